@@ -1,0 +1,23 @@
+package io.nm4j.core.counter;
+
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A node's counters by name, such as {@code shm.doorbells}. Safe for any thread. */
+public final class Counters {
+  private final Map<String, Counter> byName = new ConcurrentHashMap<>();
+
+  /** The counter of this name, made on first use. Look it up once and keep it. */
+  public Counter counter(String name) {
+    return byName.computeIfAbsent(name, _ -> new Counter());
+  }
+
+  /** The values now. They are read one by one, so they need not be of one instant. */
+  public SortedMap<String, Long> snapshot() {
+    SortedMap<String, Long> values = new TreeMap<>();
+    byName.forEach((name, counter) -> values.put(name, counter.get()));
+    return values;
+  }
+}

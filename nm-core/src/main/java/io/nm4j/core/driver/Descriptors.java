@@ -1,0 +1,16 @@
+package io.nm4j.core.driver;
+
+/**
+ * The file descriptors that wake the engine. A busy engine looks at them every few tens of
+ * microseconds. Owned by the engine.
+ */
+public interface Descriptors {
+  /**
+   * Runs {@code onReadable} on the engine for as long as {@code fd} is readable or hung up. It may
+   * also run when it is neither.
+   */
+  void watch(int fd, Runnable onReadable);
+
+  /** Stops watching. Call it before closing the descriptor. */
+  void unwatch(int fd);
+}

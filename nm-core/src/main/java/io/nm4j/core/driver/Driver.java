@@ -1,0 +1,63 @@
+package io.nm4j.core.driver;
+
+import java.util.List;
+
+/**
+ * One way of reaching peers. A driver moves packets; tags, credits and authentication are the
+ * engine's business.
+ *
+ * <p>A driver is built on the thread that opens the node. From then on the engine owns it: one
+ * thread at a time calls it, though not always the same one, and no call may block.
+ */
+public interface Driver extends AutoCloseable {
+  /** The name in URLs, in the {@code drivers} setting and in counters. */
+  String name();
+
+  /** What a peer's driver of the same name needs to reach this one. It becomes part of the URL. */
+  byte[] address();
+
+  /**
+   * The ways to reach a peer's {@link #address}, best first and never none. Sends nothing.
+   *
+   * @throws UnusableException if the address is malformed, or plainly out of reach
+   */
+  List<Route> routes(byte[] address) throws UnusableException;
+
+  /**
+   * Delivers a bounded batch of events. The engine spins on this, so when idle it costs
+   * nanoseconds.
+   *
+   * @return a count of the work done, 0 if there was none
+   */
+  int poll();
+
+  /**
+   * Arranges for the next event to make a {@linkplain DriverHost#descriptors watched descriptor}
+   * readable, then looks once more. There is no call to undo it: the engine just polls again.
+   *
+   * @return false if there is work to poll for, so the engine must not sleep
+   */
+  boolean arm();
+
+  /** The {@link #address} of a rank, widened by whatever lets the job connect with no handshake. */
+  default byte[] wideAddress(int rank, int size) {
+    return address();
+  }
+
+  /**
+   * Prepares a link to another rank from its {@link #wideAddress}. That rank does the same before
+   * either dials. The link stays out of sight until it is dialled or its first packet arrives.
+   */
+  default void preconnect(int peerRank, byte[] wideAddress) throws UnusableException {}
+
+  /**
+   * Whether closed links have finished their farewells. A closing engine polls briefly for this.
+   */
+  default boolean settled() {
+    return true;
+  }
+
+  /** Frees everything, links included, and calls no listener. */
+  @Override
+  void close();
+}

@@ -1,0 +1,30 @@
+package io.nm4j.core.driver;
+
+import io.nm4j.core.counter.Counters;
+import io.nm4j.core.setting.Settings;
+import io.nm4j.core.time.Timers;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** What the engine lends to a driver. Used only by whichever thread is calling that driver. */
+public interface DriverHost {
+  Settings settings();
+
+  Counters counters();
+
+  /** The only clock that a driver reads, so that tests can run it in virtual time. */
+  Timers timers();
+
+  /** The only source of chance that a driver uses: secure in a node, seeded in a simulation. */
+  RandomGenerator random();
+
+  Descriptors descriptors();
+
+  /**
+   * Offers the engine a link that a peer dialled, and that can carry packets now. The engine may
+   * send on it before this returns.
+   *
+   * @return its listener, or null if the engine takes no more links and the driver must drop it
+   */
+  @Nullable LinkListener accept(Driver driver, Link link);
+}

@@ -1,0 +1,24 @@
+package io.nm4j.core.driver;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * The engine's end of a {@link Link}. A driver calls it from its poll, its timers or its descriptor
+ * handlers. No method throws, and any may run the user's callbacks for as long as they take.
+ */
+public interface LinkListener {
+  /** A dialled link can now carry packets. Comes before its first packet. */
+  void connected();
+
+  /** One whole packet, in native memory that is lent for this call only. */
+  void received(MemorySegment memory, long offset, int length);
+
+  /** A claim that failed is worth trying again. */
+  void writable();
+
+  /**
+   * The link has ended, or never came up. Comes once, after every packet that arrived. The engine
+   * still calls {@link Link#close}.
+   */
+  void lost(String reason);
+}

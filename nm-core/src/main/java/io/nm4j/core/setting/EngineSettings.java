@@ -1,0 +1,60 @@
+package io.nm4j.core.setting;
+
+import java.time.Duration;
+import java.util.List;
+
+/** The settings of the engine. Each driver declares its own. */
+public final class EngineSettings {
+  public static final Setting<Duration> PEER_TIMEOUT =
+      Setting.duration(
+          "peer.timeout",
+          "10 s",
+          Duration.ofMillis(10),
+          Duration.ofHours(24),
+          "How long connecting, closing or a cut path may last before the gate fails.");
+
+  public static final Setting<Duration> SPIN =
+      Setting.duration(
+          "spin",
+          "200 us",
+          Duration.ZERO,
+          Duration.ofHours(24),
+          "How long an idle thread polls before it sleeps. Unless set, it is 0 on one core and"
+              + " where a job has more ranks than cores.");
+
+  public static final Setting<Long> TAG_WINDOW =
+      Setting.size(
+          "tag.window",
+          "512 KiB",
+          32 << 10,
+          1 << 30,
+          "Undelivered bytes that this node accepts from one gate on one tag.");
+
+  public static final Setting<Long> GATE_BUDGET =
+      Setting.size(
+          "gate.budget",
+          "4 MiB",
+          32 << 10,
+          1 << 30,
+          "Undelivered bytes that this node accepts from one gate on all tags.");
+
+  public static final Setting<Long> MESSAGE_LIMIT =
+      Setting.size(
+          "message.limit",
+          "1 GiB",
+          16 << 10,
+          2047L << 20,
+          "The largest message that this node takes onto the heap. receiveInto has no limit.");
+
+  public static final Setting<Integer> SEND_LIMIT =
+      Setting.count("send.limit", "131072", 1, 1 << 30, "Sends that may be pending on one gate.");
+
+  public static final Setting<Integer> GATE_LIMIT =
+      Setting.count(
+          "gate.limit", "16384", 1, 1 << 24, "Gates that are in use or hold unread messages.");
+
+  public static final List<Setting<?>> ALL =
+      List.of(PEER_TIMEOUT, SPIN, TAG_WINDOW, GATE_BUDGET, MESSAGE_LIMIT, SEND_LIMIT, GATE_LIMIT);
+
+  private EngineSettings() {}
+}

@@ -1,0 +1,22 @@
+package io.nm4j.core.setting;
+
+import java.util.Map;
+
+/** The values that a node runs with, by setting name. Immutable. */
+public final class Settings {
+  private final Map<String, String> values;
+
+  public Settings(Map<String, String> values) {
+    this.values = Map.copyOf(values);
+  }
+
+  /** Parses the value, or the default. Read a setting once and keep the result. */
+  public <T> T get(Setting<T> setting) {
+    return setting.parse(setting.name(), values.getOrDefault(setting.name(), setting.fallback()));
+  }
+
+  /** Whether the user gave a value. */
+  public boolean has(Setting<?> setting) {
+    return values.containsKey(setting.name());
+  }
+}

@@ -1,0 +1,42 @@
+/** The progress engine and the driver interface. For nm4j's own modules only. */
+@SuppressWarnings("module") // The siblings are built later.
+module io.nm4j.core {
+  requires static transitive org.jspecify;
+
+  exports io.nm4j.core.counter to
+      io.nm4j,
+      io.nm4j.cli,
+      io.nm4j.ibverbs,
+      io.nm4j.ranks,
+      io.nm4j.shm,
+      io.nm4j.srq,
+      io.nm4j.tcp,
+      io.nm4j.udconnect;
+  exports io.nm4j.core.driver to
+      io.nm4j,
+      io.nm4j.cli,
+      io.nm4j.ibverbs,
+      io.nm4j.ranks,
+      io.nm4j.shm,
+      io.nm4j.srq,
+      io.nm4j.tcp,
+      io.nm4j.udconnect;
+  exports io.nm4j.core.setting to
+      io.nm4j,
+      io.nm4j.cli,
+      io.nm4j.ibverbs,
+      io.nm4j.ranks,
+      io.nm4j.shm,
+      io.nm4j.srq,
+      io.nm4j.tcp,
+      io.nm4j.udconnect;
+  exports io.nm4j.core.time to
+      io.nm4j,
+      io.nm4j.cli,
+      io.nm4j.ibverbs,
+      io.nm4j.ranks,
+      io.nm4j.shm,
+      io.nm4j.srq,
+      io.nm4j.tcp,
+      io.nm4j.udconnect;
+}

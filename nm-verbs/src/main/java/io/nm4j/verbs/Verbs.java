@@ -1,0 +1,12 @@
+package io.nm4j.verbs;
+
+import java.util.List;
+
+/** A source of devices: libibverbs, or a software fabric. Safe for any thread. */
+public interface Verbs {
+  /** The devices present now, such as {@code mlx5_0}. */
+  List<String> deviceNames();
+
+  /** Opens a device for the caller, who closes it. Each opening has resources of its own. */
+  Device open(String name);
+}

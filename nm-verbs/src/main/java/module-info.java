@@ -1,0 +1,12 @@
+/** The verbs as a Java interface, and its libibverbs binding. For nm4j's own modules only. */
+@SuppressWarnings("module") // The siblings are built later.
+module io.nm4j.verbs {
+  requires static transitive org.jspecify;
+
+  exports io.nm4j.verbs to
+      io.nm4j.cli,
+      io.nm4j.ibverbs,
+      io.nm4j.softhca,
+      io.nm4j.srq,
+      io.nm4j.udconnect;
+}

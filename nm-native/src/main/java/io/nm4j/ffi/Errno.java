@@ -1,0 +1,80 @@
+package io.nm4j.ffi;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout.PathElement;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.StructLayout;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+
+/** Linux error numbers, and the last one of each thread. */
+public final class Errno {
+  public static final int EPERM = 1;
+  public static final int ENOENT = 2;
+  public static final int EINTR = 4;
+  public static final int EBADF = 9;
+  public static final int EAGAIN = 11;
+  public static final int ENOMEM = 12;
+  public static final int EACCES = 13;
+  public static final int EBUSY = 16;
+  public static final int ENODEV = 19;
+  public static final int EINVAL = 22;
+  public static final int EMFILE = 24;
+  public static final int EPIPE = 32;
+  public static final int ENOSYS = 38;
+  public static final int EOPNOTSUPP = 95;
+  public static final int ECONNABORTED = 103;
+  public static final int ECONNRESET = 104;
+  public static final int ECONNREFUSED = 111;
+
+  private static final StructLayout CAPTURE = Linker.Option.captureStateLayout();
+  private static final long ERRNO = CAPTURE.byteOffset(PathElement.groupElement("errno"));
+  private static final ThreadLocal<MemorySegment> CAPTURED =
+      ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(CAPTURE));
+
+  /** Returns the calling thread's capture segment. */
+  static final MethodHandle STATE = stateHandle();
+
+  private Errno() {}
+
+  /** The error number left by this thread's last call of a {@link Native#downcallErrno} handle. */
+  public static int last() {
+    return CAPTURED.get().get(JAVA_INT, ERRNO);
+  }
+
+  /** An error in words, such as {@code Bad file descriptor (errno 9)}. */
+  public static String describe(int errno) {
+    try {
+      String text = Native.string((MemorySegment) Text.STRERROR.invokeExact(errno));
+      String remedy = errno == EMFILE ? "; raise the limit with \"ulimit -n\"" : "";
+      return text + " (errno " + errno + ")" + remedy;
+    } catch (NativeException unavailable) {
+      return "errno " + errno;
+    } catch (Throwable t) {
+      throw Native.unchecked(t);
+    }
+  }
+
+  private static MethodHandle stateHandle() {
+    try {
+      return MethodHandles.publicLookup()
+          .findVirtual(ThreadLocal.class, "get", MethodType.methodType(Object.class))
+          .bindTo(CAPTURED)
+          .asType(MethodType.methodType(MemorySegment.class));
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.getMessage(), e);
+    }
+  }
+
+  /** Bound on the first failure, which most runs never have. */
+  private static final class Text {
+    static final MethodHandle STRERROR =
+        Native.downcall(Native.libc(), "strerror", FunctionDescriptor.of(ADDRESS, JAVA_INT));
+  }
+}

@@ -1,0 +1,163 @@
+package io.nm4j.shm;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import io.nm4j.core.driver.Descriptors;
+import io.nm4j.core.driver.UnusableException;
+import io.nm4j.ffi.Fd;
+import io.nm4j.ffi.Mapping;
+import io.nm4j.ffi.MemoryFile;
+import io.nm4j.ffi.NativeException;
+import io.nm4j.ffi.UnixMessage;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The socket beside a link's rings. It passes memory, wakes a sleeping peer, and hangs up when the
+ * peer's process ends. Owned by the engine.
+ *
+ * <pre>
+ * message:  | kind, 4 bytes | version, 4 bytes |    little-endian
+ * "RING"    first from the dialler, then from the acceptor; carries the ring that its sender reads
+ * "BELL"    look at the rings
+ * </pre>
+ */
+final class ControlSocket {
+  static final int MESSAGE_BYTES = 8;
+  static final int RING = 0x474e4952;
+  static final int BELL = 0x4c4c4542;
+  static final int VERSION = 1;
+
+  private static final long KIND_FIELD = 0;
+  private static final long VERSION_FIELD = 4;
+
+  private final int fd;
+  private final Descriptors descriptors;
+  private final UnixMessage message = new UnixMessage(MESSAGE_BYTES);
+  private @Nullable Runnable onReadable;
+  private boolean closed;
+
+  /** Takes over a connected socket. */
+  ControlSocket(int fd, Descriptors descriptors) {
+    this.fd = fd;
+    this.descriptors = descriptors;
+  }
+
+  /** Sets or replaces what runs when a message or a hang-up may be waiting. */
+  void onReadable(Runnable handler) {
+    if (onReadable == null) {
+      descriptors.watch(fd, this::dispatch);
+    }
+    onReadable = handler;
+  }
+
+  /** Makes the ring that we will read, and sends it to the peer. The caller unmaps it. */
+  Mapping offerRing(int capacity) throws UnusableException {
+    long size = (long) Ring.RECORDS + capacity;
+    int file = MemoryFile.create("nm4j-ring", size);
+    try {
+      if (send(RING, file) != MESSAGE_BYTES) {
+        throw hungUp();
+      }
+      return Mapping.shared(file, size);
+    } finally {
+      Fd.close(file);
+    }
+  }
+
+  /** Maps the ring that the peer reads, or returns null if it has not come yet. */
+  @Nullable Mapping takeRing() throws UnusableException {
+    int length = message.receive(fd);
+    int file = message.fd();
+    try {
+      if (length == Fd.WOULD_BLOCK) {
+        return null;
+      }
+      expect(RING, length);
+      if (file == UnixMessage.NO_FD) {
+        throw new UnusableException(
+            "the peer's ring did not arrive; if this process is out of descriptors, raise the"
+                + " limit with \"ulimit -n\"");
+      }
+      return map(file);
+    } finally {
+      discard(file);
+    }
+  }
+
+  /** Wakes the peer. A full socket will wake it anyway, and a hang-up shows when we next read. */
+  void ringBell() {
+    send(BELL, UnixMessage.NO_FD);
+  }
+
+  /** Takes a doorbell, if one is waiting. Throws for anything else, such as a hang-up. */
+  void takeBell() throws UnusableException {
+    int length = message.receive(fd);
+    discard(message.fd());
+    if (length != Fd.WOULD_BLOCK) {
+      expect(BELL, length);
+    }
+  }
+
+  void close() {
+    if (!closed) {
+      closed = true;
+      if (onReadable != null) {
+        descriptors.unwatch(fd);
+      }
+      Fd.close(fd);
+    }
+  }
+
+  private void dispatch() {
+    if (!closed && onReadable != null) {
+      onReadable.run();
+    }
+  }
+
+  private int send(int kind, int file) {
+    message.bytes().set(JAVA_INT, KIND_FIELD, kind);
+    message.bytes().set(JAVA_INT, VERSION_FIELD, VERSION);
+    return message.send(fd, MESSAGE_BYTES, file);
+  }
+
+  private void expect(int kind, int length) throws UnusableException {
+    MemorySegment bytes = message.bytes();
+    if (length == UnixMessage.HUNG_UP) {
+      throw hungUp();
+    }
+    if (length != MESSAGE_BYTES || bytes.get(JAVA_INT, KIND_FIELD) != kind) {
+      throw new UnusableException("the peer sent a malformed message on its Unix socket");
+    }
+    int version = bytes.get(JAVA_INT, VERSION_FIELD);
+    if (version != VERSION) {
+      // Tell the peer ours, so that its user gets the same error.
+      send(kind, UnixMessage.NO_FD);
+      throw new UnusableException(
+          "the peer's shm version is %d and ours is %d; use one release of nm4j on both sides"
+              .formatted(version, VERSION));
+    }
+  }
+
+  private static Mapping map(int file) throws UnusableException {
+    try {
+      long size = MemoryFile.sealedSize(file);
+      if (!Ring.isCapacity(size - Ring.RECORDS)) {
+        throw new UnusableException("the peer's ring has an impossible size of " + size + " bytes");
+      }
+      return Mapping.shared(file, size);
+    } catch (NativeException e) {
+      throw new UnusableException("cannot use the peer's ring: " + e.getMessage(), e);
+    }
+  }
+
+  private static void discard(int file) {
+    if (file != UnixMessage.NO_FD) {
+      Fd.close(file);
+    }
+  }
+
+  private static UnusableException hungUp() {
+    return new UnusableException("the peer's Unix socket closed");
+  }
+}

@@ -1,0 +1,97 @@
+package io.nm4j.shm;
+
+import static io.nm4j.shm.Ring.EMPTY;
+import static io.nm4j.shm.Ring.HEADER;
+
+import io.nm4j.ffi.Mapping;
+import java.lang.invoke.VarHandle;
+
+/**
+ * The reading end of a {@link Ring}. Nothing that the writer stores can move a read outside the
+ * ring. Owned by the engine.
+ */
+final class RingReader {
+  /** From {@link #next}: no packet has arrived. */
+  static final int NONE = 0;
+
+  /** From {@link #next}: the header is one that no writer of ours makes. */
+  static final int CORRUPT = -1;
+
+  private final long base;
+  private final long records;
+  private final int capacity;
+  private long position;
+  private long reported;
+
+  /** The address of the header at {@link #position}, kept so that an idle poll is one load. */
+  private long header;
+
+  RingReader(Mapping ring) {
+    base = ring.address();
+    records = base + Ring.RECORDS;
+    capacity = (int) (ring.size() - Ring.RECORDS);
+    header = records;
+  }
+
+  int capacity() {
+    return capacity;
+  }
+
+  boolean isEmpty() {
+    return Ring.load(header) == EMPTY;
+  }
+
+  /** The length of the next packet, or {@link #NONE} or {@link #CORRUPT}. */
+  int next() {
+    long length = Ring.load(header);
+    if (length == Ring.WRAP) {
+      advance(untilEnd());
+      length = Ring.load(header);
+    }
+    boolean valid =
+        length >= 0
+            && length <= Math.min(Ring.MAX_PACKET, untilEnd() - HEADER)
+            && length % Long.BYTES == 0;
+    return valid ? (int) length : CORRUPT;
+  }
+
+  /** The address of the packet that {@link #next} found. */
+  long packet() {
+    return header + HEADER;
+  }
+
+  /**
+   * Moves past that packet.
+   *
+   * @return whether the writer now needs a doorbell
+   */
+  boolean consume(int length) {
+    advance(Ring.span(length));
+    if (position - reported < capacity >> 3) {
+      return false;
+    }
+    reported = position;
+    Ring.store(base + Ring.CONSUMED, position);
+    // Either a writer that is falling asleep sees this position, or we see its flag.
+    VarHandle.fullFence();
+    return Ring.lower(base + Ring.WRITER_ASLEEP);
+  }
+
+  /** Asks for a doorbell with the next packet. Fence, then look once more. */
+  void fallAsleep() {
+    Ring.store(base + Ring.READER_ASLEEP, 1);
+  }
+
+  void wakeUp() {
+    Ring.lower(base + Ring.READER_ASLEEP);
+  }
+
+  private void advance(int span) {
+    position += span;
+    header = records + (position & (capacity - 1));
+  }
+
+  private int untilEnd() {
+    return (int) (records + capacity - header);
+  }
+}

@@ -1,0 +1,124 @@
+package io.nm4j.shm;
+
+import io.nm4j.core.driver.Driver;
+import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.Route;
+import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.setting.Setting;
+import io.nm4j.ffi.Native;
+import io.nm4j.ffi.NativeException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Reaches peers on this host through shared memory. Owned by the engine. */
+public final class ShmDriver implements Driver {
+  static final Setting<Long> RING =
+      Setting.size(
+          "shm.ring",
+          "512 KiB",
+          Ring.MIN_CAPACITY,
+          Ring.MAX_CAPACITY,
+          "The ring that this node reads for each peer on its host, rounded down to a power of"
+              + " two.");
+
+  public static final List<Setting<?>> SETTINGS = List.of(RING);
+
+  private final DriverHost host;
+  private final int capacity;
+  private final ShmAddress address;
+  private final Links links;
+  private final Set<DialledLink> dialling = new LinkedHashSet<>();
+  private final Acceptor acceptor;
+  private boolean closed;
+
+  private ShmDriver(DriverHost host) {
+    this.host = host;
+    capacity = (int) Long.highestOneBit(host.settings().get(RING));
+    address = ShmAddress.local(host.random().nextLong());
+    links = new Links(host.timers(), host.counters());
+    acceptor = new Acceptor(host, links, address.socketName(), capacity, this::offer);
+  }
+
+  /** Starts to listen. */
+  public static Driver open(DriverHost host) throws UnusableException {
+    Optional<String> unavailable = Native.unavailable();
+    if (unavailable.isPresent()) {
+      throw new UnusableException(unavailable.get());
+    }
+    try {
+      return new ShmDriver(host);
+    } catch (NativeException e) {
+      throw new UnusableException("cannot listen on a Unix socket: " + e.getMessage(), e);
+    }
+  }
+
+  @Override
+  public String name() {
+    return "shm";
+  }
+
+  @Override
+  public byte[] address() {
+    return address.encode();
+  }
+
+  @Override
+  public List<Route> routes(byte[] peerAddress) throws UnusableException {
+    ShmAddress peer = ShmAddress.decode(peerAddress);
+    address.requireReach(peer);
+    return List.of(new SocketRoute(peer.socketName()));
+  }
+
+  @Override
+  public int poll() {
+    return links.poll();
+  }
+
+  @Override
+  public boolean arm() {
+    return links.arm();
+  }
+
+  @Override
+  public void close() {
+    if (!closed) {
+      closed = true;
+      acceptor.close();
+      List.copyOf(dialling).forEach(DialledLink::close);
+      links.close();
+    }
+  }
+
+  private void offer(ShmLink link) {
+    LinkListener listener = host.accept(this, link);
+    if (listener == null) {
+      link.close();
+    } else {
+      link.start(listener);
+    }
+  }
+
+  private final class SocketRoute implements Route {
+    private final String socketName;
+
+    SocketRoute(String socketName) {
+      this.socketName = socketName;
+    }
+
+    @Override
+    public Link dial(LinkListener listener) throws UnusableException {
+      DialledLink link = new DialledLink(host, links, dialling, socketName, capacity, listener);
+      link.connect();
+      return link;
+    }
+
+    @Override
+    public String description() {
+      return "@" + address.socketName() + " to @" + socketName;
+    }
+  }
+}

@@ -9,4 +9,11 @@
 
   <artifactId>nm-verbs</artifactId>
   <description>The verbs as a small Java interface, and its libibverbs binding</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.nm4j</groupId>
+      <artifactId>nm-native</artifactId>
+    </dependency>
+  </dependencies>
 </project>

@@ -2,6 +2,7 @@
 @SuppressWarnings("module") // The siblings are built later.
 module io.nm4j.verbs {
   requires static transitive org.jspecify;
+  requires io.nm4j.ffi;
 
   exports io.nm4j.verbs to
       io.nm4j.cli,
@@ -9,4 +10,7 @@ module io.nm4j.verbs {
       io.nm4j.softhca,
       io.nm4j.srq,
       io.nm4j.udconnect;
+  exports io.nm4j.verbs.libibverbs to
+      io.nm4j.cli,
+      io.nm4j.ibverbs;
 }

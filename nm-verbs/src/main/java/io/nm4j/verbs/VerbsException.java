@@ -25,6 +25,15 @@ public final class VerbsException extends RuntimeException {
     this.accepted = accepted;
   }
 
+  /** A registration that would pass the locked-memory limit. */
+  public static VerbsException lockedMemory(String device, long bytes, long limit) {
+    return new VerbsException(
+        ENOMEM,
+        "cannot register %d KiB on %s: the locked-memory limit is %d KiB in all;"
+                .formatted(Math.ceilDiv(bytes, 1024), device, limit / 1024)
+            + " raise it with \"ulimit -l\" or \"docker run --ulimit memlock=-1\"");
+  }
+
   /** The Linux error number. */
   public int errno() {
     return errno;

@@ -1,0 +1,48 @@
+package io.nm4j.verbs.libibverbs;
+
+import io.nm4j.verbs.Resource;
+import io.nm4j.verbs.VerbsException;
+import java.util.HashMap;
+import java.util.Map;
+
+/** An {@code ibv_context} and what lives in it. Owned by the thread that uses the device. */
+final class Context implements Resource {
+  final String name;
+
+  /** By pointer, which is how events name them. */
+  final Map<Long, Resource> resources = new HashMap<>();
+
+  private long pointer;
+
+  Context(String name, long pointer) {
+    this.name = name;
+    this.pointer = pointer;
+  }
+
+  long pointer() {
+    if (pointer == 0) {
+      throw new IllegalStateException(name + " is closed");
+    }
+    return pointer;
+  }
+
+  <H extends Handle> H adopt(H handle) {
+    resources.put(handle.pointer(), handle);
+    return handle;
+  }
+
+  @Override
+  public void close() {
+    // The library would agree, and leave those resources pointing at freed memory.
+    if (!resources.isEmpty()) {
+      throw new VerbsException(
+          VerbsException.EBUSY,
+          "cannot close %s: close these first: %s".formatted(name, resources.values()));
+    }
+    if (pointer != 0) {
+      long closing = pointer;
+      pointer = 0;
+      Function.IBV_CLOSE_DEVICE.check("close " + name, closing);
+    }
+  }
+}

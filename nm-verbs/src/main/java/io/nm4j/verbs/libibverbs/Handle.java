@@ -1,0 +1,39 @@
+package io.nm4j.verbs.libibverbs;
+
+import io.nm4j.verbs.Resource;
+
+/** An object of the library. Using it after close throws, where C would touch freed memory. */
+abstract class Handle implements Resource {
+  final Context context;
+  private final String kind;
+  private final Function destroy;
+  private long pointer;
+
+  Handle(Context context, String kind, long pointer, Function destroy) {
+    this.context = context;
+    this.kind = kind;
+    this.pointer = pointer;
+    this.destroy = destroy;
+  }
+
+  final long pointer() {
+    if (pointer == 0) {
+      throw new IllegalStateException(this + " is closed");
+    }
+    return pointer;
+  }
+
+  @Override
+  public final void close() {
+    if (pointer != 0) {
+      destroy.check("close " + this, pointer);
+      context.resources.remove(pointer);
+      pointer = 0;
+    }
+  }
+
+  @Override
+  public final String toString() {
+    return kind + " on " + context.name;
+  }
+}

@@ -1,0 +1,101 @@
+package io.nm4j.verbs.libibverbs;
+
+import io.nm4j.ffi.Errno;
+import io.nm4j.verbs.AddressHandle;
+import io.nm4j.verbs.AddressVector;
+import io.nm4j.verbs.MemoryRegion;
+import io.nm4j.verbs.ProtectionDomain;
+import io.nm4j.verbs.QueuePair;
+import io.nm4j.verbs.QueuePairSpec;
+import io.nm4j.verbs.SharedReceiveQueue;
+import io.nm4j.verbs.VerbsException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** An {@code ibv_pd}, with its regions and address handles. */
+final class NativeDomain extends Handle implements ProtectionDomain {
+  NativeDomain(Context context) {
+    super(
+        context,
+        "a protection domain",
+        Function.IBV_ALLOC_PD.create(
+            "create a protection domain on " + context.name, context.pointer()),
+        Function.IBV_DEALLOC_PD);
+  }
+
+  @Override
+  public MemoryRegion register(MemorySegment memory, int access) {
+    String what = "register %d bytes on %s".formatted(memory.byteSize(), context.name);
+    if (!memory.isNative() || !memory.scope().isAlive()) {
+      throw new VerbsException(
+          VerbsException.EINVAL, "cannot " + what + ": the memory is on the heap, or freed");
+    }
+    long region = Function.IBV_REG_MR.call(pointer(), memory.address(), memory.byteSize(), access);
+    if (region != 0) {
+      return context.adopt(new Region(context, region, memory));
+    }
+    int errno = Errno.last();
+    long limit = Kernel.lockedMemoryLimit();
+    // A limit of 0 gives EPERM.
+    if (limit != Long.MAX_VALUE && (errno == Errno.ENOMEM || errno == Errno.EPERM)) {
+      throw VerbsException.lockedMemory(context.name, memory.byteSize(), limit);
+    }
+    throw Function.IBV_REG_MR.failure(what, errno);
+  }
+
+  @Override
+  public AddressHandle createAddressHandle(AddressVector destination) {
+    try (Arena arena = Arena.ofConfined()) {
+      Struct vector = Struct.allocate(arena, Structs.AH_ATTR);
+      AddressVectors.write(vector, destination);
+      String what = "reach %s from %s".formatted(destination, context.name);
+      return context.adopt(
+          new Address(context, Function.IBV_CREATE_AH.create(what, pointer(), vector.address())));
+    }
+  }
+
+  @Override
+  public SharedReceiveQueue createSharedReceiveQueue(int depth, int buffersPerRequest) {
+    return context.adopt(NativeSharedReceiveQueue.create(this, depth, buffersPerRequest));
+  }
+
+  @Override
+  public QueuePair createQueuePair(QueuePairSpec spec) {
+    return context.adopt(NativeQueuePair.create(this, spec));
+  }
+
+  private static final class Address extends Handle implements AddressHandle {
+    Address(Context context, long pointer) {
+      super(context, "an address handle", pointer, Function.IBV_DESTROY_AH);
+    }
+  }
+
+  private static final class Region extends Handle implements MemoryRegion {
+    private final MemorySegment memory;
+    private final int localKey;
+    private final int remoteKey;
+
+    Region(Context context, long pointer, MemorySegment memory) {
+      super(context, "a memory region", pointer, Function.IBV_DEREG_MR);
+      this.memory = memory;
+      Struct region = new Struct(Structs.MR, pointer);
+      localKey = region.getInt("lkey");
+      remoteKey = region.getInt("rkey");
+    }
+
+    @Override
+    public MemorySegment memory() {
+      return memory;
+    }
+
+    @Override
+    public int localKey() {
+      return localKey;
+    }
+
+    @Override
+    public int remoteKey() {
+      return remoteKey;
+    }
+  }
+}

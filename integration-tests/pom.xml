@@ -26,5 +26,27 @@
       <artifactId>awaitility</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.nm4j</groupId>
+      <artifactId>nm-verbs</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <!-- Tests tagged "guest" never run on the host: GuestTest runs them in the guest. -->
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <excludedGroups>${excluded.tags},guest</excludedGroups>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

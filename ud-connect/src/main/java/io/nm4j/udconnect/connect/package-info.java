@@ -1,0 +1,5 @@
+/** The handshake that joins two reliable queue pairs. */
+@NullMarked
+package io.nm4j.udconnect.connect;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,43 @@
+package io.nm4j.udconnect.datagram;
+
+import io.nm4j.verbs.Gid;
+import java.nio.ByteBuffer;
+
+/**
+ * Where one life of one context receives datagrams.
+ *
+ * <pre>
+ *  0             8             24           28     30     32
+ *  | incarnation |     GID     | queue pair | LID  | MTU  |    big-endian
+ * </pre>
+ *
+ * @param incarnation drawn at random when the context opens, so that a restart on the same port and
+ *     queue pair number is another address
+ */
+public record ContextAddress(long incarnation, Gid gid, int queuePair, int lid, int mtu) {
+  public static final int BYTES = 32;
+
+  public ContextAddress {
+    if (queuePair >>> 24 != 0 || lid >>> 16 != 0) {
+      throw new IllegalArgumentException("queue pair " + queuePair + " at LID " + lid);
+    }
+    if (mtu < 256 || mtu > 4096 || Integer.bitCount(mtu) != 1) {
+      throw new IllegalArgumentException("an MTU of " + mtu);
+    }
+  }
+
+  /**
+   * Reads an address.
+   *
+   * @throws IllegalArgumentException if a field is out of range
+   */
+  public static ContextAddress read(ByteBuffer in) {
+    return new ContextAddress(
+        in.getLong(), new Gid(in.getLong(), in.getLong()), in.getInt(), in.getChar(), in.getChar());
+  }
+
+  public void write(ByteBuffer out) {
+    out.putLong(incarnation).putLong(gid.high()).putLong(gid.low());
+    out.putInt(queuePair).putChar((char) lid).putChar((char) mtu);
+  }
+}

@@ -1,0 +1,181 @@
+package io.nm4j.udconnect.mad;
+
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.setting.EngineSettings;
+import io.nm4j.core.time.Timers;
+import io.nm4j.udconnect.datagram.ContextAddress;
+import io.nm4j.udconnect.datagram.Datagrams;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The management interface of a context: it gives requests to agents, and responses to the
+ * transactions that await them. Owned by the engine.
+ *
+ * <p>Pending transactions are hashed by id here, and ordered by timeout in the engine's {@link
+ * Timers}, which is how a sleeping engine knows when to wake for them.
+ */
+public final class Management implements AutoCloseable {
+  private record Registration(Agent agent, boolean guarded) {}
+
+  private final DriverHost host;
+  private final Datagrams datagrams;
+  private final AccessKey key;
+  private final long timeoutNanos;
+  private final Map<Topic, Registration> agents = new HashMap<>();
+  private final Map<Long, Transaction> pending = new LinkedHashMap<>();
+  private final Counter resent;
+  private final Counter ignored;
+
+  public Management(DriverHost host, Datagrams datagrams) {
+    this.host = host;
+    this.datagrams = datagrams;
+    key = AccessKey.draw(host.random());
+    timeoutNanos = host.settings().get(EngineSettings.PEER_TIMEOUT).toNanos();
+    resent = host.counters().counter("ibverbs.datagrams.resent");
+    ignored = host.counters().counter("ibverbs.datagrams.ignored");
+  }
+
+  public ContextAddress address() {
+    return datagrams.address();
+  }
+
+  /** What a caller must prove to a guarded agent. */
+  public AccessKey key() {
+    return key;
+  }
+
+  /** How long a transaction waits for its response. */
+  public long timeoutNanos() {
+    return timeoutNanos;
+  }
+
+  /** Adds an agent for {@link #set} requests from whoever knows this context's incarnation. */
+  public void register(Topic topic, Agent agent) {
+    agents.put(topic, new Registration(agent, false));
+  }
+
+  /** Adds an agent for {@link #get} requests. A caller without the key gets no answer at all. */
+  public void registerGuarded(Topic topic, Agent agent) {
+    agents.put(topic, new Registration(agent, true));
+  }
+
+  /** Asks a peer's agent to do something. */
+  public Transaction set(
+      ContextAddress to, Topic topic, ByteBuffer data, Transaction.Outcome outcome) {
+    return begin(request(to, topic, Mad.SET, 0, data), to, null, outcome);
+  }
+
+  /** Asks a peer's guarded agent a question. Both it and the answer are signed with its key. */
+  public Transaction get(
+      ContextAddress to, AccessKey itsKey, Topic topic, int modifier, Transaction.Outcome outcome) {
+    return begin(
+        request(to, topic, Mad.GET, modifier, ByteBuffer.allocate(0)), to, itsKey, outcome);
+  }
+
+  /** Takes any bytes that reached the endpoint. */
+  public void received(byte[] datagram) {
+    Mad mad = Mad.decode(datagram);
+    boolean used =
+        mad != null
+            && (mad.method() == Mad.RESPONSE ? finish(mad, datagram) : serve(mad, datagram));
+    if (!used) {
+      ignored.increment();
+    }
+  }
+
+  /** Ends every transaction with {@link MadStatus#CANCELLED}. */
+  @Override
+  public void close() {
+    for (Transaction transaction : List.copyOf(pending.values())) {
+      transaction.end(MadStatus.CANCELLED, ByteBuffer.allocate(0));
+    }
+  }
+
+  private boolean finish(Mad response, byte[] datagram) {
+    Transaction transaction = pending.get(response.transaction());
+    if (transaction == null || !transaction.trusts(datagram)) {
+      return false;
+    }
+    transaction.end(response.status(), response.data());
+    return true;
+  }
+
+  private boolean serve(Mad request, byte[] datagram) {
+    Registration registration = agents.get(request.topic());
+    boolean guarded = request.method() == Mad.GET;
+    if (guarded ? !key.signed(datagram) : request.method() != Mad.SET) {
+      return false;
+    }
+    if (registration != null && registration.guarded() != guarded) {
+      return false;
+    }
+    MadStatus status = MadStatus.OK;
+    ByteBuffer answer = ByteBuffer.allocate(0);
+    if (request.version() != Mad.VERSION) {
+      status = MadStatus.BAD_VERSION;
+    } else if (request.target() != address().incarnation()) {
+      status = MadStatus.STALE;
+    } else if (registration == null) {
+      status = MadStatus.UNSUPPORTED;
+    } else {
+      answer = registration.agent().answer(request);
+      if (answer == null) {
+        return false;
+      }
+    }
+    byte[] response = request.response(seenBy(request), status, answer).encode();
+    if (guarded) {
+      key.sign(response);
+    }
+    datagrams.send(request.sender(), response);
+    return true;
+  }
+
+  /** Our address under the incarnation that was asked for, so that a stranger never learns ours. */
+  private ContextAddress seenBy(Mad request) {
+    ContextAddress own = address();
+    return new ContextAddress(request.target(), own.gid(), own.queuePair(), own.lid(), own.mtu());
+  }
+
+  private Mad request(ContextAddress to, Topic topic, int method, int modifier, ByteBuffer data) {
+    // A random id is never shared with an earlier transaction, even of an earlier incarnation.
+    long id = host.random().nextLong();
+    return new Mad(
+        topic, Mad.VERSION, method, MadStatus.OK, id, modifier, address(), to.incarnation(), data);
+  }
+
+  private Transaction begin(
+      Mad request, ContextAddress to, @Nullable AccessKey itsKey, Transaction.Outcome outcome) {
+    Transaction transaction = new Transaction(this, request, to, itsKey, outcome);
+    pending.put(request.transaction(), transaction);
+    transaction.send();
+    return transaction;
+  }
+
+  void send(ContextAddress to, byte[] datagram) {
+    datagrams.send(to, datagram);
+  }
+
+  void forget(long transaction) {
+    pending.remove(transaction);
+  }
+
+  void countResend() {
+    resent.increment();
+  }
+
+  Timers.Timer timer(Runnable action) {
+    return host.timers().timer(action);
+  }
+
+  /** Between half and one and a half times a pause, so that a crowd of callers spreads out. */
+  long jitter(long nanos) {
+    return nanos / 2 + host.random().nextLong(nanos);
+  }
+}

@@ -1,0 +1,121 @@
+package io.nm4j.srq;
+
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.driver.Descriptors;
+import io.nm4j.core.driver.DriverHost;
+import io.nm4j.verbs.CompletionChannel;
+import io.nm4j.verbs.CompletionQueue;
+import io.nm4j.verbs.Completions;
+import io.nm4j.verbs.Device;
+
+/**
+ * A context's one completion queue, with its channel and waiting flag. Owned by the engine.
+ *
+ * <p>It never blocks. The engine sleeps on the channel's descriptor together with its cancel pipe,
+ * which all contexts of the node share; a write to that pipe is what cancels the wait.
+ */
+public final class CompletionPump implements AutoCloseable {
+  /** Takes one completion. It must not poll. */
+  public interface Handler {
+    void completed(Completions batch, int index);
+  }
+
+  private static final int BATCH = 16;
+
+  private final Descriptors descriptors;
+  private final CompletionChannel channel;
+  private final CompletionQueue queue;
+  private final Completions batch;
+  private final int fetchesToTurnOver;
+  private final Counter wakeUps;
+
+  /** Whether the queue is armed, or its notification is still in the channel. */
+  private boolean waiting;
+
+  private int undelivered;
+  private long fetches;
+
+  /** Every entry that was in the queue when this fetch began has been delivered. */
+  private long deliveredThrough;
+
+  public CompletionPump(DriverHost host, Device device, int entries) {
+    descriptors = host.descriptors();
+    wakeUps = host.counters().counter("ibverbs.wakeups");
+    batch = device.newCompletions(BATCH);
+    channel = device.createCompletionChannel();
+    try {
+      queue = device.createCompletionQueue(entries, channel);
+    } catch (RuntimeException e) {
+      channel.close();
+      throw e;
+    }
+    fetchesToTurnOver = Math.ceilDiv(queue.capacity(), BATCH);
+    descriptors.watch(channel.descriptor(), this::notified);
+  }
+
+  public CompletionQueue queue() {
+    return queue;
+  }
+
+  /** Delivers one batch, and returns its size. */
+  public int poll(Handler handler) {
+    int count = undelivered > 0 ? undelivered : fetch();
+    undelivered = 0;
+    for (int i = 0; i < count; i++) {
+      handler.completed(batch, i);
+    }
+    // Under a flood the queue is never seen empty, but it does turn over.
+    deliveredThrough =
+        count < BATCH ? fetches : Math.max(deliveredThrough, fetches - fetchesToTurnOver);
+    return count;
+  }
+
+  /**
+   * Asks for a notification. That covers only later entries, so it then looks once more and keeps
+   * what it finds for {@link #poll}.
+   *
+   * @return whether it is safe to sleep
+   */
+  public boolean arm() {
+    if (undelivered == 0) {
+      if (!waiting) {
+        // Not "solicited only": on some devices a failed send would then wake nobody.
+        queue.arm(false);
+        waiting = true;
+      }
+      undelivered = fetch();
+    }
+    return undelivered == 0;
+  }
+
+  /** Names this moment, for {@link #hasDelivered}. */
+  public long mark() {
+    return fetches;
+  }
+
+  /** Whether every completion that existed at a {@link #mark} has been delivered. */
+  public boolean hasDelivered(long mark) {
+    return deliveredThrough > mark;
+  }
+
+  /** Closes the queue and the channel. No queue pair may be using them. */
+  @Override
+  public void close() {
+    descriptors.unwatch(channel.descriptor());
+    try (channel) {
+      queue.close();
+    }
+  }
+
+  private int fetch() {
+    fetches++;
+    return queue.poll(batch);
+  }
+
+  private void notified() {
+    while (channel.nextEvent() != null) {
+      waiting = false;
+      wakeUps.increment();
+    }
+  }
+}

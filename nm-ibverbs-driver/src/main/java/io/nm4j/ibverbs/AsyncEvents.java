@@ -1,0 +1,84 @@
+package io.nm4j.ibverbs;
+
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.driver.Descriptors;
+import io.nm4j.core.driver.DriverHost;
+import io.nm4j.srq.ReceivePool;
+import io.nm4j.verbs.AsyncEvent;
+import io.nm4j.verbs.Device;
+import io.nm4j.verbs.QueuePair;
+import java.lang.System.Logger.Level;
+import java.util.function.Consumer;
+
+/** Acts on a device's asynchronous events, for one of its ports. Owned by the engine. */
+final class AsyncEvents implements AutoCloseable {
+  private static final System.Logger LOG = System.getLogger(AsyncEvents.class.getName());
+
+  private final Descriptors descriptors;
+  private final Device device;
+  private final ChosenPort port;
+  private final Connections connections;
+  private final ReceivePool receives;
+  private final Consumer<String> onFatal;
+  private final Counter events;
+
+  AsyncEvents(
+      DriverHost host,
+      Device device,
+      ChosenPort port,
+      Connections connections,
+      ReceivePool receives,
+      Consumer<String> onFatal) {
+    this.device = device;
+    this.port = port;
+    this.connections = connections;
+    this.receives = receives;
+    this.onFatal = onFatal;
+    events = host.counters().counter("ibverbs.events");
+    descriptors = host.descriptors();
+    descriptors.watch(device.eventDescriptor(), this::drain);
+  }
+
+  @Override
+  public void close() {
+    descriptors.unwatch(device.eventDescriptor());
+  }
+
+  private void drain() {
+    for (AsyncEvent event = device.nextEvent(); event != null; event = device.nextEvent()) {
+      events.increment();
+      if (event.subject() instanceof QueuePair queuePair) {
+        onQueuePair(event.type(), queuePair);
+      } else if (event.port() == 0 || event.port() == port.number()) {
+        onContext(event.type());
+      }
+    }
+  }
+
+  private void onQueuePair(AsyncEvent.Type type, QueuePair queuePair) {
+    switch (type) {
+      case LAST_WQE_REACHED -> connections.lastReceiveTaken(queuePair);
+      case QP_FATAL, QP_REQUEST_ERROR, QP_ACCESS_ERROR ->
+          connections.failed(queuePair, "the RDMA device reported " + type);
+      default -> {}
+    }
+  }
+
+  private void onContext(AsyncEvent.Type type) {
+    switch (type) {
+      case CQ_ERROR, SRQ_ERROR, DEVICE_FATAL -> onFatal.accept("it reported " + type);
+      case SRQ_LIMIT_REACHED -> receives.ranLow();
+      case GID_CHANGE -> port.followGid();
+      // The port may be back within peer.timeout, so its connections are left to their retries.
+      case PORT_ERROR -> LOG.log(Level.WARNING, "RDMA port {0} went down", port.name());
+      case PORT_ACTIVE -> LOG.log(Level.INFO, "RDMA port {0} is active again", port.name());
+      case LID_CHANGE, PKEY_CHANGE ->
+          LOG.log(
+              Level.WARNING,
+              "RDMA port {0} reported {1}; if peers cannot reach this node, open a new one",
+              port.name(),
+              type);
+      default -> {}
+    }
+  }
+}

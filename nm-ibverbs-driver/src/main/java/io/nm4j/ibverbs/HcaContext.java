@@ -1,0 +1,235 @@
+package io.nm4j.ibverbs;
+
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.driver.Driver;
+import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.setting.EngineSettings;
+import io.nm4j.srq.CompletionPump;
+import io.nm4j.srq.ReceivePool;
+import io.nm4j.udconnect.connect.Connector;
+import io.nm4j.udconnect.connect.RefusedException;
+import io.nm4j.udconnect.datagram.ContextAddress;
+import io.nm4j.udconnect.datagram.UdEndpoint;
+import io.nm4j.udconnect.mad.Management;
+import io.nm4j.udconnect.query.NodeInfo;
+import io.nm4j.udconnect.query.Queries;
+import io.nm4j.verbs.Completions;
+import io.nm4j.verbs.Device;
+import io.nm4j.verbs.ProtectionDomain;
+import io.nm4j.verbs.Verbs;
+import io.nm4j.verbs.VerbsException;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that a node has on one port of one HCA. Owned by the engine.
+ *
+ * <pre>
+ * HcaContext
+ * ├─ Device, ProtectionDomain, ChosenPort, RegisteredMemory
+ * ├─ UdEndpoint → Management → Connector, Queries
+ * ├─ VectorConnect
+ * ├─ Connections → RcLink → SendQueue → SendPool
+ * └─ ReceivePool, CompletionPump, AsyncEvents
+ * </pre>
+ *
+ * <p>Datagrams, sends and receives share one completion queue, so an idle cycle costs one poll.
+ */
+final class HcaContext implements Connections.Owner, AutoCloseable {
+  private static final System.Logger LOG = System.getLogger(HcaContext.class.getName());
+
+  private final DriverHost host;
+  private final Driver driver;
+  private final Teardown teardown = new Teardown();
+  private final CompletionPump.Handler dispatch = this::completed;
+  private final Device device;
+  private final ChosenPort port;
+  private final Sizing sizing;
+  private final CompletionPump pump;
+  private final UdEndpoint endpoint;
+  private final int endpointNumber;
+  private final Management management;
+  private final Connections connections;
+  private final VectorConnect vector;
+  private final Connector<RcLink> connector;
+  private final Queries queries;
+  private final PortAddress address;
+  private final SendPool sends;
+  private @Nullable String failure;
+
+  /** Opens a port. {@code ports} says how many contexts share the locked-memory limit. */
+  HcaContext(
+      DriverHost host, Driver driver, Verbs verbs, PortName name, boolean software, int ports)
+      throws UnusableException {
+    this.host = host;
+    this.driver = driver;
+    Liveness liveness = new Liveness(host.settings().get(EngineSettings.PEER_TIMEOUT).toNanos());
+    try {
+      device = teardown.add(verbs.open(name.device()));
+      port = new ChosenPort(device, name.number(), host.settings());
+      ProtectionDomain domain = teardown.add(device.createProtectionDomain());
+      RegisteredMemory memory =
+          teardown.add(RegisteredMemory.register(device, domain, host.settings(), ports));
+      sizing = memory.sizing();
+      pump = teardown.add(new CompletionPump(host, device, sizing.completions()));
+      ReceivePool receives =
+          teardown.add(ReceivePool.open(host.counters(), device, domain, memory.receives()));
+      sends = new SendPool(host.counters(), device, memory.sends(), sizing);
+      RcQueuePairs queuePairs =
+          new RcQueuePairs(
+              domain, device.limits(), port, pump.queue(), receives, sizing.sendDepth(), liveness);
+      connections =
+          teardown.add(
+              new Connections(host, this, sizing, queuePairs, sends, receives, pump, liveness));
+      endpoint =
+          teardown.add(
+              new UdEndpoint(host, device, domain, port, pump.queue(), memory.datagrams()));
+      teardown.add(new AsyncEvents(host, device, port, connections, receives, this::fail));
+    } catch (VerbsException e) {
+      teardown.close();
+      String remedy =
+          e.errno() == VerbsException.ENOMEM
+              ? "; if the locked-memory limit is low, " + RegisteredMemory.REMEDY
+              : "";
+      throw new UnusableException("cannot use port " + name + ": " + e.getMessage() + remedy, e);
+    } catch (UnusableException | RuntimeException e) {
+      teardown.close();
+      throw e;
+    }
+    endpointNumber = endpoint.address().queuePair();
+    management = teardown.add(new Management(host, endpoint));
+    int vectorLimit = host.settings().get(IbverbsSettings.VECTOR_LIMIT);
+    vector = teardown.add(new VectorConnect(host.timers(), connections, vectorLimit));
+    connector = teardown.add(new Connector<>(host, management, vector::spareOrNew));
+    queries = new Queries(management, this::info, () -> device.counters(name.number()));
+    address =
+        new PortAddress(port.network(software), endpoint.address(), management.key(), List.of());
+    Counter registered = host.counters().counter("ibverbs.registered.bytes");
+    registered.add(sizing.registeredBytes());
+    teardown.add(() -> registered.add(-sizing.registeredBytes()));
+  }
+
+  PortAddress address() {
+    return address;
+  }
+
+  PortAddress wideAddress(int rank, int size) {
+    return new PortAddress(
+        address.network(), address.context(), address.key(), vector.prepare(rank, size));
+  }
+
+  void preconnect(int peerRank, PortAddress remote) throws UnusableException {
+    vector.join(peerRank, remote);
+  }
+
+  Link dial(ContextAddress remote, LinkListener listener) throws UnusableException {
+    if (failure != null) {
+      throw new UnusableException(failure);
+    }
+    Dial dial = new Dial(listener);
+    if (!vector.dial(remote, dial)) {
+      try {
+        dial.onGiveUp(connector.dial(remote, dial));
+      } catch (RefusedException e) {
+        throw new UnusableException(e.getMessage(), e);
+      }
+    }
+    return dial;
+  }
+
+  Queries queries() {
+    return queries;
+  }
+
+  int poll() {
+    try {
+      return failure == null ? pump.poll(dispatch) + connections.poll() : 0;
+    } catch (VerbsException e) {
+      fail(String.valueOf(e.getMessage()));
+      return 1;
+    }
+  }
+
+  boolean arm() {
+    try {
+      return failure != null || (!connections.hasWork() && pump.arm());
+    } catch (VerbsException e) {
+      host.timers().timer(() -> fail(String.valueOf(e.getMessage()))).setIn(0);
+      return false;
+    }
+  }
+
+  boolean settled() {
+    return connections.settled();
+  }
+
+  /** Whether every send buffer and borrowed completion entry is back in the pool. */
+  boolean sendPoolIsFull() {
+    return sends.freeBuffers() == sizing.sends()
+        && sends.spareEntries() == sizing.spareCompletions();
+  }
+
+  @Override
+  public void firstHeard(RcLink link) {
+    connector.heardOn(link.terms().queuePair());
+    vector.unpark(link);
+  }
+
+  @Override
+  public @Nullable LinkListener offer(RcLink link) {
+    return host.accept(driver, link);
+  }
+
+  @Override
+  public void retiring(RcLink link, boolean tellPeer) {
+    connector.release(link.terms().queuePair(), tellPeer && failure == null);
+    vector.forget(link);
+  }
+
+  @Override
+  public void close() {
+    failure = "the node is closed";
+    teardown.close();
+  }
+
+  @Override
+  public String toString() {
+    return "%s with GID index %d, %s".formatted(port.name(), port.gidIndex(), address);
+  }
+
+  private void completed(Completions batch, int index) {
+    int queuePair = batch.queuePair(index);
+    if (queuePair != endpointNumber) {
+      connections.completed(batch, index, queuePair);
+      return;
+    }
+    byte[] datagram = endpoint.completed(batch, index);
+    if (datagram != null) {
+      management.received(datagram);
+    }
+  }
+
+  /** Gives the port up for good. The node's other ports and drivers carry on. */
+  private void fail(String reason) {
+    if (failure == null) {
+      failure = "RDMA port " + port.name() + " failed: " + reason;
+      LOG.log(Level.ERROR, failure);
+      connections.failAll(failure);
+      management.close();
+    }
+  }
+
+  private NodeInfo info() {
+    return new NodeInfo(
+        device.name(),
+        device.guid(),
+        port.number(),
+        connections.size(),
+        sizing.peers(),
+        sizing.registeredBytes());
+  }
+}

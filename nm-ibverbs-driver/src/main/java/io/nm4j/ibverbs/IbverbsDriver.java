@@ -1,0 +1,142 @@
+package io.nm4j.ibverbs;
+
+import io.nm4j.core.driver.Driver;
+import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.driver.Route;
+import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.setting.Setting;
+import io.nm4j.udconnect.query.NodeInfo;
+import io.nm4j.verbs.Verbs;
+import io.nm4j.verbs.VerbsException;
+import io.nm4j.verbs.libibverbs.Libibverbs;
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.concurrent.CompletableFuture;
+
+/** The RDMA driver: one {@code HcaContext} for each usable port. Owned by the engine. */
+public final class IbverbsDriver implements Driver {
+  public static final List<Setting<?>> SETTINGS = IbverbsSettings.ALL;
+
+  private static final System.Logger LOG = System.getLogger(IbverbsDriver.class.getName());
+
+  /** Each route that fails costs a share of the connect deadline. */
+  private static final int MOST_ROUTES = 4;
+
+  private final List<HcaContext> contexts = new ArrayList<>();
+
+  private IbverbsDriver() {}
+
+  /** Opens the ports that {@code ib.device} names. */
+  public static Driver open(DriverHost host) throws UnusableException {
+    try {
+      return open(host, Libibverbs.load(), false);
+    } catch (VerbsException e) {
+      throw new UnusableException(String.valueOf(e.getMessage()), e);
+    }
+  }
+
+  /**
+   * Opens ports of the given devices, such as those of a simulated fabric.
+   *
+   * @param software whether they are software HCAs, which cannot reach real ones
+   */
+  public static IbverbsDriver open(DriverHost host, Verbs verbs, boolean software)
+      throws UnusableException {
+    List<String> wanted = host.settings().get(IbverbsSettings.DEVICE);
+    boolean named = !wanted.isEmpty() && !wanted.equals(List.of("auto"));
+    List<PortName> ports = named ? PortSurvey.named(verbs, wanted) : PortSurvey.all(verbs);
+    ports = ports.subList(0, Math.min(ports.size(), PortAddress.MOST_PORTS));
+    IbverbsDriver driver = new IbverbsDriver();
+    List<String> problems = new ArrayList<>();
+    for (PortName port : ports) {
+      try {
+        driver.contexts.add(new HcaContext(host, driver, verbs, port, software, ports.size()));
+      } catch (UnusableException e) {
+        problems.add(String.valueOf(e.getMessage()));
+      }
+    }
+    if (driver.contexts.isEmpty() || (named && !problems.isEmpty())) {
+      driver.close();
+      throw new UnusableException(String.join("; ", problems));
+    }
+    problems.forEach(problem -> LOG.log(Level.INFO, "leaving an RDMA port out: {0}", problem));
+    return driver;
+  }
+
+  @Override
+  public String name() {
+    return "ibverbs";
+  }
+
+  @Override
+  public byte[] address() {
+    return PortAddress.encode(contexts.stream().map(HcaContext::address).toList());
+  }
+
+  @Override
+  public List<Route> routes(byte[] address) throws UnusableException {
+    List<PortPair> pairs = PortPair.between(contexts, address);
+    return List.copyOf(pairs.subList(0, Math.min(pairs.size(), MOST_ROUTES)));
+  }
+
+  @Override
+  public int poll() {
+    int work = 0;
+    for (int i = 0; i < contexts.size(); i++) {
+      work += contexts.get(i).poll();
+    }
+    return work;
+  }
+
+  @Override
+  public boolean arm() {
+    for (int i = 0; i < contexts.size(); i++) {
+      if (!contexts.get(i).arm()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  @Override
+  public byte[] wideAddress(int rank, int size) {
+    return PortAddress.encode(
+        contexts.stream().map(context -> context.wideAddress(rank, size)).toList());
+  }
+
+  @Override
+  public void preconnect(int peerRank, byte[] wideAddress) throws UnusableException {
+    PortPair best = PortPair.between(contexts, wideAddress).getFirst();
+    best.local().preconnect(peerRank, best.remote());
+  }
+
+  /** Asks the node info agent of a peer's nearest port. The engine completes the future. */
+  public CompletableFuture<NodeInfo> nodeInfo(byte[] address) throws UnusableException {
+    PortPair best = PortPair.between(contexts, address).getFirst();
+    return best.local().queries().nodeInfo(best.remote().context(), best.remote().key());
+  }
+
+  /** Asks the port counter agent of a peer's nearest port. The engine completes the future. */
+  public CompletableFuture<SortedMap<String, Long>> portCounters(byte[] address)
+      throws UnusableException {
+    PortPair best = PortPair.between(contexts, address).getFirst();
+    return best.local().queries().portCounters(best.remote().context(), best.remote().key());
+  }
+
+  @Override
+  public boolean settled() {
+    return contexts.stream().allMatch(HcaContext::settled);
+  }
+
+  @Override
+  public void close() {
+    contexts.forEach(HcaContext::close);
+    contexts.clear();
+  }
+
+  boolean sendPoolsAreFull() {
+    return contexts.stream().allMatch(HcaContext::sendPoolIsFull);
+  }
+}

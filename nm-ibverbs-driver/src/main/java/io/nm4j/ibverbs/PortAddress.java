@@ -1,0 +1,104 @@
+package io.nm4j.ibverbs;
+
+import io.nm4j.core.driver.UnusableException;
+import io.nm4j.udconnect.connect.Terms;
+import io.nm4j.udconnect.datagram.ContextAddress;
+import io.nm4j.udconnect.mad.AccessKey;
+import io.nm4j.verbs.GidEntry;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * One port's part of the driver's address. The address is a version byte and a count, then for each
+ * port, big-endian:
+ *
+ * <pre>
+ * | software (1) | GID type (1) | partition (2) | ContextAddress (32) | key (16) | slots (2) |
+ * </pre>
+ *
+ * and for each slot:
+ *
+ * <pre>
+ * | reads served (1) | queue pair (3) | first PSN (3) |
+ * </pre>
+ *
+ * @param vector in a wide address, the queue pair kept for each rank; otherwise empty
+ */
+record PortAddress(Network network, ContextAddress context, AccessKey key, List<Terms> vector) {
+  static final int MOST_PORTS = 32;
+
+  private static final int VERSION = 1;
+  private static final int FIXED_BYTES = 4 + ContextAddress.BYTES + AccessKey.BYTES + 2;
+  private static final int SLOT_BYTES = 7;
+  private static final List<GidEntry.Type> TYPES =
+      List.of(GidEntry.Type.INFINIBAND, GidEntry.Type.ROCE_V1, GidEntry.Type.ROCE_V2);
+
+  static byte[] encode(List<PortAddress> ports) {
+    int bytes =
+        ports.stream().mapToInt(port -> FIXED_BYTES + SLOT_BYTES * port.vector.size()).sum();
+    ByteBuffer out = ByteBuffer.allocate(2 + bytes).put((byte) VERSION).put((byte) ports.size());
+    ports.forEach(port -> port.write(out));
+    return out.array();
+  }
+
+  static List<PortAddress> decode(byte[] address) throws UnusableException {
+    try {
+      ByteBuffer in = ByteBuffer.wrap(address);
+      int version = Byte.toUnsignedInt(in.get());
+      if (version != VERSION) {
+        throw new UnusableException(
+            "the peer's ibverbs address has version %d, not %d; run one version of nm4j on both"
+                .formatted(version, VERSION));
+      }
+      List<PortAddress> ports = new ArrayList<>();
+      for (int left = Byte.toUnsignedInt(in.get()); left > 0; left--) {
+        ports.add(read(in));
+      }
+      if (ports.isEmpty() || ports.size() > MOST_PORTS || in.hasRemaining()) {
+        throw new IllegalArgumentException(ports.size() + " ports in " + address.length + " bytes");
+      }
+      return ports;
+    } catch (BufferUnderflowException | IllegalArgumentException e) {
+      throw new UnusableException("the peer's ibverbs address is malformed", e);
+    }
+  }
+
+  private void write(ByteBuffer out) {
+    out.put((byte) (network.software() ? 1 : 0)).put((byte) TYPES.indexOf(network.type()));
+    out.putChar((char) network.partition());
+    context.write(out);
+    key.write(out);
+    out.putChar((char) vector.size());
+    for (Terms slot : vector) {
+      out.putInt(slot.readsServed() << 24 | slot.queuePair());
+      out.put((byte) (slot.firstPsn() >>> 16)).putChar((char) slot.firstPsn());
+    }
+  }
+
+  private static PortAddress read(ByteBuffer in) {
+    boolean software = in.get() != 0;
+    int type = Byte.toUnsignedInt(in.get());
+    if (type >= TYPES.size()) {
+      throw new IllegalArgumentException("GID type " + type);
+    }
+    Network network = new Network(software, TYPES.get(type), in.getChar());
+    ContextAddress context = ContextAddress.read(in);
+    AccessKey key = AccessKey.read(in);
+    List<Terms> vector = new ArrayList<>();
+    for (int left = in.getChar(); left > 0; left--) {
+      int word = in.getInt();
+      int firstPsn = Byte.toUnsignedInt(in.get()) << 16 | in.getChar();
+      vector.add(new Terms(word & 0xffffff, firstPsn, word >>> 24));
+    }
+    return new PortAddress(network, context, key, vector);
+  }
+
+  @Override
+  public String toString() {
+    return network.type() == GidEntry.Type.INFINIBAND
+        ? "LID %d, GID %s (%s)".formatted(context.lid(), context.gid(), network)
+        : "GID %s (%s)".formatted(context.gid(), network);
+  }
+}

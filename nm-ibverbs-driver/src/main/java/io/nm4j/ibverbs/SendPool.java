@@ -1,0 +1,91 @@
+package io.nm4j.ibverbs;
+
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.counter.Counters;
+import io.nm4j.core.driver.Link;
+import io.nm4j.verbs.Device;
+import io.nm4j.verbs.MemoryRegion;
+import io.nm4j.verbs.SendList;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * What a context's send queues share: registered buffers of one packet each, spare completion queue
+ * entries, a request list and counters. Owned by the engine.
+ */
+final class SendPool {
+  /** The most requests in one post. More would keep the wire idle while the engine copies. */
+  static final int BATCH = 8;
+
+  final MemorySegment memory;
+  final int localKey;
+  final SendList list;
+  final Counter sends;
+  final Counter inlineSends;
+  final Counter posts;
+  final Counter completions;
+  final Counter probes;
+  final Counter queueFull;
+  final Counter poolEmpty;
+
+  /** A stack, so that inline sends reuse one buffer that stays in the cache. */
+  private final int[] free;
+
+  private final int reserve;
+  private int freeCount;
+  private int spareEntries;
+
+  SendPool(Counters counters, Device device, MemoryRegion region, Sizing sizing) {
+    memory = region.memory();
+    localKey = region.localKey();
+    list = device.newSendList(BATCH, 1);
+    free = new int[sizing.sends()];
+    while (freeCount < free.length) {
+      give(freeCount);
+    }
+    reserve = free.length / 4;
+    spareEntries = sizing.spareCompletions();
+    sends = counters.counter("ibverbs.sends");
+    inlineSends = counters.counter("ibverbs.sends.inline");
+    posts = counters.counter("ibverbs.sends.posts");
+    completions = counters.counter("ibverbs.sends.completions");
+    probes = counters.counter("ibverbs.probes");
+    queueFull = counters.counter("ibverbs.sends.queue.full");
+    poolEmpty = counters.counter("ibverbs.sends.pool.empty");
+  }
+
+  static long offset(int buffer) {
+    return (long) buffer * Link.PACKET_BYTES;
+  }
+
+  /**
+   * Whether a queue that holds this many buffers may have another. A stalled peer keeps its
+   * buffers, so each queue's share shrinks with the pool, and the last quarter goes out singly.
+   */
+  boolean admits(int held) {
+    return held == 0 ? freeCount > 0 : 2 * held < freeCount - reserve;
+  }
+
+  int take() {
+    return free[--freeCount];
+  }
+
+  void give(int buffer) {
+    free[freeCount++] = buffer;
+  }
+
+  int freeBuffers() {
+    return freeCount;
+  }
+
+  int spareEntries() {
+    return spareEntries;
+  }
+
+  void borrowEntry() {
+    spareEntries--;
+  }
+
+  void returnEntry() {
+    spareEntries++;
+  }
+}

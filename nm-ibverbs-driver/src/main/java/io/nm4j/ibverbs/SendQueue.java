@@ -1,0 +1,234 @@
+package io.nm4j.ibverbs;
+
+import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.Room;
+import io.nm4j.verbs.Opcode;
+import io.nm4j.verbs.QueuePair;
+import io.nm4j.verbs.SendList;
+
+/**
+ * Every request that a connection posts goes through here, and is counted against its send queue,
+ * the completion queue and the pool. Owned by the engine. Posting may throw {@code VerbsException}.
+ *
+ * <pre>
+ *  ... finished | with the device | staged for a batch | ...
+ *             head              posted                tail
+ * </pre>
+ *
+ * <p>One place is kept for a control request, which is always signalled. So a queue that is full of
+ * unsignalled packets can always ask for the completion that frees them.
+ */
+final class SendQueue {
+  /** Completion entries that each queue has for itself: one packet, and the control request. */
+  static final int OWN_ENTRIES = 2;
+
+  private static final int SIGNAL_INTERVAL = 16;
+  private static final int NO_BUFFER = -1;
+  private static final int CONTROL = -2;
+
+  private final QueuePair queuePair;
+  private final SendPool pool;
+  private final long idPrefix;
+  private final int mostPackets;
+  private final int signalInterval;
+  private final int inlineBytes;
+  private final int mask;
+  private final int[] buffers;
+  private final int[] lengths;
+
+  // Sequence numbers, which wrap.
+  private int head;
+  private int posted;
+  private int tail;
+  private int afterLastSignalled;
+
+  /** Requests from head to tail, less the control request, plus the loan. */
+  private int packets;
+
+  private int held;
+  private int loan = NO_BUFFER;
+  private boolean controlPending;
+
+  /** Takes a serial number, which tells its completions from those of an earlier queue pair. */
+  SendQueue(QueuePair queuePair, SendPool pool, int depth, int serial) {
+    this.queuePair = queuePair;
+    this.pool = pool;
+    idPrefix = Long.MIN_VALUE | (long) serial << Integer.SIZE;
+    mostPackets = depth - 1;
+    signalInterval = Math.clamp(mostPackets / 2, 1, SIGNAL_INTERVAL);
+    inlineBytes = queuePair.capacities().inlineBytes();
+    mask = Integer.highestOneBit(2 * depth - 1) - 1;
+    buffers = new int[mask + 1];
+    lengths = new int[mask + 1];
+  }
+
+  /** Whether a completion's id is that of a send. A receive's id is never negative. */
+  static boolean isSend(long id) {
+    return id < 0;
+  }
+
+  /** Lends a buffer. If it cannot, then a completion is on its way or the queue is empty. */
+  boolean claim(Room room) {
+    if (!hasRoom()) {
+      flush();
+      if (!hasRoom()) {
+        (pool.admits(held) ? pool.queueFull : pool.poolEmpty).increment();
+        if (!isEmpty() && !awaitsCompletion()) {
+          probe();
+        }
+        return false;
+      }
+    }
+    if (packets++ > 0) {
+      pool.borrowEntry();
+    }
+    held++;
+    loan = pool.take();
+    room.set(pool.memory, SendPool.offset(loan), Link.PACKET_BYTES);
+    return true;
+  }
+
+  /** Turns the loan into a packet. */
+  void send(int length, boolean more) {
+    if (length == 0) {
+      cancelLoan();
+    } else {
+      buffers[tail & mask] = loan;
+      lengths[tail++ & mask] = length;
+      loan = NO_BUFFER;
+    }
+    if (!more || tail - posted == SendPool.BATCH) {
+      flush();
+    }
+  }
+
+  void cancelLoan() {
+    if (loan != NO_BUFFER) {
+      finishPacket(loan);
+      loan = NO_BUFFER;
+    }
+  }
+
+  /** Posts a write of no bytes. No control request may be pending. */
+  void probe() {
+    pool.probes.increment();
+    control(Opcode.WRITE);
+  }
+
+  /** Posts a send of no bytes, which ends the link. No control request may be pending. */
+  void farewell() {
+    control(Opcode.SEND);
+  }
+
+  /** Posts the staged packets with one call. */
+  void flush() {
+    int first = posted;
+    if (first == tail) {
+      return;
+    }
+    SendList list = pool.list;
+    boolean borrowed = false;
+    for (; posted != tail; posted++) {
+      int length = lengths[posted & mask];
+      int flags = length <= inlineBytes ? SendList.INLINE : 0;
+      borrowed |= flags == 0;
+      // Only a completion brings buffers back, and no later send is certain to ask for one.
+      if ((borrowed && posted + 1 == tail) || posted + 1 - afterLastSignalled >= signalInterval) {
+        flags |= SendList.SIGNALLED;
+        afterLastSignalled = posted + 1;
+      }
+      long address = pool.memory.address() + SendPool.offset(buffers[posted & mask]);
+      list.add(Opcode.SEND, id(posted), flags).buffer(address, length, pool.localKey);
+    }
+    queuePair.post(list);
+    pool.posts.increment();
+    pool.sends.add(tail - first);
+    for (int sequence = first; sequence != tail; sequence++) {
+      if (lengths[sequence & mask] <= inlineBytes) {
+        pool.inlineSends.increment();
+        giveBack(buffers[sequence & mask]);
+        buffers[sequence & mask] = NO_BUFFER;
+      }
+    }
+  }
+
+  /** Finishes a request and all before it. Returns false if it is not one that is pending here. */
+  boolean completed(long id) {
+    int sequence = (int) id;
+    if (id != id(sequence) || Integer.compareUnsigned(sequence - head, posted - head) >= 0) {
+      return false;
+    }
+    pool.completions.increment();
+    finishUpTo(sequence + 1);
+    return true;
+  }
+
+  /** Frees all but the loan, once the queue pair is destroyed. */
+  void abandon() {
+    posted = tail;
+    finishUpTo(tail);
+  }
+
+  boolean isEmpty() {
+    return head == tail;
+  }
+
+  boolean awaitsCompletion() {
+    return afterLastSignalled - head > 0;
+  }
+
+  boolean controlPending() {
+    return controlPending;
+  }
+
+  /** Whether a control request is all that is pending, so that no packet can be holding it up. */
+  boolean onlyControlPending() {
+    return controlPending && tail - head == 1;
+  }
+
+  private boolean hasRoom() {
+    return packets < mostPackets && (packets == 0 || pool.spareEntries() > 0) && pool.admits(held);
+  }
+
+  private void control(Opcode opcode) {
+    flush();
+    buffers[tail & mask] = CONTROL;
+    pool.list.add(opcode, id(tail), SendList.SIGNALLED);
+    if (opcode == Opcode.WRITE) {
+      pool.list.remote(0, 0);
+    }
+    posted = ++tail;
+    afterLastSignalled = tail;
+    controlPending = true;
+    queuePair.post(pool.list);
+  }
+
+  private void finishUpTo(int end) {
+    for (; head != end; head++) {
+      int buffer = buffers[head & mask];
+      if (buffer == CONTROL) {
+        controlPending = false;
+      } else {
+        finishPacket(buffer);
+      }
+    }
+  }
+
+  private void finishPacket(int buffer) {
+    if (--packets > 0) {
+      pool.returnEntry();
+    }
+    if (buffer != NO_BUFFER) {
+      giveBack(buffer);
+    }
+  }
+
+  private void giveBack(int buffer) {
+    held--;
+    pool.give(buffer);
+  }
+
+  private long id(int sequence) {
+    return idPrefix | Integer.toUnsignedLong(sequence);
+  }
+}

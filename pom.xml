@@ -30,7 +30,8 @@
     <reactor.version>3.8.9</reactor.version>
     <!-- Tests tagged "full" need the RDMA guest or other tools; -Pfull runs them. -->
     <excluded.tags>full</excluded.tags>
-    <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
+    <!-- Operations, threads and buffers are compared by identity on purpose. -->
+    <errorprone>-Xplugin:ErrorProne -Xep:ReferenceEquality:OFF</errorprone>
   </properties>
 
   <dependencyManagement>

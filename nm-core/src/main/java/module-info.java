@@ -2,41 +2,19 @@
 @SuppressWarnings("module") // The siblings are built later.
 module io.nm4j.core {
   requires static transitive org.jspecify;
+  requires io.nm4j.ffi;
+  requires org.agrona;
+  requires org.jctools.core;
 
-  exports io.nm4j.core.counter to
-      io.nm4j,
-      io.nm4j.cli,
-      io.nm4j.ibverbs,
-      io.nm4j.ranks,
-      io.nm4j.shm,
-      io.nm4j.srq,
-      io.nm4j.tcp,
-      io.nm4j.udconnect;
-  exports io.nm4j.core.driver to
-      io.nm4j,
-      io.nm4j.cli,
-      io.nm4j.ibverbs,
-      io.nm4j.ranks,
-      io.nm4j.shm,
-      io.nm4j.srq,
-      io.nm4j.tcp,
-      io.nm4j.udconnect;
-  exports io.nm4j.core.setting to
-      io.nm4j,
-      io.nm4j.cli,
-      io.nm4j.ibverbs,
-      io.nm4j.ranks,
-      io.nm4j.shm,
-      io.nm4j.srq,
-      io.nm4j.tcp,
-      io.nm4j.udconnect;
-  exports io.nm4j.core.time to
-      io.nm4j,
-      io.nm4j.cli,
-      io.nm4j.ibverbs,
-      io.nm4j.ranks,
-      io.nm4j.shm,
-      io.nm4j.srq,
-      io.nm4j.tcp,
-      io.nm4j.udconnect;
+  exports io.nm4j.core.counter to io.nm4j, io.nm4j.cli, io.nm4j.ibverbs, io.nm4j.ranks, io.nm4j.shm, io.nm4j.srq, io.nm4j.tcp, io.nm4j.udconnect;
+  exports io.nm4j.core.driver to io.nm4j, io.nm4j.cli, io.nm4j.ibverbs, io.nm4j.ranks, io.nm4j.shm, io.nm4j.srq, io.nm4j.tcp, io.nm4j.udconnect;
+  exports io.nm4j.core.setting to io.nm4j, io.nm4j.cli, io.nm4j.ibverbs, io.nm4j.ranks, io.nm4j.shm, io.nm4j.srq, io.nm4j.tcp, io.nm4j.udconnect;
+  exports io.nm4j.core.time to io.nm4j, io.nm4j.cli, io.nm4j.ibverbs, io.nm4j.ranks, io.nm4j.shm, io.nm4j.srq, io.nm4j.tcp, io.nm4j.udconnect;
+  exports io.nm4j.core to io.nm4j, io.nm4j.ranks;
+  exports io.nm4j.core.failure to io.nm4j, io.nm4j.ranks;
+  exports io.nm4j.core.gate to io.nm4j, io.nm4j.ranks;
+  exports io.nm4j.core.progress to io.nm4j, io.nm4j.ranks;
+  exports io.nm4j.core.receive to io.nm4j, io.nm4j.ranks;
+  exports io.nm4j.core.send to io.nm4j, io.nm4j.ranks;
+  exports io.nm4j.core.wire to io.nm4j, io.nm4j.ranks;
 }

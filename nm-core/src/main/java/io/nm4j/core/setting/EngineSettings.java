@@ -19,8 +19,8 @@ public final class EngineSettings {
           "200 us",
           Duration.ZERO,
           Duration.ofHours(24),
-          "How long an idle thread polls before it sleeps. Unless set, it is 0 on one core and"
-              + " where a job has more ranks than cores.");
+          "How long an idle thread polls before it sleeps. Unless set, it is 0 where a job"
+              + " has more ranks than cores.");
 
   public static final Setting<Long> TAG_WINDOW =
       Setting.size(

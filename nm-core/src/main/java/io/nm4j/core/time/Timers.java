@@ -53,6 +53,12 @@ public final class Timers {
     return count;
   }
 
+  public void cancelAll() {
+    while (!pending.isEmpty()) {
+      pending.first().cancel();
+    }
+  }
+
   /** A reusable one-shot timer. */
   public final class Timer {
     private final Runnable action;

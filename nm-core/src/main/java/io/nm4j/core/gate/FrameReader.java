@@ -1,0 +1,121 @@
+package io.nm4j.core.gate;
+
+import static io.nm4j.core.wire.Frame.WORD;
+
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.receive.Inbox;
+import io.nm4j.core.send.Outbox;
+import io.nm4j.core.wire.Frame;
+import io.nm4j.core.wire.MalformedException;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Takes an open gate's packets apart. A peer on shared memory can change a packet while it is read,
+ * so each word is read once and checked before use. Owned by the engine.
+ */
+final class FrameReader implements LinkListener {
+  private final GateCore gate;
+  private final Inbox inbox;
+  private final Outbox outbox;
+  private final Counter packets;
+
+  FrameReader(GateCore gate) {
+    this.gate = gate;
+    inbox = gate.inbox();
+    outbox = gate.outbox();
+    packets = gate.counters().counter("packets.received");
+  }
+
+  @Override
+  public void connected() {}
+
+  @Override
+  public void received(MemorySegment memory, long offset, int length) {
+    packets.increment();
+    try {
+      if ((length & 7) != 0) {
+        throw new MalformedException("a packet of " + length + " bytes, which is not whole words");
+      }
+      read(memory, offset, offset + length);
+    } catch (MalformedException e) {
+      gate.lose("the peer broke the protocol: it sent " + e.getMessage());
+    }
+    gate.packetRead();
+  }
+
+  @Override
+  public void writable() {
+    gate.writable();
+  }
+
+  @Override
+  public void lost(String reason) {
+    gate.lose(reason);
+  }
+
+  private void read(MemorySegment memory, long start, long end) {
+    int space = -1;
+    long tag = 0;
+    long at = start;
+    while (at < end) {
+      long header = memory.get(WORD, at);
+      int type = Frame.type(header);
+      if (type == Frame.MESSAGE && end - at >= 16) {
+        space = Frame.space(header);
+        tag = memory.get(WORD, at + 8);
+        at += 16;
+      } else if (type == Frame.NEXT && space >= 0) {
+        at += 8;
+      } else {
+        at = control(memory, header, at, end);
+        space = -1;
+        continue;
+      }
+      int length = payloadLength(header, Math.min(end - at, Frame.EAGER_LIMIT));
+      inbox.message(space, tag, memory, at, length);
+      at += Frame.padded(length);
+    }
+  }
+
+  /** Acts on any frame but a message, and returns where the next one starts. */
+  private long control(MemorySegment memory, long header, long at, long end) {
+    int type = Frame.type(header);
+    long next = at + Frame.headBytes(type);
+    if (next > end) {
+      throw new MalformedException("a frame that its packet cuts short");
+    }
+    int space = Frame.space(header);
+    int number = Frame.number(header);
+    long second = next - at > 8 ? memory.get(WORD, at + 8) : 0;
+    long third = next - at > 16 ? memory.get(WORD, at + 16) : 0;
+    switch (type) {
+      case Frame.CHUNK -> {
+        int length = payloadLength(header, end - next);
+        inbox.chunk((int) second, third, memory, next, length);
+        next += Frame.padded(length);
+      }
+      case Frame.OFFER, Frame.SPARE_OFFER ->
+          inbox.offer(space, second, number, third, type == Frame.SPARE_OFFER);
+      case Frame.WITHDRAW -> inbox.withdrawn(number);
+      case Frame.CLEAR -> inbox.cleared();
+      case Frame.FLUSH -> inbox.acknowledge();
+      case Frame.PULL, Frame.HOLD, Frame.TAKEN, Frame.BOUNCE, Frame.REJECT ->
+          outbox.reply(type, number, second);
+      case Frame.CREDIT -> outbox.credit(space, second, number);
+      case Frame.WANT -> outbox.wanted(number != 0, space, second, third);
+      case Frame.ACK -> gate.acknowledged(second);
+      case Frame.CLOSE -> gate.closedByPeer(second);
+      default -> throw new MalformedException("a message with no tag");
+    }
+    return next;
+  }
+
+  private static int payloadLength(long header, long most) {
+    int length = Frame.number(header);
+    if (length < 0 || length > most) {
+      throw new MalformedException("a payload of " + length + " bytes where " + most + " fit");
+    }
+    return length;
+  }
+}

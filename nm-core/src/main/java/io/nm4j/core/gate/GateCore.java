@@ -1,0 +1,366 @@
+package io.nm4j.core.gate;
+
+import io.nm4j.core.counter.Counters;
+import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.failure.Failure;
+import io.nm4j.core.progress.Loop;
+import io.nm4j.core.receive.Inbox;
+import io.nm4j.core.send.Outbox;
+import io.nm4j.core.time.Timers;
+import io.nm4j.core.wire.Allowance;
+import io.nm4j.core.wire.Contact;
+import io.nm4j.core.wire.Frame;
+import io.nm4j.core.wire.NodeId;
+import io.nm4j.core.wire.PacketWriter;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The life of one gate, from unused to ended. Its public methods are for any thread; its state
+ * belongs to the engine.
+ *
+ * <p>To close, each side sends one CLOSE with the count of messages that reached it. The side that
+ * began keeps the link until the other's CLOSE has come and all its own messages are confirmed.
+ */
+public final class GateCore {
+  /** How long a closing gate waits for a goodbye when no message depends on it. */
+  private static final long COURTESY = 1_000_000_000;
+
+  enum State {
+    UNUSED,
+    CONNECTING,
+    OPEN,
+    /** Ended for its users, and still exchanging CLOSE frames. */
+    PARTING,
+    ENDED
+  }
+
+  final NodeId peer;
+
+  /** Whether the peer holds a token. Any thread. */
+  final Predicate<Token> holdsToken;
+
+  private final GateTable table;
+  private final Loop loop;
+  private final @Nullable Contact contact;
+  private final Counters counters = new Counters();
+  private final PacketWriter writer = new PacketWriter(counters);
+  private final Inbox inbox;
+  private final Outbox outbox;
+  private final Receipts receipts;
+  private final Timers.Timer partingDeadline;
+  private final Runnable pump = this::pump;
+  private final CompletableFuture<Failure> ended = new CompletableFuture<>();
+  private final CompletableFuture<@Nullable Failure> released = new CompletableFuture<>();
+  private final Object attachment;
+  private volatile State state = State.UNUSED;
+  private volatile boolean closing;
+  private volatile String driver = "none";
+  private volatile Map<String, String> unusedDrivers = Map.of();
+  private @Nullable Dialler dialler;
+  private @Nullable Link link;
+  private @Nullable Failure ending;
+  private boolean pumpDue;
+  private boolean closeSent;
+  private boolean closeHeard;
+  private boolean closedHere;
+
+  /** Takes the peer's contact if a user asked for the gate, or null if the peer dialled. */
+  GateCore(GateTable table, NodeId peer, @Nullable Contact contact, Predicate<Token> holdsToken) {
+    GateContext node = table.context;
+    this.table = table;
+    this.peer = peer;
+    this.contact = contact;
+    this.holdsToken = holdsToken;
+    loop = node.loop();
+    Halves owner = new Halves();
+    inbox = new Inbox(node.matcher(), owner, node.allowance(), counters);
+    outbox = new Outbox(loop, owner, writer, node.sendLimit(), counters);
+    receipts = new Receipts(loop, outbox);
+    partingDeadline = loop.timers().timer(() -> lose("the peer did not answer in time"));
+    attachment = node.attach().apply(this);
+  }
+
+  public Inbox inbox() {
+    return inbox;
+  }
+
+  public Outbox outbox() {
+    return outbox;
+  }
+
+  public Loop loop() {
+    return loop;
+  }
+
+  public Counters counters() {
+    return counters;
+  }
+
+  public Object attachment() {
+    return attachment;
+  }
+
+  public String driver() {
+    return driver;
+  }
+
+  /** Why each other driver is not the one in use, once connected. */
+  public Map<String, String> unusedDrivers() {
+    return unusedDrivers;
+  }
+
+  /** Completes on the progress thread when the gate takes no more sends. */
+  public CompletableFuture<Failure> ended() {
+    return ended;
+  }
+
+  /** Starts to connect, if nothing has yet. */
+  public void connect() {
+    if (state == State.UNUSED) {
+      loop.execute(this::dial);
+    }
+  }
+
+  public void flush(Flush flush) {
+    Failure refusal = outbox.admit();
+    if (refusal != null) {
+      flush.finished(refusal);
+      return;
+    }
+    loop.execute(
+        () -> {
+          receipts.add(flush);
+          schedulePump();
+        });
+  }
+
+  /**
+   * Starts to close, and drops unread messages.
+   *
+   * @return completes when the link is given up, with a failure if completed sends may be lost
+   */
+  public CompletableFuture<@Nullable Failure> close() {
+    closing = true;
+    loop.execute(() -> closeNow(Failure.closed(this + " is closed")));
+    return released;
+  }
+
+  @Override
+  public String toString() {
+    return "the gate to node " + peer;
+  }
+
+  State state() {
+    return state;
+  }
+
+  boolean isClosing() {
+    return closing;
+  }
+
+  boolean hasContact() {
+    return contact != null;
+  }
+
+  Token token() {
+    return new Token(Objects.requireNonNull(contact).token());
+  }
+
+  private void dial() {
+    if (state != State.UNUSED || contact == null) {
+      return;
+    }
+    state = State.CONNECTING;
+    if (!peer.equals(table.context.id())) {
+      dialler = new Dialler(table, this, contact);
+      dialler.start();
+    } else if (holdsToken.test(table.context.token())) {
+      SelfLink self = new SelfLink(loop);
+      self.listen(open(self, SelfLink.NAME, table.context.allowance()));
+    } else {
+      lose("the token in the URL is not that node's");
+    }
+  }
+
+  /** Takes the link that both ends chose, and returns who reads it. */
+  LinkListener open(Link chosen, String name, Allowance allowance) {
+    Map<String, String> reasons = new LinkedHashMap<>(table.context.idleDrivers());
+    String otherwise = dialler != null ? name + " comes first" : "the peer chose " + name;
+    table.context.drivers().forEach(other -> reasons.put(other.name(), otherwise));
+    if (dialler != null) {
+      reasons.putAll(dialler.reasons());
+      dialler.stop();
+      dialler = null;
+    }
+    reasons.remove(name);
+    unusedDrivers = Collections.unmodifiableMap(reasons);
+    driver = name;
+    link = chosen;
+    state = State.OPEN;
+    writer.attach(chosen);
+    outbox.open(allowance);
+    schedulePump();
+    return new FrameReader(this);
+  }
+
+  /** Lets what callbacks wrote for this peer leave before anything else is polled. */
+  void packetRead() {
+    writer.flush();
+  }
+
+  void writable() {
+    writer.unblock();
+    schedulePump();
+  }
+
+  void acknowledged(long count) {
+    receipts.confirm(count);
+    if (state == State.PARTING) {
+      schedulePump();
+    }
+  }
+
+  void closedByPeer(long count) {
+    receipts.confirm(count);
+    closeHeard = true;
+    inbox.acknowledge();
+    if (state == State.OPEN) {
+      part(Failure.closed("node " + peer + " closed the gate"), false);
+    }
+  }
+
+  void closeNow(Failure why) {
+    closing = true;
+    if (state == State.OPEN) {
+      // Sends that have credit and room need not fail.
+      pump();
+      closedHere = true;
+      part(why, true);
+    } else if (state == State.UNUSED || state == State.CONNECTING) {
+      endForUsers(why, true);
+      release(null);
+    } else {
+      inbox.end(why, true);
+    }
+  }
+
+  /** The link is gone, or there will be none. */
+  void lose(String reason) {
+    if (state == State.ENDED) {
+      return;
+    }
+    long missing = receipts.missing();
+    String lost = "lost node %s: %s".formatted(peer, reason);
+    Failure why =
+        Failure.lost(
+            missing == 0 ? lost : lost + "; " + missing + " completed sends are unconfirmed");
+    boolean atRisk = missing > 0 && (state == State.OPEN || closedHere);
+    if (state != State.PARTING) {
+      endForUsers(why, false);
+    }
+    release(atRisk ? why : null);
+  }
+
+  private void part(Failure why, boolean discard) {
+    long timeout = table.context.peerTimeout().toNanos() / 10 * 9;
+    partingDeadline.setIn(
+        closedHere && receipts.missing() > 0 ? timeout : Math.min(timeout, COURTESY));
+    endForUsers(why, discard);
+    schedulePump();
+  }
+
+  private void endForUsers(Failure why, boolean discard) {
+    state = State.PARTING;
+    ending = why;
+    if (dialler != null) {
+      dialler.stop();
+      dialler = null;
+    }
+    writer.flush();
+    outbox.end(why);
+    inbox.end(why, discard);
+    loop.submit(() -> ended.complete(why));
+  }
+
+  private void release(@Nullable Failure loss) {
+    state = State.ENDED;
+    partingDeadline.cancel();
+    writer.detach();
+    if (link != null) {
+      link.close();
+      link = null;
+    }
+    receipts.end(loss != null ? loss : Objects.requireNonNull(ending));
+    table.released(this, loss);
+    released.complete(loss);
+  }
+
+  private void schedulePump() {
+    if (!pumpDue) {
+      pumpDue = true;
+      loop.defer(pump);
+    }
+  }
+
+  /** Writes what the gate has to say: replies first, since the peer may be waiting for them. */
+  private void pump() {
+    pumpDue = false;
+    if (link != null && inbox.writeReplies(writer)) {
+      if (state == State.OPEN) {
+        outbox.write();
+        receipts.write(writer);
+      } else {
+        sayGoodbye();
+      }
+    }
+    writer.flush();
+    outbox.signal();
+  }
+
+  private void sayGoodbye() {
+    closeSent = closeSent || writer.control(Frame.CLOSE, 0, 0, inbox.announceCount(), 0);
+    if (closeSent && closeHeard && (!closedHere || receipts.missing() == 0)) {
+      writer.flush();
+      release(null);
+    }
+  }
+
+  private final class Halves implements Inbox.Owner, Outbox.Owner {
+    @Override
+    public Object attachment() {
+      return attachment;
+    }
+
+    @Override
+    public void use() {
+      connect();
+    }
+
+    @Override
+    public void wantsToWrite() {
+      schedulePump();
+    }
+
+    @Override
+    public boolean isClosing() {
+      return closing;
+    }
+
+    @Override
+    public void drained() {
+      table.drained(GateCore.this);
+    }
+
+    @Override
+    public String toString() {
+      return GateCore.this.toString();
+    }
+  }
+}

@@ -1,0 +1,36 @@
+package io.nm4j.core.gate;
+
+import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+
+/** A node's secret, which is proven and never sent. Immutable. */
+public final class Token {
+  static final int PROOF_BYTES = 32;
+  private static final String ALGORITHM = "HmacSHA256";
+
+  private final byte[] bytes;
+
+  public Token(byte[] bytes) {
+    this.bytes = bytes.clone();
+  }
+
+  byte[] sign(byte[] statement) {
+    try {
+      Mac mac = Mac.getInstance(ALGORITHM);
+      mac.init(new SecretKeySpec(bytes, ALGORITHM));
+      return mac.doFinal(statement);
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("every Java runtime must have " + ALGORITHM, e);
+    }
+  }
+
+  boolean signed(byte[] statement, byte[] proof) {
+    return MessageDigest.isEqual(sign(statement), proof);
+  }
+
+  boolean sameAs(Token other) {
+    return MessageDigest.isEqual(bytes, other.bytes);
+  }
+}

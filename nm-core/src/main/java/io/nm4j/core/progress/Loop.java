@@ -1,0 +1,210 @@
+package io.nm4j.core.progress;
+
+import io.nm4j.core.driver.Driver;
+import io.nm4j.core.time.Timers;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Queue;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
+
+/**
+ * The engine's duty cycle and its two task queues. One thread at a time is inside the loop and owns
+ * all engine state; other threads reach it through {@link #execute} and {@link #submit}.
+ *
+ * <p>The queues have no bound of their own: an operation is in them at most a few times, and
+ * operations are limited where they start.
+ */
+public final class Loop {
+  private static final long NOBODY = -1;
+  private static final int COMMANDS_PER_CYCLE = 256;
+
+  private final Queue<Runnable> commands = new MpscUnboundedAtomicArrayQueue<>(512);
+  private final ArrayDeque<Runnable> deferred = new ArrayDeque<>();
+  private final AtomicInteger lateCommands = new AtomicInteger();
+  private final Timers timers;
+  private Driver[] drivers = {};
+  private volatile Runnable onSubmit = () -> {};
+  private volatile boolean finished;
+  private boolean stopping;
+  private boolean executed;
+  private int operations;
+
+  /** Read without a fence: a thread finds its own id here only if it wrote it. */
+  private long owner = NOBODY;
+
+  public Loop(Timers timers) {
+    this.timers = timers;
+  }
+
+  public Timers timers() {
+    return timers;
+  }
+
+  /** Whether the calling thread is driving the engine, which user code is only in a callback. */
+  public boolean inLoop() {
+    return Thread.currentThread().threadId() == owner;
+  }
+
+  /** Whether work that the caller does right now would overtake nothing submitted earlier. */
+  public boolean isNext() {
+    return inLoop() && commands.isEmpty();
+  }
+
+  /** Runs a task in the loop, after those before it and never inside this call. Any thread. */
+  public void execute(Runnable task) {
+    if (isNext()) {
+      executed = true;
+      deferred.add(task);
+    } else {
+      submit(task);
+    }
+  }
+
+  /**
+   * Runs a task on the progress thread, never on one that has borrowed the engine. Any thread. Once
+   * the engine has stopped, callers run the tasks themselves, so that each still gets its answer.
+   */
+  public void submit(Runnable task) {
+    commands.add(task);
+    if (finished) {
+      runLateCommands();
+    } else {
+      onSubmit.run();
+    }
+  }
+
+  /** Runs a task later in this cycle, or in the next. Only from inside the loop. */
+  public void defer(Runnable task) {
+    deferred.add(task);
+  }
+
+  /**
+   * Counts an operation that will signal a subscriber. The engine is not lent while any is open.
+   */
+  public void operationOpened() {
+    operations++;
+  }
+
+  public void operationClosed() {
+    operations--;
+  }
+
+  public void add(Driver driver) {
+    drivers = Arrays.copyOf(drivers, drivers.length + 1);
+    drivers[drivers.length - 1] = driver;
+  }
+
+  /** Polls no driver and runs no timer from now on, and lets the driving thread finish. */
+  public void stop() {
+    drivers = new Driver[0];
+    timers.cancelAll();
+    stopping = true;
+  }
+
+  /** Runs one whole cycle on the calling thread, for an engine that has no thread of its own. */
+  public int step() {
+    enter();
+    try {
+      return runCommands() + poll() + timers.expire(timers.now());
+    } finally {
+      leave();
+      if (stopping) {
+        finish();
+      }
+    }
+  }
+
+  /** Prepares to sleep until a descriptor, a timer or a command. False if there is work instead. */
+  public boolean arm() {
+    for (Driver driver : drivers) {
+      if (!driver.arm()) {
+        return false;
+      }
+    }
+    return deferred.isEmpty() && commands.isEmpty();
+  }
+
+  /** Sets what wakes the driving thread when a command is submitted. */
+  public void onSubmit(Runnable wake) {
+    onSubmit = wake;
+  }
+
+  void enter() {
+    owner = Thread.currentThread().threadId();
+  }
+
+  void leave() {
+    owner = NOBODY;
+  }
+
+  int runCommands() {
+    int work = 0;
+    while (work < COMMANDS_PER_CYCLE && !commands.isEmpty()) {
+      if (executed) {
+        // What a callback started is older than any command that is waiting now.
+        runDeferred();
+      }
+      commands.remove().run();
+      work++;
+    }
+    return work;
+  }
+
+  int poll() {
+    int work = runDeferred();
+    for (Driver driver : drivers) {
+      work += driver.poll();
+    }
+    return work;
+  }
+
+  int runDeferred() {
+    // Tasks that these add wait for the next round, so that drivers are polled in between.
+    executed = false;
+    int count = deferred.size();
+    for (int i = 0; i < count; i++) {
+      deferred.remove().run();
+    }
+    return count;
+  }
+
+  boolean hasCommands() {
+    return !commands.isEmpty();
+  }
+
+  /** Whether no subscriber waits for anything, so a visiting thread would run only its own code. */
+  boolean isVacant() {
+    return operations == 0 && deferred.isEmpty() && commands.isEmpty();
+  }
+
+  /** A racy hint for {@link #isVacant}, from outside the loop. */
+  boolean seemsVacant() {
+    return operations == 0;
+  }
+
+  boolean isStopping() {
+    return stopping;
+  }
+
+  /** Hands the loop over to whoever submits from now on. */
+  void finish() {
+    finished = true;
+    runLateCommands();
+  }
+
+  private void runLateCommands() {
+    if (lateCommands.getAndIncrement() != 0) {
+      return;
+    }
+    int missed = 1;
+    do {
+      enter();
+      while (runDeferred() + runCommands() > 0) {
+        Thread.onSpinWait();
+      }
+      leave();
+      missed = lateCommands.addAndGet(-missed);
+    } while (missed != 0);
+  }
+}

@@ -1,0 +1,290 @@
+package io.nm4j.core.progress;
+
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.counter.Counters;
+import io.nm4j.core.time.Timers;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * Decides which thread drives the loop. The progress thread spins while there is work, and a little
+ * longer, then sleeps. A thread that is about to block may borrow the loop instead, if no other
+ * subscriber waits: it then polls for its own signal, and the progress thread stands by until the
+ * loans stop. Safe for any thread.
+ */
+public final class Progress {
+  private static final int IDLE_POLLS_PER_CLOCK_READ = 32;
+  private static final long DESCRIPTOR_INTERVAL = 50_000;
+  private static final long YIELD_AFTER = 10_000;
+  private static final long HAND_OVER_PATIENCE = 50_000;
+  private static final long STANDBY_INTERVAL = 1_000_000;
+
+  private static final int AWAKE = 0;
+  private static final int ASLEEP = 1;
+  private static final int STANDING_BY = 2;
+
+  private final Loop loop;
+  private final Timers timers;
+  private final Wakeups wakeups;
+  private final Consumer<Throwable> onCrash;
+  private final Thread thread;
+  private final Counter sleeps;
+  private final Counter loans;
+  private final AtomicBoolean taken = new AtomicBoolean(true);
+  private final AtomicInteger rest = new AtomicInteger(AWAKE);
+  private volatile boolean wanted;
+  private volatile long spinNanos;
+  private long nextDescriptorPoll;
+
+  /**
+   * Makes the progress thread without starting it.
+   *
+   * @param onCrash runs in the loop if the engine itself throws, and must stop the loop
+   */
+  public Progress(
+      Loop loop,
+      Wakeups wakeups,
+      Counters counters,
+      ThreadFactory threads,
+      Consumer<Throwable> onCrash) {
+    this.loop = loop;
+    this.timers = loop.timers();
+    this.wakeups = wakeups;
+    this.onCrash = onCrash;
+    sleeps = counters.counter("progress.sleeps");
+    loans = counters.counter("progress.loans");
+    thread = threads.newThread(this::run);
+  }
+
+  public void start() {
+    loop.onSubmit(this::wake);
+    thread.start();
+  }
+
+  public Loop loop() {
+    return loop;
+  }
+
+  public Thread thread() {
+    return thread;
+  }
+
+  /** Sets how long an idle thread polls. With 0 the loop is never lent. */
+  public void spinFor(long nanos) {
+    spinNanos = nanos;
+  }
+
+  /** Tries to take the loop for the calling thread, which must then call {@link #giveBack}. */
+  public boolean borrow() {
+    if (spinNanos == 0 || Thread.currentThread().isVirtual() || !loop.seemsVacant()) {
+      return false;
+    }
+    if (!taken.compareAndSet(false, true) && !awaitHandOver()) {
+      return false;
+    }
+    if (!loop.isVacant() || loop.isStopping()) {
+      taken.set(false);
+      wake();
+      return false;
+    }
+    loop.enter();
+    loans.increment();
+    if (rest.get() == ASLEEP) {
+      // It armed the drivers and chose its deadline, and this thread will undo both.
+      wake();
+    }
+    return true;
+  }
+
+  /**
+   * Drives a borrowed loop until {@code done}, until someone else has work for it, or until it has
+   * been idle for the spin time or busy for {@code patience} nanoseconds.
+   */
+  public void pollUntil(BooleanSupplier done, long patience) {
+    long began = -1;
+    long lastWork = 0;
+    boolean worked = true;
+    try {
+      for (int polls = 1; ; polls++) {
+        worked |= loop.runDeferred() > 0;
+        if (done.getAsBoolean()) {
+          return;
+        }
+        worked |= loop.poll() > 0;
+        if (done.getAsBoolean() || loop.hasCommands()) {
+          return;
+        }
+        if (polls % IDLE_POLLS_PER_CLOCK_READ != 0) {
+          continue;
+        }
+        long now = timers.now();
+        began = began < 0 ? now : began;
+        if (tick(now) > 0 || worked) {
+          lastWork = now;
+          worked = false;
+        }
+        if (now - began >= patience || Thread.currentThread().isInterrupted()) {
+          return;
+        }
+        if (!keepSpinning(now - lastWork)) {
+          return;
+        }
+      }
+    } catch (Throwable e) {
+      loop.submit(() -> onCrash.accept(e));
+    }
+  }
+
+  public void giveBack() {
+    // Calls that succeed at once never reach the clock, and timers must not starve behind them.
+    if (loans.get() % 256 == 0) {
+      pollOnce();
+    }
+    boolean unfinished = !loop.isVacant() || loop.isStopping();
+    loop.leave();
+    if (unfinished) {
+      taken.set(false);
+      wake();
+    } else {
+      taken.setRelease(false);
+    }
+  }
+
+  private void pollOnce() {
+    try {
+      loop.poll();
+      tick(timers.now());
+    } catch (Throwable e) {
+      loop.submit(() -> onCrash.accept(e));
+    }
+  }
+
+  private void run() {
+    loop.enter();
+    try {
+      cycle();
+    } catch (Throwable e) {
+      onCrash.accept(e);
+    } finally {
+      wakeups.close();
+      loop.leave();
+      loop.finish();
+    }
+  }
+
+  private void cycle() {
+    long lastWork = timers.now();
+    int idlePolls = 0;
+    while (!loop.isStopping()) {
+      int work = loop.runCommands() + loop.poll();
+      if (wanted && loop.isVacant() && !loop.isStopping()) {
+        release();
+        standBy();
+        lastWork = timers.now();
+      } else if (work > 0 || ++idlePolls >= IDLE_POLLS_PER_CLOCK_READ || spinNanos == 0) {
+        idlePolls = 0;
+        long now = timers.now();
+        if (tick(now) + work > 0) {
+          lastWork = now;
+        } else if (!keepSpinning(now - lastWork)) {
+          sleep();
+        }
+      }
+    }
+  }
+
+  /** The part of a cycle that needs the clock or a system call. */
+  private int tick(long now) {
+    int work = timers.expire(now);
+    if (now >= nextDescriptorPoll) {
+      nextDescriptorPoll = now + DESCRIPTOR_INTERVAL;
+      work += wakeups.poll();
+    }
+    return work;
+  }
+
+  @SuppressWarnings("ThreadPriorityCheck") // The peer that we wait for may need this very core.
+  private boolean keepSpinning(long idle) {
+    if (idle >= spinNanos) {
+      return false;
+    }
+    if (idle >= YIELD_AFTER) {
+      Thread.yield();
+    }
+    return true;
+  }
+
+  private void sleep() {
+    if (loop.isStopping() || !loop.arm()) {
+      return;
+    }
+    rest.set(ASLEEP);
+    if (loop.hasCommands()) {
+      rest.set(AWAKE);
+      return;
+    }
+    long deadline = timers.earliest();
+    long nanos = deadline == Long.MAX_VALUE ? -1 : Math.max(0, deadline - timers.now());
+    sleeps.increment();
+    release();
+    wakeups.sleep(nanos);
+    rest.set(AWAKE);
+    if (taken.compareAndSet(false, true)) {
+      loop.enter();
+    } else {
+      standBy();
+    }
+    nextDescriptorPoll = 0;
+  }
+
+  /** Waits, outside the loop, until it is needed or a whole interval passes with no loan. */
+  private void standBy() {
+    boolean needed;
+    do {
+      long seen = loans.get();
+      rest.set(STANDING_BY);
+      if (taken.get() || !loop.hasCommands()) {
+        LockSupport.parkNanos(this, STANDBY_INTERVAL);
+      }
+      needed =
+          rest.getAndSet(AWAKE) == AWAKE
+              || loans.get() == seen
+              || loop.hasCommands()
+              || !loop.seemsVacant();
+    } while (!needed || !taken.compareAndSet(false, true));
+    loop.enter();
+  }
+
+  private void release() {
+    // A callback may have left the flag set, and then no park would last.
+    Thread.interrupted();
+    loop.leave();
+    taken.set(false);
+  }
+
+  private boolean awaitHandOver() {
+    wanted = true;
+    long deadline = timers.now() + HAND_OVER_PATIENCE;
+    boolean got = false;
+    while (!got && loop.seemsVacant() && timers.now() < deadline) {
+      got = !taken.get() && taken.compareAndSet(false, true);
+    }
+    wanted = false;
+    return got;
+  }
+
+  private void wake() {
+    int was = rest.get();
+    if (was != AWAKE && rest.compareAndSet(was, AWAKE)) {
+      if (was == ASLEEP) {
+        wakeups.wake(thread);
+      } else {
+        LockSupport.unpark(thread);
+      }
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package io.nm4j.core.receive;
+
+import io.nm4j.core.table.Chain;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one gate has sent on one tag and nobody has taken yet, and who waits for exactly that. It
+ * exists only while it holds something. Owned by the engine.
+ */
+final class InStream {
+  final Inbox inbox;
+  final int space;
+  final long tag;
+  final Chain<Receive> receives = new Chain<>();
+
+  /** The rendezvous that follows the queued messages. A sender offers one at a time. */
+  @Nullable Transfer transfer;
+
+  /** Credit that the sender has spent and not got back. */
+  int held;
+
+  /** The part of {@link #held} that is delivered, and due back. */
+  int owed;
+
+  private @Nullable Backlog backlog;
+
+  /** The state of a stream that has had to wait. Most never do. */
+  static final class Backlog {
+    final ArrayDeque<byte[]> messages = new ArrayDeque<>(1);
+    final Chain.Place<InStream> inGate;
+    final Chain.Place<InStream> inTopic;
+    final Chain.Place<InStream> inNode;
+
+    Backlog(InStream stream) {
+      inGate = new Chain.Place<>(stream);
+      inTopic = new Chain.Place<>(stream);
+      inNode = new Chain.Place<>(stream);
+    }
+  }
+
+  InStream(Inbox inbox, int space, long tag) {
+    this.inbox = inbox;
+    this.space = space;
+    this.tag = tag;
+  }
+
+  Backlog backlog() {
+    if (backlog == null) {
+      backlog = new Backlog(this);
+    }
+    return backlog;
+  }
+
+  byte @Nullable [] head() {
+    return backlog == null ? null : backlog.messages.peek();
+  }
+
+  boolean isEmpty() {
+    return transfer == null && (backlog == null || backlog.messages.isEmpty());
+  }
+
+  boolean isListedAsWaiting() {
+    return backlog != null && backlog.inNode.isChained();
+  }
+}

@@ -1,0 +1,323 @@
+package io.nm4j.core.receive;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.counter.Counters;
+import io.nm4j.core.failure.Failure;
+import io.nm4j.core.table.Chain;
+import io.nm4j.core.table.TagMap;
+import io.nm4j.core.wire.Allowance;
+import io.nm4j.core.wire.Frame;
+import io.nm4j.core.wire.MalformedException;
+import io.nm4j.core.wire.PacketWriter;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The receiving half of one gate. Owned by the engine. */
+public final class Inbox {
+  /** What an inbox needs from its gate. */
+  public interface Owner {
+    /** What {@link Arrival#source} returns. */
+    Object attachment();
+
+    /** A receive has started, so the gate should connect. */
+    void use();
+
+    /** There are frames for {@link #writeReplies}. */
+    void wantsToWrite();
+
+    /** The gate has ended, and its last message is gone. */
+    void drained();
+  }
+
+  final Chain<Receive> masked = new Chain<>();
+  final Chain<InStream> waiting = new Chain<>();
+
+  private final Matcher matcher;
+  private final Owner owner;
+  private final Replies replies;
+  private final TagMap<InStream> streams = new TagMap<>();
+  private final Int2ObjectHashMap<Transfer> transfers = new Int2ObjectHashMap<>();
+  private final Counter messages;
+  private final Counter bytes;
+  private final Counter copied;
+  private final Counter backlog;
+  private @Nullable InStream recent;
+  private @Nullable Failure ended;
+  private int spares;
+
+  public Inbox(Matcher matcher, Owner owner, Allowance allowance, Counters counters) {
+    this.matcher = matcher;
+    this.owner = owner;
+    replies = new Replies(this, owner, allowance, matcher.loop.timers());
+    messages = counters.counter("messages.received");
+    bytes = counters.counter("bytes.received");
+    copied = counters.counter("bytes.copied");
+    backlog = counters.counter("messages.waiting");
+  }
+
+  /** Selects this gate's messages. Any thread. */
+  public Selector select(int space, long value, long mask) {
+    return new Selector(matcher, this, space, value, mask);
+  }
+
+  /** A small message has arrived. If it is wanted it is delivered from where it lies. */
+  public void message(int space, long tag, MemorySegment memory, long offset, int length) {
+    replies.countMessage();
+    if (ended != null) {
+      return;
+    }
+    InStream stream = stream(space, tag);
+    replies.charge(stream, length + Frame.CHARGE);
+    messages.increment();
+    bytes.add(length);
+    if (stream.isEmpty()) {
+      Receive receive;
+      while ((receive = matcher.wanting(stream)) != null) {
+        if (receive.offer(matcher.arrival.lent(stream, memory, offset, length))) {
+          replies.refund(stream, length + Frame.CHARGE);
+          return;
+        }
+      }
+    }
+    enqueue(stream, memory, offset, length);
+  }
+
+  private void enqueue(InStream stream, MemorySegment memory, long offset, int length) {
+    requireNoTransfer(stream);
+    byte[] copy = new byte[length];
+    MemorySegment.copy(memory, JAVA_BYTE, offset, copy, 0, length);
+    stream.backlog().messages.add(copy);
+    backlog.increment();
+    matcher.list(stream);
+  }
+
+  /** The peer holds a message for us to pull. */
+  public void offer(int space, long tag, int id, long length, boolean spare) {
+    if (ended != null) {
+      return;
+    }
+    InStream stream = stream(space, tag);
+    requireNoTransfer(stream);
+    if (length < 0 || transfers.containsKey(id) || (spare && ++spares > Frame.SPARE_OFFERS)) {
+      throw new MalformedException("an offer with a bad length or id, or one too many");
+    }
+    Transfer transfer = new Transfer(matcher, stream, id, length, spare);
+    if (spare) {
+      replies.reviewSoon();
+    } else {
+      replies.charge(stream, Frame.CHARGE);
+    }
+    transfers.put(id, transfer);
+    stream.transfer = transfer;
+    backlog.increment();
+    matcher.list(stream);
+    if (spare && !transfer.isWanted()) {
+      resolve(transfer, Frame.BOUNCE);
+    } else {
+      matcher.drain(stream);
+    }
+  }
+
+  public void chunk(int id, long from, MemorySegment memory, long offset, int length) {
+    Transfer transfer = transfers.get(id);
+    if (transfer != null) {
+      copied.add(length);
+      transfer.chunk(from, memory, offset, length);
+    }
+  }
+
+  public void withdrawn(int id) {
+    Transfer transfer = transfers.get(id);
+    if (transfer != null) {
+      drop(transfer);
+    }
+  }
+
+  /** The peer holds nothing back any more. */
+  public void cleared() {
+    matcher.starved.remove(this);
+  }
+
+  /** The peer wants to know how many of its messages have arrived. */
+  public void acknowledge() {
+    replies.acknowledge();
+  }
+
+  /** How many small messages have arrived, for a frame that tells the peer. */
+  public long announceCount() {
+    return replies.announceCount();
+  }
+
+  /** Writes the frames that the peer is due. False if the link filled first. */
+  public boolean writeReplies(PacketWriter writer) {
+    return replies.write(writer);
+  }
+
+  /**
+   * Nothing more will arrive. Each receive ends once it has had the messages that are queued for
+   * it.
+   *
+   * @param discard whether to drop those messages instead
+   */
+  public void end(Failure why, boolean discard) {
+    ended = why;
+    replies.stop();
+    matcher.starved.remove(this);
+    List.copyOf(transfers.values()).forEach(this::drop);
+    for (InStream stream : streams.snapshot()) {
+      if (discard && !stream.isEmpty()) {
+        backlog.add(-stream.backlog().messages.size());
+        stream.backlog().messages.clear();
+        matcher.unlist(stream);
+      }
+      endReceives(stream, why);
+    }
+    endMaskedReceives();
+  }
+
+  Object source() {
+    return owner.attachment();
+  }
+
+  void use() {
+    owner.use();
+  }
+
+  InStream stream(int space, long tag) {
+    InStream stream = recent;
+    if (stream == null || stream.tag != tag || stream.space != space) {
+      stream = streams.get(space, tag);
+      if (stream == null) {
+        stream = new InStream(this, space, tag);
+        streams.put(space, tag, stream);
+      }
+      recent = stream;
+    }
+    return stream;
+  }
+
+  void forgetIfUnused(InStream stream) {
+    if ((stream.held == 0 || ended != null) && stream.isEmpty() && stream.receives.isEmpty()) {
+      streams.remove(stream.space, stream.tag);
+      recent = null;
+    }
+  }
+
+  /** The first queued message of a stream has been consumed. */
+  void dequeue(InStream stream) {
+    replies.refund(stream, stream.backlog().messages.remove().length + Frame.CHARGE);
+    removed(stream);
+  }
+
+  /** A receive has had all that is here for it. */
+  void unserved(Receive receive) {
+    if (ended != null) {
+      if (!hasMessageFor(receive.selector)) {
+        receive.fail(ended);
+      }
+    } else if (!matcher.starved.isEmpty() && matcher.starved.contains(this)) {
+      ask(receive);
+    }
+  }
+
+  void ask(Receive receive) {
+    if (receive.wants()) {
+      replies.want(receive.selector);
+    }
+  }
+
+  void reply(Transfer transfer, int type) {
+    replies.add(transfer, type);
+  }
+
+  /** Ends a rendezvous, and tells the sender how. */
+  void resolve(Transfer transfer, int outcome) {
+    if (outcome == Frame.TAKEN) {
+      messages.increment();
+      bytes.add(transfer.length);
+    } else if (outcome == Frame.BOUNCE) {
+      matcher.starved.add(this);
+    }
+    drop(transfer);
+    replies.add(transfer, outcome);
+  }
+
+  long messageLimit() {
+    return matcher.assembly.messageLimit;
+  }
+
+  /** Returns the spare offers that have lost their receives, and says whether any are left. */
+  boolean bounceUnwanted() {
+    if (spares > 0) {
+      for (Transfer transfer : List.copyOf(transfers.values())) {
+        if (transfer.spare && !transfer.isWanted()) {
+          resolve(transfer, Frame.BOUNCE);
+        }
+      }
+    }
+    return spares > 0;
+  }
+
+  private void drop(Transfer transfer) {
+    transfer.discard();
+    transfer.inReplies.leave();
+    transfers.remove(transfer.id);
+    transfer.stream.transfer = null;
+    if (transfer.spare) {
+      spares--;
+    } else {
+      replies.refund(transfer.stream, Frame.CHARGE);
+    }
+    removed(transfer.stream);
+  }
+
+  private void removed(InStream stream) {
+    backlog.add(-1);
+    if (!stream.isEmpty()) {
+      return;
+    }
+    matcher.unlist(stream);
+    if (ended == null) {
+      forgetIfUnused(stream);
+    } else {
+      endReceives(stream, ended);
+      endMaskedReceives();
+    }
+  }
+
+  private void endReceives(InStream stream, Failure why) {
+    if (stream.isEmpty()) {
+      stream.receives.snapshot().forEach(receive -> receive.fail(why));
+      forgetIfUnused(stream);
+    }
+  }
+
+  private void endMaskedReceives() {
+    masked.snapshot().forEach(this::unserved);
+    if (waiting.isEmpty()) {
+      owner.drained();
+    }
+  }
+
+  private boolean hasMessageFor(Selector selector) {
+    if (selector.isExact()) {
+      return !stream(selector.space(), selector.value()).isEmpty();
+    }
+    for (var place = waiting.first(); place != null; place = place.next()) {
+      if (selector.matches(place.member())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static void requireNoTransfer(InStream stream) {
+    if (stream.transfer != null) {
+      throw new MalformedException("a message behind an open offer on tag " + stream.tag);
+    }
+  }
+}

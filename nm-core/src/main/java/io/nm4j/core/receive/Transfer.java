@@ -1,0 +1,179 @@
+package io.nm4j.core.receive;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.nm4j.core.table.Chain;
+import io.nm4j.core.wire.Frame;
+import io.nm4j.core.wire.MalformedException;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The receiving end of a rendezvous. Its bytes go straight into one receive's target, or into an
+ * array that belongs to no receive until it is whole. The sender keeps the message until it hears
+ * that it was taken, so either can be thrown away and started again. Owned by the engine.
+ */
+final class Transfer {
+  final InStream stream;
+  final int id;
+  final long length;
+  final boolean spare;
+  final Chain.Place<Transfer> inReplies = new Chain.Place<>(this);
+  final Chain.Place<Transfer> inAssembly = new Chain.Place<>(this);
+
+  /** The frame type that the sender is due. A later reply replaces an unsent one. */
+  int reply;
+
+  /** How many bytes, from the start, have arrived. */
+  long position;
+
+  /** {@link #position} when the assembly last looked for transfers that had stalled. */
+  long positionSeen;
+
+  /** Whether its length counts against the reserve of the assembly. */
+  boolean admitted;
+
+  private final Matcher matcher;
+  private @Nullable Receive into;
+  private byte @Nullable [] array;
+  private boolean scratch;
+
+  Transfer(Matcher matcher, InStream stream, int id, long length, boolean spare) {
+    this.matcher = matcher;
+    this.stream = stream;
+    this.id = id;
+    this.length = length;
+    this.spare = spare;
+  }
+
+  boolean isWanted() {
+    return into != null || matcher.wanting(stream) != null;
+  }
+
+  /** Moves on for the oldest receive with demand. False if both now have to wait. */
+  boolean offerTo(Receive receive) {
+    if (receive.isProbe()) {
+      receive.emit(matcher.arrival.lent(stream, MemorySegment.NULL, 0, length));
+      return true;
+    }
+    if (into != null) {
+      return false;
+    }
+    if (!receive.fits(length)) {
+      return true;
+    }
+    if (array != null) {
+      return position == length && deliver(receive, array);
+    }
+    if (receive.target != null) {
+      matcher.assembly.leave(this);
+      into = receive;
+      receive.filling = this;
+    } else if (length > matcher.assembly.messageLimit) {
+      stream.inbox.resolve(this, Frame.REJECT);
+      return true;
+    } else if (!matcher.assembly.admit(this)) {
+      return false;
+    } else if (!allocate(receive)) {
+      stream.inbox.resolve(this, Frame.REJECT);
+      return true;
+    }
+    stream.inbox.reply(this, Frame.PULL);
+    return length == 0 && finish();
+  }
+
+  /** Takes a chunk. After a restart, chunks of the earlier attempt may still come: they agree. */
+  void chunk(long from, MemorySegment memory, long offset, int bytes) {
+    if (from < 0 || from > length - bytes) {
+      throw new MalformedException("a chunk outside its message");
+    }
+    long skip = position - from;
+    if (skip < 0 || skip >= bytes) {
+      return;
+    }
+    int fresh = bytes - (int) skip;
+    Receive receive = into;
+    if (array != null) {
+      MemorySegment.copy(memory, JAVA_BYTE, offset + skip, array, (int) position, fresh);
+    } else if (receive == null) {
+      return;
+    } else if (!receive.fill(memory, offset + skip, position, fresh)) {
+      release(receive);
+      matcher.drain(stream);
+      return;
+    }
+    position += fresh;
+    if (position == length) {
+      finish();
+      matcher.drain(stream);
+    }
+  }
+
+  /** Starts over if that receive was being filled. */
+  boolean release(Receive receive) {
+    if (into != receive) {
+      return false;
+    }
+    restart();
+    return true;
+  }
+
+  /** Throws away what has arrived, and asks the sender to wait. */
+  void restart() {
+    discard();
+    stream.inbox.reply(this, Frame.HOLD);
+  }
+
+  /** Frees the array, or the receive, which then looks for another message. */
+  void discard() {
+    if (array != null && scratch) {
+      matcher.assembly.recycle(array);
+    }
+    matcher.assembly.leave(this);
+    if (into != null) {
+      into.filling = null;
+      if (into.isOpen()) {
+        matcher.loop.defer(into);
+      }
+    }
+    array = null;
+    into = null;
+    position = 0;
+  }
+
+  private boolean finish() {
+    Receive receive = into;
+    if (receive != null) {
+      if (receive.emit(matcher.arrival.lent(stream, MemorySegment.NULL, 0, length))) {
+        stream.inbox.resolve(this, Frame.TAKEN);
+      } else {
+        restart();
+      }
+    }
+    return true;
+  }
+
+  private boolean deliver(Receive receive, byte[] bytes) {
+    Arrival arrival = matcher.arrival;
+    boolean consumed =
+        receive.offer(
+            scratch
+                ? arrival.lent(stream, MemorySegment.ofArray(bytes), 0, length)
+                : arrival.given(stream, bytes));
+    arrival.clear();
+    if (consumed) {
+      stream.inbox.resolve(this, Frame.TAKEN);
+    }
+    return true;
+  }
+
+  private boolean allocate(Receive receive) {
+    scratch = !receive.keepsBytes();
+    try {
+      array = scratch ? matcher.assembly.scratch((int) length) : new byte[(int) length];
+      return true;
+    } catch (OutOfMemoryError tooLargeForThisHeap) {
+      return false;
+    }
+  }
+}

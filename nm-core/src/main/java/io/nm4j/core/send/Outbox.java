@@ -1,0 +1,346 @@
+package io.nm4j.core.send;
+
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.counter.Counters;
+import io.nm4j.core.failure.Failure;
+import io.nm4j.core.progress.Loop;
+import io.nm4j.core.table.Chain;
+import io.nm4j.core.table.TagMap;
+import io.nm4j.core.wire.Allowance;
+import io.nm4j.core.wire.Frame;
+import io.nm4j.core.wire.MalformedException;
+import io.nm4j.core.wire.PacketWriter;
+import java.util.ArrayDeque;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sending half of one gate: it gives the streams that have credit their turns. Owned by the
+ * engine.
+ */
+public final class Outbox {
+  /** How deep sends may complete inside one another's callbacks before one is queued instead. */
+  private static final int MAX_NESTING = 8;
+
+  /** What an outbox needs from its gate. */
+  public interface Owner {
+    /** A send has started, so the gate should connect. */
+    void use();
+
+    /** There is work for {@link #write} and {@link #signal}. */
+    void wantsToWrite();
+
+    /** Whether a user has asked to close the gate. Any thread. */
+    boolean isClosing();
+  }
+
+  final Loop loop;
+  final PacketWriter writer;
+  final Offers offers;
+
+  /** Whether a frame is half written, so that code which runs meanwhile must not write another. */
+  boolean encoding;
+
+  private final Owner owner;
+  private final int limit;
+  private final AtomicInteger pending = new AtomicInteger();
+  private final TagMap<OutStream> streams = new TagMap<>();
+  private final Chain<OutStream> urgent = new Chain<>();
+  private final Chain<OutStream> ready = new Chain<>();
+  private final ArrayDeque<Send> finished = new ArrayDeque<>(2);
+  private final Counter messages;
+  private final Counter bytes;
+  private final Counter copied;
+  private final Counter stalls;
+  private @Nullable OutStream recent;
+  private @Nullable Failure ended;
+  private int window;
+  private int budget;
+  private int inFlight;
+  private int nesting;
+  private long smallSent;
+
+  public Outbox(Loop loop, Owner owner, PacketWriter writer, int limit, Counters counters) {
+    this.loop = loop;
+    this.owner = owner;
+    this.writer = writer;
+    this.limit = limit;
+    offers = new Offers(owner, loop.timers(), counters);
+    messages = counters.counter("messages.sent");
+    bytes = counters.counter("bytes.sent");
+    copied = counters.counter("bytes.copied");
+    stalls = counters.counter("credit.stalls");
+  }
+
+  /** The gate has connected, to a peer that grants this much. */
+  public void open(Allowance allowance) {
+    window = allowance.window();
+    budget = allowance.budget();
+  }
+
+  /** How many small messages have been handed to the link. */
+  public long smallSent() {
+    return smallSent;
+  }
+
+  /** Gives each stream that can move one turn. Call {@link #signal} once the packet is flushed. */
+  public void write() {
+    if (takeTurns(urgent) && takeTurns(ready)) {
+      offers.wakeForFreeSlots();
+      offers.writeClear(writer);
+      if (!urgent.isEmpty() || !ready.isEmpty()) {
+        owner.wantsToWrite();
+      }
+    }
+  }
+
+  private boolean takeTurns(Chain<OutStream> queue) {
+    OutStream stream;
+    for (int turns = queue.size(); turns > 0 && (stream = queue.poll()) != null; turns--) {
+      if (!stream.takeTurn()) {
+        (stream.urgentSends > 0 ? urgent : ready).append(stream.place);
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Tells the subscribers of the sends that have finished. */
+  public void signal() {
+    Send send;
+    while ((send = finished.poll()) != null) {
+      if (send.failure != null) {
+        send.abort();
+      }
+      if (!send.isCancelled()) {
+        send.finished(send.failure);
+      }
+    }
+  }
+
+  public void credit(int space, long tag, int amount) {
+    if (ended != null) {
+      return;
+    }
+    OutStream stream = streams.get(space, tag);
+    if (stream == null || amount <= 0 || amount > stream.inFlight) {
+      throw new MalformedException("credit that was never spent, on tag " + tag);
+    }
+    stream.inFlight -= amount;
+    inFlight -= amount;
+    if (stream.isIdle()) {
+      forgetIfUnused(stream);
+    } else {
+      wake(stream);
+    }
+    offers.budgetReturned(amount);
+  }
+
+  /** The receiver's reply to an offer. One that crossed a withdrawal is ignored. */
+  public void reply(int type, int id, long detail) {
+    OutStream stream = offers.stream(id);
+    if (stream != null) {
+      stream.onReply(type, detail);
+    }
+  }
+
+  /** The receiver has demand for a pattern, so what it bounced is worth offering again. */
+  public void wanted(boolean everySpace, int space, long value, long mask) {
+    if (everySpace || mask != -1) {
+      offers.wanted(
+          stream -> everySpace || (stream.space == space && ((stream.tag ^ value) & mask) == 0));
+      return;
+    }
+    OutStream stream = streams.get(space, value);
+    if (stream != null && stream.bounced.isChained()) {
+      stream.offerAgain();
+    }
+  }
+
+  /** Fails every pending send, and every later one. */
+  public void end(Failure why) {
+    if (ended != null) {
+      return;
+    }
+    ended = why;
+    window = budget = 0;
+    offers.end();
+    for (OutStream stream : streams.snapshot()) {
+      Send head = stream.sends.peek();
+      if (head != null && head.failure == null && head.isExhausted()) {
+        retire(head);
+      }
+      for (Send send : stream.sends.snapshot()) {
+        send.failure = send.failure == null ? why : send.failure;
+        retire(send);
+      }
+      stream.place.leave();
+      stream.bounced.leave();
+      streams.remove(stream.space, stream.tag);
+    }
+    recent = null;
+    signal();
+  }
+
+  /** Counts a pending operation against the limit, or says why not. Any thread. */
+  public @Nullable Failure admit() {
+    if (pending.incrementAndGet() <= limit) {
+      return null;
+    }
+    pending.decrementAndGet();
+    return Failure.limit(
+        ("%s has %d sends pending, which is the send.limit; wait for some to complete,"
+                + " or send a Publisher")
+            .formatted(owner, limit));
+  }
+
+  /** Undoes one {@link #admit}. */
+  public void release() {
+    pending.decrementAndGet();
+  }
+
+  /** Sends a lone small message from a callback, with no queue and no atomic instruction. */
+  boolean trySendNow(Send send) {
+    if (!(send instanceof SingleSend)
+        || !loop.isNext()
+        || encoding
+        || nesting == MAX_NESTING
+        || budget == 0
+        || owner.isClosing()) {
+      return false;
+    }
+    long length = send.next();
+    OutStream stream = stream(send.space, send.tag);
+    long offset =
+        length <= Frame.EAGER_LIMIT && stream.isIdle() ? stream.beginMessage((int) length) : -1;
+    if (offset < 0) {
+      return false;
+    }
+    Failure failure = null;
+    try {
+      send.copy(0, writer.memory(), offset, (int) length);
+      if (!send.isCancelled()) {
+        stream.endMessage((int) length);
+      }
+    } catch (IllegalStateException closedArena) {
+      failure = Failure.caller(closedArena);
+    }
+    writer.flush();
+    forgetIfUnused(stream);
+    nesting++;
+    if (!send.isCancelled()) {
+      send.finished(failure);
+    }
+    nesting--;
+    return true;
+  }
+
+  /** Acts on a send that is new, has more to send, or is cancelled. It signals no subscriber. */
+  void update(Send send) {
+    OutStream stream = send.stream;
+    if (stream == null) {
+      enqueue(send);
+    } else {
+      if (send.isCancelled()) {
+        stream.remove(send);
+      }
+      wake(stream);
+    }
+  }
+
+  private void enqueue(Send send) {
+    loop.operationOpened();
+    if (ended != null) {
+      send.failure = ended;
+      retire(send);
+      return;
+    }
+    OutStream stream = stream(send.space, send.tag);
+    boolean first = stream.sends.isEmpty();
+    send.stream = stream;
+    send.place = new Chain.Place<>(send);
+    stream.sends.append(send.place);
+    if (send.urgent) {
+      stream.urgentSends++;
+    }
+    if (send.isCancelled()) {
+      stream.remove(send);
+    }
+    if (first || send.urgent) {
+      wake(stream);
+    }
+    owner.use();
+  }
+
+  void retire(Send send) {
+    if (send.place != null) {
+      send.place.leave();
+    }
+    send.over = true;
+    send.stream = null;
+    release();
+    loop.operationClosed();
+    finished.add(send);
+    owner.wantsToWrite();
+  }
+
+  void wake(OutStream stream) {
+    Chain<OutStream> queue = stream.urgentSends > 0 ? urgent : ready;
+    if (!stream.place.isIn(queue)) {
+      queue.append(stream.place);
+    }
+    owner.wantsToWrite();
+  }
+
+  boolean hasCredit(OutStream stream, int cost) {
+    return stream.inFlight + cost <= window && inFlight + cost <= budget;
+  }
+
+  void spend(OutStream stream, int cost) {
+    stream.inFlight += cost;
+    inFlight += cost;
+  }
+
+  /** Notes a stream without credit. Returns whether it may make a spare offer instead. */
+  boolean stall(OutStream stream, int cost) {
+    stalls.increment();
+    // A full window opens with the stream's own credit, which wakes it.
+    return stream.inFlight + cost <= window && offers.starve(stream);
+  }
+
+  void countSmall(int length) {
+    smallSent++;
+    countLarge(length);
+  }
+
+  void countLarge(long length) {
+    messages.increment();
+    bytes.add(length);
+  }
+
+  void countCopied(int length) {
+    copied.add(length);
+  }
+
+  void forgetIfUnused(OutStream stream) {
+    if (stream.inFlight == 0 && stream.isIdle()) {
+      stream.place.leave();
+      stream.bounced.leave();
+      streams.remove(stream.space, stream.tag);
+      recent = null;
+    }
+  }
+
+  private OutStream stream(int space, long tag) {
+    OutStream stream = recent;
+    if (stream == null || stream.tag != tag || stream.space != space) {
+      stream = streams.get(space, tag);
+      if (stream == null) {
+        stream = new OutStream(this, space, tag);
+        streams.put(space, tag, stream);
+      }
+      recent = stream;
+    }
+    return stream;
+  }
+}

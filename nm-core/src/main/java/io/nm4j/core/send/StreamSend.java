@@ -1,0 +1,235 @@
+package io.nm4j.core.send;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.nm4j.core.failure.Failure;
+import io.nm4j.core.wire.Frame;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jctools.queues.atomic.SpscAtomicArrayQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A send of one message for each element of a source. It holds its tag from its first message to
+ * its last. The engine asks for elements in batches that shrink when they are large or slow to
+ * come; an element that arrives in the loop is encoded straight into the packet.
+ *
+ * <p>{@link #accept} and {@link #complete} may come from any thread, but one at a time.
+ */
+public abstract non-sealed class StreamSend<T> extends Send {
+  private static final int MAX_BATCH = 256;
+  private static final int BATCH_BYTES = 256 * 1024;
+  private static final long SLOW_BATCH = 1_000_000;
+
+  private final Queue<T> queue = new SpscAtomicArrayQueue<>(MAX_BATCH);
+  private final AtomicBoolean signalled = new AtomicBoolean();
+  private volatile boolean ready;
+  private volatile boolean completed;
+  private volatile @Nullable Throwable error;
+
+  // The rest belongs to the engine.
+  private int batch = 1;
+  private int outstanding;
+  private int largest;
+  private boolean asking;
+  private boolean asked;
+  private int headSize = -1;
+  private byte @Nullable [] headBytes;
+
+  protected StreamSend(Outbox outbox, int space, long tag) {
+    super(outbox, space, tag, false);
+  }
+
+  /** Asks the source for more elements. */
+  protected abstract void demand(int count);
+
+  /** Tells the source to stop. Any thread, and perhaps twice. */
+  protected abstract void dismiss();
+
+  /** The length of an element's message. */
+  protected abstract int size(T element);
+
+  /** Writes a small message where it will travel. */
+  protected abstract void encode(T element, MemorySegment memory, long offset, int size);
+
+  /**
+   * A large message, in the first {@code size} bytes of an array that stays as it is until sent.
+   */
+  protected abstract byte[] encode(T element, int size);
+
+  /** The source can be asked for elements from now on. */
+  public final void ready() {
+    ready = true;
+    signal();
+  }
+
+  /** Takes the source's next element. */
+  public final void accept(T element) {
+    if (outbox.loop.inLoop() && queue.isEmpty() && sendInPlace(element)) {
+      return;
+    }
+    if (!queue.offer(element)) {
+      abort();
+      complete(new IllegalStateException("the publisher sent more than was requested"));
+    }
+    signal();
+  }
+
+  /** The source has ended. Its elements are still sent, and then the send finishes likewise. */
+  public final void complete(@Nullable Throwable cause) {
+    if (!completed) {
+      error = cause;
+      completed = true;
+      signal();
+    }
+  }
+
+  private boolean sendInPlace(T element) {
+    OutStream to = stream;
+    if (over || failure != null) {
+      return true;
+    }
+    if (to == null || outstanding == 0 || outbox.encoding) {
+      return false;
+    }
+    int size;
+    outbox.encoding = true;
+    try {
+      size = checkedSize(element);
+      long offset = size > Frame.EAGER_LIMIT ? -1 : to.beginMessage(size);
+      if (offset < 0) {
+        headSize = size;
+        return false;
+      }
+      encode(element, outbox.writer.memory(), offset, size);
+    } catch (Throwable e) {
+      failure = Failure.caller(e);
+      abort();
+      to.wake();
+      return true;
+    } finally {
+      outbox.encoding = false;
+    }
+    if (!isCancelled()) {
+      to.endMessage(size);
+    }
+    outstanding--;
+    if (!asking) {
+      to.wake();
+    }
+    return true;
+  }
+
+  @Override
+  final long next() {
+    // Read before the queue: the source completes after its last element.
+    boolean ended = completed;
+    T head = queue.peek();
+    if (head == null && !ended && ready && outstanding <= batch / 2) {
+      if (asked) {
+        // One batch a turn, so that a source which is always ready cannot keep the engine.
+        asked = false;
+        Objects.requireNonNull(stream).wake();
+        return NOT_YET;
+      }
+      ask();
+      return failure != null ? DONE : next();
+    }
+    asked = false;
+    if (head == null) {
+      if (ended && error != null) {
+        failure = Failure.caller(error);
+      }
+      return ended ? DONE : NOT_YET;
+    }
+    if (headSize < 0) {
+      headSize = checkedSize(head);
+    }
+    return headSize;
+  }
+
+  private void ask() {
+    int count = batch - outstanding;
+    outstanding = batch;
+    largest = 0;
+    long began = outbox.loop.timers().now();
+    asking = true;
+    try {
+      demand(count);
+    } finally {
+      asking = false;
+    }
+    boolean slow = outbox.loop.timers().now() - began > SLOW_BATCH;
+    batch = Math.clamp(slow ? batch / 2 : batch * 2L, 1, batchFor(largest));
+    asked = true;
+  }
+
+  private int checkedSize(T element) {
+    int size = size(element);
+    if (size < 0) {
+      throw new IllegalArgumentException("the encoder gave a size of " + size);
+    }
+    if (size > largest) {
+      largest = size;
+      batch = Math.min(batch, batchFor(size));
+    }
+    return size;
+  }
+
+  private static int batchFor(int size) {
+    return Math.clamp(BATCH_BYTES / Math.max(size, 1), 1, MAX_BATCH);
+  }
+
+  @Override
+  final void copy(long from, MemorySegment memory, long offset, int length) {
+    T head = Objects.requireNonNull(queue.peek());
+    if (length == headSize && length <= Frame.EAGER_LIMIT) {
+      encode(head, memory, offset, length);
+      return;
+    }
+    if (headBytes == null) {
+      headBytes = encode(head, headSize);
+    }
+    MemorySegment.copy(headBytes, (int) from, memory, JAVA_BYTE, offset, length);
+  }
+
+  @Override
+  final boolean advance() {
+    queue.poll();
+    outstanding = Math.max(0, outstanding - 1);
+    headSize = -1;
+    headBytes = null;
+    return false;
+  }
+
+  @Override
+  final boolean isExhausted() {
+    if (!completed && ready && outstanding == 0) {
+      // Some sources find their end only when they are asked for more.
+      ask();
+    }
+    return completed && error == null && queue.isEmpty();
+  }
+
+  @Override
+  final void refresh() {
+    signalled.set(false);
+  }
+
+  @Override
+  final void abort() {
+    dismiss();
+  }
+
+  private void signal() {
+    if (outbox.loop.inLoop()) {
+      if (stream != null && !asking) {
+        stream.wake();
+      }
+    } else if (!signalled.getAndSet(true) && isStarted()) {
+      outbox.loop.submit(this);
+    }
+  }
+}

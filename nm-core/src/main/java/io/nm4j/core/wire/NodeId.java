@@ -1,0 +1,37 @@
+package io.nm4j.core.wire;
+
+import java.nio.ByteBuffer;
+import java.util.HexFormat;
+import java.util.random.RandomGenerator;
+
+/**
+ * Names one incarnation of a node: it is drawn afresh each time a node opens, so a restarted peer
+ * is never taken for the one before.
+ */
+public record NodeId(long high, long low) implements Comparable<NodeId> {
+  public static final int BYTES = 16;
+
+  public static NodeId random(RandomGenerator random) {
+    return new NodeId(random.nextLong(), random.nextLong());
+  }
+
+  public static NodeId read(ByteBuffer from) {
+    return new NodeId(from.getLong(), from.getLong());
+  }
+
+  public void write(ByteBuffer to) {
+    to.putLong(high).putLong(low);
+  }
+
+  @Override
+  public int compareTo(NodeId other) {
+    int order = Long.compareUnsigned(high, other.high);
+    return order != 0 ? order : Long.compareUnsigned(low, other.low);
+  }
+
+  /** A short form, for people. */
+  @Override
+  public String toString() {
+    return HexFormat.of().toHexDigits(high).substring(0, 8);
+  }
+}

@@ -1,0 +1,171 @@
+package io.nm4j.core.wire;
+
+import static io.nm4j.core.wire.Frame.WORD;
+
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.counter.Counters;
+import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.Room;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Packs frames straight into the memory that a link lends. Frames share a packet until it is full
+ * or flushed. Owned by the engine.
+ */
+public final class PacketWriter {
+  private static final int NO_RUN = -1;
+  private static final int CHUNK_HEAD = 24;
+  private static final int SMALLEST_CHUNK = 4096;
+
+  private final Room room = new Room();
+  private final Counter packets;
+  private final Counter busy;
+  private @Nullable Link link;
+  private boolean blocked;
+  private long position;
+  private long limit;
+  private long payload;
+  private int runSpace = NO_RUN;
+  private long runTag;
+
+  public PacketWriter(Counters counters) {
+    packets = counters.counter("packets.sent");
+    busy = counters.counter("link.full");
+  }
+
+  public void attach(Link link) {
+    this.link = link;
+  }
+
+  /** Forgets the link and any unsent frames. */
+  public void detach() {
+    link = null;
+    position = limit = 0;
+  }
+
+  /** The link has room again. */
+  public void unblock() {
+    blocked = false;
+  }
+
+  public MemorySegment memory() {
+    return room.memory();
+  }
+
+  /** Writes a frame with no payload, leaving out the words that its type lacks. */
+  public boolean control(int type, int space, int number, long second, long third) {
+    int bytes = Frame.headBytes(type);
+    if (!ensure(bytes)) {
+      return false;
+    }
+    MemorySegment memory = room.memory();
+    memory.set(WORD, position, Frame.header(type, space, number));
+    if (bytes > 8) {
+      memory.set(WORD, position + 8, second);
+    }
+    if (bytes > 16) {
+      memory.set(WORD, position + 16, third);
+    }
+    position += bytes;
+    runSpace = NO_RUN;
+    return true;
+  }
+
+  /**
+   * Starts a message, which counts only once {@link #endMessage} is called.
+   *
+   * @return where its payload goes in {@link #memory}, or -1 if the link is busy
+   */
+  public long beginMessage(int space, long tag, int length) {
+    if (!ensure(16 + Frame.padded(length))) {
+      return -1;
+    }
+    MemorySegment memory = room.memory();
+    boolean continues = space == runSpace && tag == runTag;
+    long start = position + (continues ? 8 : 16);
+    if (continues) {
+      memory.set(WORD, position, Frame.header(Frame.NEXT, 0, length));
+    } else {
+      memory.set(WORD, position, Frame.header(Frame.MESSAGE, space, length));
+      memory.set(WORD, position + 8, tag);
+    }
+    return beginPayload(memory, start, length);
+  }
+
+  public void endMessage(int space, long tag, int length) {
+    position = payload + Frame.padded(length);
+    runSpace = space;
+    runTag = tag;
+  }
+
+  /** Makes room for a chunk, and returns how many of {@code wanted} bytes fit: 0 if none. */
+  public int chunkRoom(long wanted) {
+    if (!ensure(CHUNK_HEAD + Frame.padded((int) Math.min(wanted, SMALLEST_CHUNK)))) {
+      return 0;
+    }
+    return (int) Math.min(wanted, limit - position - CHUNK_HEAD);
+  }
+
+  /** Starts a chunk that {@link #chunkRoom} allowed, and returns where its payload goes. */
+  public long beginChunk(int id, long from, int length) {
+    MemorySegment memory = room.memory();
+    memory.set(WORD, position, Frame.header(Frame.CHUNK, 0, length));
+    memory.set(WORD, position + 8, (long) id);
+    memory.set(WORD, position + 16, from);
+    return beginPayload(memory, position + CHUNK_HEAD, length);
+  }
+
+  public void endChunk(int length) {
+    position = payload + Frame.padded(length);
+    runSpace = NO_RUN;
+  }
+
+  /** Hands the open packet, if there is one, to the link. */
+  public void flush() {
+    if (limit != 0 && link != null) {
+      send(link, false);
+    }
+  }
+
+  private long beginPayload(MemorySegment memory, long start, int length) {
+    if ((length & 7) != 0) {
+      // The padding must not show what the buffer last carried, perhaps to another peer.
+      memory.set(WORD, start + (length & -8), 0L);
+    }
+    payload = start;
+    return start;
+  }
+
+  private boolean ensure(int bytes) {
+    return limit - position >= bytes || nextPacket(bytes);
+  }
+
+  private boolean nextPacket(int bytes) {
+    Link to = link;
+    if (to == null || blocked) {
+      return false;
+    }
+    if (limit != 0) {
+      send(to, true);
+    }
+    if (!to.claim(bytes, room)) {
+      blocked = true;
+      busy.increment();
+      return false;
+    }
+    position = room.offset();
+    limit = position + room.capacity();
+    return true;
+  }
+
+  private void send(Link to, boolean more) {
+    int length = (int) (position - room.offset());
+    to.send(length, more);
+    if (length != 0) {
+      packets.increment();
+    }
+    position = limit = 0;
+    runSpace = NO_RUN;
+  }
+}

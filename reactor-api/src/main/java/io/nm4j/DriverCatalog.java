@@ -1,0 +1,76 @@
+package io.nm4j;
+
+import io.nm4j.core.Engine;
+import io.nm4j.core.driver.Driver;
+import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.setting.Setting;
+import io.nm4j.core.setting.Settings;
+import io.nm4j.core.setting.Units;
+import io.nm4j.ibverbs.IbverbsDriver;
+import io.nm4j.shm.ShmDriver;
+import java.lang.System.Logger.Level;
+import java.util.List;
+
+/** The drivers, best first. They are named here, not looked up, so that a shaded jar works. */
+final class DriverCatalog {
+  private static final List<Entry> ENTRIES =
+      List.of(
+          new Entry("shm", ShmDriver.SETTINGS, ShmDriver::open),
+          new Entry("ibverbs", IbverbsDriver.SETTINGS, IbverbsDriver::open));
+
+  private static final List<String> NAMES = ENTRIES.stream().map(Entry::name).toList();
+  private static final List<String> AUTO = List.of("auto");
+
+  static final Setting<List<String>> DRIVERS =
+      new Setting<>(
+          "drivers",
+          "auto, or a list from " + String.join(", ", NAMES),
+          "auto",
+          "The drivers to run, best first. auto runs those that can start; in a list, all must.",
+          DriverCatalog::parse);
+
+  private interface Opener {
+    Driver open(DriverHost host) throws UnusableException;
+  }
+
+  private record Entry(String name, List<Setting<?>> settings, Opener opener) {}
+
+  private DriverCatalog() {}
+
+  static List<Setting<?>> settings() {
+    return ENTRIES.stream().flatMap(entry -> entry.settings.stream()).toList();
+  }
+
+  /** Starts the drivers that the settings ask for, and records why each of the others is idle. */
+  static void start(Engine engine, Settings settings) {
+    List<String> wanted = settings.get(DRIVERS);
+    boolean auto = wanted.equals(AUTO);
+    for (String name : auto ? NAMES : wanted) {
+      Entry entry = ENTRIES.get(NAMES.indexOf(name));
+      try {
+        engine.add(entry.opener.open(engine.host()));
+      } catch (UnusableException e) {
+        String problem = "the " + name + " driver cannot start: " + e.getMessage();
+        if (!auto) {
+          throw new IllegalStateException(problem, e);
+        }
+        engine.skip(name, String.valueOf(e.getMessage()));
+        // Whoever configured a driver expects it to run.
+        boolean expected = entry.settings.stream().anyMatch(settings::has);
+        System.getLogger("io.nm4j").log(expected ? Level.WARNING : Level.DEBUG, problem);
+      }
+    }
+    NAMES.stream()
+        .filter(name -> !auto && !wanted.contains(name))
+        .forEach(name -> engine.skip(name, "the drivers setting leaves it out"));
+  }
+
+  private static List<String> parse(String text) {
+    List<String> names = Units.words(text).stream().distinct().toList();
+    if (names.isEmpty() || !(names.equals(AUTO) || NAMES.containsAll(names))) {
+      throw new IllegalArgumentException("it is not a list of drivers");
+    }
+    return names;
+  }
+}

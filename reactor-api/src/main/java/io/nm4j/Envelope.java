@@ -1,0 +1,10 @@
+package io.nm4j;
+
+/**
+ * What a probe tells of a waiting message. Immutable.
+ *
+ * @param tag the tag that it was sent with
+ * @param source the gate that it came from
+ * @param length its size in bytes
+ */
+public record Envelope(long tag, Gate source, long length) {}

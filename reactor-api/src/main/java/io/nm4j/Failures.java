@@ -1,0 +1,47 @@
+package io.nm4j;
+
+import io.nm4j.core.failure.Failure;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Exceptions;
+
+/** Turns what went wrong into the exception that a user sees. */
+final class Failures {
+  private static final Thread STRANGER = Thread.ofVirtual().unstarted(() -> {});
+
+  private Failures() {}
+
+  /** A new exception each time, since Reactor adds to the ones that pass through it. */
+  static Throwable of(Failure failure) {
+    failure.markReported();
+    return switch (failure.kind()) {
+      case CLOSED -> new GateClosedException(failure.message());
+      case LOST -> new PeerLostException(failure.message(), failure.cause());
+      case LIMIT -> new LimitExceededException(failure.message());
+      case TOO_SMALL -> new SegmentTooSmallException(failure.message(), failure.needed());
+      case CALLER -> Objects.requireNonNull(failure.cause());
+    };
+  }
+
+  static RuntimeException unchecked(Failure failure) {
+    return Exceptions.propagate(of(failure));
+  }
+
+  /** The error that ends a stream, or null if it simply completes. */
+  static @Nullable Throwable ofStream(Failure failure) {
+    return failure.kind() == Failure.Kind.CLOSED ? null : of(failure);
+  }
+
+  /** Why the progress thread could not use a segment, or null if it can. */
+  static @Nullable IllegalArgumentException ofSegment(MemorySegment segment, boolean written) {
+    if (!segment.isAccessibleBy(STRANGER)) {
+      return new IllegalArgumentException(
+          "the memory belongs to a confined arena, which the progress thread cannot touch;"
+              + " allocate it from Arena.ofShared() or Arena.ofAuto()");
+    }
+    return written && segment.isReadOnly()
+        ? new IllegalArgumentException("cannot receive into a read-only segment")
+        : null;
+  }
+}

@@ -1,0 +1,10 @@
+package io.nm4j;
+
+/** An operation cannot finish because its gate or node was closed, on this side or by the peer. */
+public final class GateClosedException extends IllegalStateException {
+  private static final long serialVersionUID = 1;
+
+  GateClosedException(String message) {
+    super(message);
+  }
+}

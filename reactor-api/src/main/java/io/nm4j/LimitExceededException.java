@@ -1,0 +1,10 @@
+package io.nm4j;
+
+/** One operation went past a limit, which the message names. Nothing else is affected. */
+public final class LimitExceededException extends IllegalStateException {
+  private static final long serialVersionUID = 1;
+
+  LimitExceededException(String message) {
+    super(message);
+  }
+}

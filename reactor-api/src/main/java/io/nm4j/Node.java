@@ -1,0 +1,189 @@
+package io.nm4j;
+
+import io.nm4j.core.Engine;
+import io.nm4j.core.Platform;
+import io.nm4j.core.failure.Failure;
+import io.nm4j.core.failure.FailureException;
+import io.nm4j.core.progress.Progress;
+import io.nm4j.core.progress.Wakeups;
+import io.nm4j.core.receive.Selector;
+import io.nm4j.core.setting.EngineSettings;
+import io.nm4j.core.setting.Settings;
+import io.nm4j.flow.ProgressThread;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Map;
+import java.util.SortedMap;
+import reactor.core.publisher.Mono;
+
+/**
+ * One party to the exchange of messages, with its drivers and one progress thread. Safe for any
+ * thread. Whoever opens it must close it.
+ *
+ * {@snippet :
+ * try (Node node = Node.open()) {
+ *   System.out.println(node.url().encode());
+ *   Message request = node.receiveOne(1).block();
+ *   request.source().send(2, request.bytes()).block();
+ * }
+ * }
+ */
+public final class Node extends MessageSource implements AutoCloseable {
+  private static final Duration THREAD_EXIT = Duration.ofSeconds(1);
+
+  private final Settings settings;
+  private final Engine engine;
+  private final Progress progress;
+  private final MessageView view;
+  private final NodeUrl url;
+  private final Ending ending = new Ending();
+
+  private Node(Settings settings) {
+    this.settings = settings;
+    Wakeups wakeups = new Wakeups();
+    Platform platform = new Platform(System::nanoTime, new SecureRandom(), wakeups);
+    engine = new Engine(settings, platform, core -> new Gate(this, core));
+    view = new MessageView(engine.matcher().arrival(), engine.loop());
+    try {
+      DriverCatalog.start(engine, settings);
+      url = new NodeUrl(engine.contact());
+    } catch (RuntimeException | Error e) {
+      engine.abort(e);
+      wakeups.close();
+      throw e;
+    }
+    progress =
+        new Progress(
+            engine.loop(),
+            wakeups,
+            engine.ownCounters(),
+            cycle -> new ProgressThread(cycle, "nm4j-" + engine.id()),
+            this::crash);
+    progress.spinFor(settings.get(EngineSettings.SPIN).toNanos());
+    var _ = engine.closed().thenAccept(ending::signal);
+  }
+
+  /** Opens a node with the settings of the system properties and the environment. */
+  public static Node open() {
+    return open(NodeConfig.defaults());
+  }
+
+  /**
+   * Opens a node.
+   *
+   * @throws IllegalArgumentException if a setting has a bad value
+   * @throws IllegalStateException if a driver that the {@code drivers} setting lists cannot start
+   */
+  public static Node open(NodeConfig config) {
+    Node node = new Node(SettingCatalog.resolve(config, System.getProperties(), System.getenv()));
+    node.progress.start();
+    return node;
+  }
+
+  /** What a peer needs to reach this node. */
+  public NodeUrl url() {
+    return url;
+  }
+
+  /**
+   * The gate to a peer, or to this node itself. It is the same object each time, and the same as
+   * the {@link Message#source} of that peer's messages, until it has been closed, or has ended and
+   * been read to its end. Nothing is sent until it is used.
+   *
+   * @throws GateClosedException if this node is closed
+   * @throws LimitExceededException if a new gate would exceed {@code gate.limit}
+   */
+  public Gate gate(NodeUrl peer) {
+    try {
+      return (Gate) engine.gate(peer.contact()).attachment();
+    } catch (FailureException e) {
+      throw Failures.unchecked(e.failure());
+    }
+  }
+
+  /** Why each driver that is not running is not. */
+  public Map<String, String> unusedDrivers() {
+    return engine.idleDrivers();
+  }
+
+  /** A snapshot of the counters of this node, its drivers and all its gates, by name. */
+  public SortedMap<String, Long> counters() {
+    return engine.counters();
+  }
+
+  /** Completes when this node has closed, or fails with what {@link #close} throws. */
+  public Mono<Void> onClose() {
+    return ending.asMono();
+  }
+
+  /**
+   * Closes every gate as {@link Gate#close} does, ends every receive, and frees the node's thread,
+   * memory and descriptors. From a callback it only starts the closing. It may be called again.
+   *
+   * @throws PeerLostException if completed sends may not have reached a peer, and no subscriber has
+   *     been told; the node is closed all the same
+   */
+  @Override
+  public void close() {
+    engine.close();
+    try {
+      Ending.await(engine.closed(), engine.loop(), peerTimeout());
+    } finally {
+      awaitThread();
+    }
+  }
+
+  @Override
+  public String toString() {
+    return url.toString();
+  }
+
+  @Override
+  Node node() {
+    return this;
+  }
+
+  @Override
+  Selector select(long value, long mask) {
+    return new Selector(engine.matcher(), null, USER_SPACE, value, mask);
+  }
+
+  Engine engine() {
+    return engine;
+  }
+
+  Progress progress() {
+    return progress;
+  }
+
+  Settings settings() {
+    return settings;
+  }
+
+  MessageView view() {
+    return view;
+  }
+
+  Duration peerTimeout() {
+    return settings.get(EngineSettings.PEER_TIMEOUT);
+  }
+
+  static Throwable exception(Failure failure) {
+    return Failures.of(failure);
+  }
+
+  private void crash(Throwable cause) {
+    System.getLogger("io.nm4j").log(System.Logger.Level.ERROR, this + " has failed", cause);
+    engine.abort(cause);
+  }
+
+  private void awaitThread() {
+    if (engine.closed().isDone() && Ending.mayBlock(engine.loop())) {
+      try {
+        progress.thread().join(THREAD_EXIT);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}

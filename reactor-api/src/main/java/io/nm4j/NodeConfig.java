@@ -1,0 +1,49 @@
+package io.nm4j;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeSet;
+
+/**
+ * Settings for {@link Node#open(NodeConfig)}. Immutable: each setter returns a copy.
+ *
+ * <p>A value given here comes before a system property such as {@code nm4j.peer.timeout}, which
+ * comes before an environment variable such as {@code NM4J_PEER_TIMEOUT}.
+ */
+public final class NodeConfig {
+  private static final NodeConfig DEFAULTS = new NodeConfig(Map.of());
+
+  private final Map<String, String> values;
+
+  private NodeConfig(Map<String, String> values) {
+    this.values = Map.copyOf(values);
+  }
+
+  /** A configuration that sets nothing. */
+  public static NodeConfig defaults() {
+    return DEFAULTS;
+  }
+
+  /**
+   * Sets a value as you would type it, such as {@code with("tag.window", "64 KiB")}. An unknown
+   * name is ignored, with a warning that gives the nearest known one.
+   *
+   * @throws IllegalArgumentException if the setting does not take that value
+   */
+  public NodeConfig with(String name, String value) {
+    Map<String, String> copy = new HashMap<>(values);
+    SettingCatalog.put(copy, name, Objects.requireNonNull(value, "value"));
+    return new NodeConfig(copy);
+  }
+
+  Map<String, String> values() {
+    return values;
+  }
+
+  /** Names the settings that are given. Their values may be secret. */
+  @Override
+  public String toString() {
+    return "NodeConfig" + new TreeSet<>(values.keySet());
+  }
+}

@@ -1,0 +1,163 @@
+package io.nm4j;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.nm4j.core.failure.Failure;
+import io.nm4j.core.gate.GateCore;
+import io.nm4j.core.send.StreamSend;
+import io.nm4j.flow.Signals;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
+
+/**
+ * Sends a message for each element of a publisher. Its source is user code that belongs on the
+ * progress thread, so a thread that blocks on it does not borrow the engine.
+ */
+final class PublisherSendMono<T> extends Mono<Void> {
+  private static final Subscription CANCELLED = Operators.cancelledSubscription();
+
+  private final GateCore gate;
+  private final long tag;
+  private final Publisher<? extends T> source;
+  private final @Nullable Encoder<? super T> encoder;
+
+  /** Without an encoder, {@code T} must be {@code byte[]}. */
+  PublisherSendMono(
+      GateCore gate,
+      long tag,
+      Publisher<? extends T> source,
+      @Nullable Encoder<? super T> encoder) {
+    this.gate = gate;
+    this.tag = tag;
+    this.source = source;
+    this.encoder = encoder;
+  }
+
+  @Override
+  public void subscribe(CoreSubscriber<? super Void> subscriber) {
+    Pump<T> pump = new Pump<>(this, subscriber);
+    subscriber.onSubscribe(pump);
+    try {
+      Flux.from(source).subscribe(pump);
+    } catch (RuntimeException e) {
+      pump.onError(e);
+    }
+    pump.start();
+  }
+
+  private static final class Pump<T> extends StreamSend<T>
+      implements CoreSubscriber<T>, Subscription {
+    private final CoreSubscriber<?> subscriber;
+    private final @Nullable Encoder<? super T> encoder;
+    private final WritableView view;
+    private final AtomicReference<@Nullable Subscription> upstream = new AtomicReference<>();
+    private byte[] scratch = {};
+
+    Pump(PublisherSendMono<T> mono, CoreSubscriber<?> subscriber) {
+      super(mono.gate.outbox(), MessageSource.USER_SPACE, mono.tag);
+      this.subscriber = subscriber;
+      encoder = mono.encoder;
+      view = new WritableView(mono.gate.loop());
+    }
+
+    @Override
+    public Context currentContext() {
+      return subscriber.currentContext();
+    }
+
+    @Override
+    public void onSubscribe(Subscription subscription) {
+      if (upstream.compareAndSet(null, subscription)) {
+        ready();
+      } else {
+        subscription.cancel();
+      }
+    }
+
+    @Override
+    public void onNext(T element) {
+      accept(element);
+    }
+
+    @Override
+    public void onError(Throwable error) {
+      complete(error);
+    }
+
+    @Override
+    public void onComplete() {
+      complete(null);
+    }
+
+    @Override
+    public void request(long count) {}
+
+    @Override
+    public void cancel() {
+      withdraw();
+    }
+
+    @Override
+    protected void demand(int count) {
+      Subscription subscription = upstream.get();
+      try {
+        if (subscription != null) {
+          subscription.request(count);
+        }
+      } catch (Throwable thrown) {
+        complete(thrown);
+      }
+    }
+
+    @Override
+    protected void dismiss() {
+      Subscription subscription = upstream.getAndSet(CANCELLED);
+      try {
+        if (subscription != null) {
+          subscription.cancel();
+        }
+      } catch (Throwable thrown) {
+        Signals.report(thrown);
+      }
+    }
+
+    @Override
+    protected int size(T element) {
+      return encoder == null ? ((byte[]) element).length : encoder.size(element);
+    }
+
+    @Override
+    protected void encode(T element, MemorySegment memory, long offset, int size) {
+      if (encoder == null) {
+        MemorySegment.copy((byte[]) element, 0, memory, JAVA_BYTE, offset, size);
+      } else {
+        view.lendTo(encoder, element, memory, offset, size);
+      }
+    }
+
+    @Override
+    protected byte[] encode(T element, int size) {
+      if (encoder == null) {
+        return (byte[]) element;
+      }
+      if (scratch.length < size || scratch.length / 4 > size) {
+        scratch = new byte[size];
+      }
+      view.lendTo(encoder, element, MemorySegment.ofArray(scratch), 0, size);
+      return scratch;
+    }
+
+    @Override
+    protected void finished(@Nullable Failure failure) {
+      Signals.terminate(subscriber, failure == null ? null : Failures.of(failure));
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package io.nm4j;
+
+import io.nm4j.core.setting.EngineSettings;
+import io.nm4j.core.setting.Setting;
+import io.nm4j.core.setting.Settings;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** Every setting there is, and the three places where a user can give one. */
+final class SettingCatalog {
+  static final List<Setting<?>> ALL =
+      Stream.of(
+              List.<Setting<?>>of(DriverCatalog.DRIVERS),
+              EngineSettings.ALL,
+              DriverCatalog.settings())
+          .flatMap(List::stream)
+          .toList();
+
+  private static final String PREFIX = "nm4j.";
+  private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
+
+  private SettingCatalog() {}
+
+  /** Merges the three sources. A blank variable or property counts as not set. */
+  static Settings resolve(
+      NodeConfig config, Properties properties, Map<String, String> environment) {
+    Map<String, String> values = new HashMap<>();
+    Map<String, String> given = config.values();
+    for (String name : properties.stringPropertyNames()) {
+      putIfOurs(values, given, name, properties.getProperty(name, ""));
+    }
+    values.putAll(given);
+    Map<String, String> stronger = Map.copyOf(values);
+    environment.forEach((name, value) -> putIfOurs(values, stronger, name, value));
+    return new Settings(values);
+  }
+
+  /**
+   * Checks a value and stores it under the setting's proper name, however the user spelled that.
+   */
+  static void put(Map<String, String> values, String spelling, String value) {
+    String name = properName(spelling);
+    for (Setting<?> setting : ALL) {
+      if (setting.name().equals(name)) {
+        var _ = setting.parse(spelling, value);
+        values.put(name, value);
+        return;
+      }
+    }
+    if (WARNED.add(spelling)) {
+      System.getLogger("io.nm4j")
+          .log(
+              System.Logger.Level.WARNING,
+              "ignoring the unknown setting {0}; the nearest known one is {1}",
+              spelling,
+              nearest(name));
+    }
+  }
+
+  static String nearest(String name) {
+    return ALL.stream()
+        .map(Setting::name)
+        .min(Comparator.comparingInt(known -> distance(name, known)))
+        .orElseThrow();
+  }
+
+  private static void putIfOurs(
+      Map<String, String> values, Map<String, String> stronger, String spelling, String value) {
+    if (dotted(spelling).startsWith(PREFIX)
+        && !value.isBlank()
+        && !stronger.containsKey(properName(spelling))) {
+      put(values, spelling, value);
+    }
+  }
+
+  private static String properName(String spelling) {
+    String name = dotted(spelling);
+    return name.startsWith(PREFIX) ? name.substring(PREFIX.length()) : name;
+  }
+
+  private static String dotted(String spelling) {
+    return spelling.strip().toLowerCase(Locale.ROOT).replace('_', '.').replace('-', '.');
+  }
+
+  /** The fewest single-character edits that turn one into the other. */
+  private static int distance(String from, String to) {
+    int[] row = new int[to.length() + 1];
+    for (int j = 0; j < row.length; j++) {
+      row[j] = j;
+    }
+    for (int i = 0; i < from.length(); i++) {
+      int diagonal = row[0]++;
+      for (int j = 1; j < row.length; j++) {
+        int replace = diagonal + (from.charAt(i) == to.charAt(j - 1) ? 0 : 1);
+        diagonal = row[j];
+        row[j] = Math.min(replace, Math.min(row[j], row[j - 1]) + 1);
+      }
+    }
+    return row[to.length()];
+  }
+}

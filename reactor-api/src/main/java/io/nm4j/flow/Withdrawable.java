@@ -1,0 +1,18 @@
+package io.nm4j.flow;
+
+import org.reactivestreams.Subscription;
+
+/** A subscription that can say whether a cancel came in time. Safe for any thread. */
+public interface Withdrawable extends Subscription {
+  /**
+   * Cancels.
+   *
+   * @return false if it was too late, and the last signal is given or on its way
+   */
+  boolean withdraw();
+
+  @Override
+  default void cancel() {
+    withdraw();
+  }
+}

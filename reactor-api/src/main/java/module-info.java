@@ -1,0 +1,14 @@
+/** Tagged, reactive messaging over RDMA, shared memory and TCP. */
+@SuppressWarnings("module") // The siblings are built later.
+module io.nm4j {
+  requires static transitive org.jspecify;
+  requires transitive reactor.core;
+  requires transitive org.reactivestreams;
+  requires io.nm4j.core;
+  requires io.nm4j.ibverbs;
+  requires io.nm4j.shm;
+
+  exports io.nm4j;
+  exports io.nm4j.flow to io.nm4j.ranks;
+  exports io.nm4j.sibling to io.nm4j.cli, io.nm4j.ranks;
+}

@@ -13,6 +13,7 @@
   <modules>
     <module>nm-native</module>
     <module>nm-verbs</module>
+    <module>nm-soft-hca</module>
     <module>nm-core</module>
     <module>ud-connect</module>
     <module>srq-pool</module>

@@ -1,0 +1,144 @@
+package io.nm4j.softhca;
+
+import io.nm4j.softhca.wire.Packet;
+import io.nm4j.verbs.Device;
+import io.nm4j.verbs.DeviceLimits;
+import io.nm4j.verbs.Verbs;
+import io.nm4j.verbs.VerbsException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.function.UnaryOperator;
+
+/**
+ * A software HCA with one port, as the only device of a {@link Verbs}. Like a card, it outlives the
+ * processes that open it, and gives the next one the same address and queue pair numbers. Safe for
+ * any thread.
+ */
+public final class Adapter implements Verbs {
+  /**
+   * What all the openings hold.
+   *
+   * @param resources of every kind, the openings themselves included
+   * @param sharedReceives requests that wait in shared receive queues
+   */
+  public record Usage(int resources, int queuePairs, long registeredBytes, int sharedReceives) {
+    public static final Usage NONE = new Usage(0, 0, 0, 0);
+  }
+
+  /** The top bits mark an identifier that no vendor assigned. */
+  private static final long GUID_PREFIX = 0x0200L << 48;
+
+  final String name;
+  final long guid;
+  final Profile profile;
+  final DeviceLimits limits;
+  final Fabric fabric;
+  final SoftPort port;
+  final KeyTable keys;
+  final QueuePairTable queuePairs;
+
+  /** Fills whatever the verbs leave undefined. */
+  final SplittableRandom noise;
+
+  final List<SoftDevice> openings = new ArrayList<>();
+
+  /** The profile's link layer says whether the LID or the IPv4 address is used. */
+  public Adapter(String name, Profile profile, int lid, int ipv4, Fabric fabric) {
+    this.name = name;
+    this.profile = profile;
+    this.fabric = fabric;
+    guid = GUID_PREFIX | Integer.toUnsignedLong(ipv4);
+    limits = profile.limits();
+    port = new SoftPort(profile, PortSettings.initial(profile, guid, lid, ipv4), fabric);
+    keys = new KeyTable(fabric.random());
+    queuePairs = new QueuePairTable(fabric, port);
+    noise = new SplittableRandom(fabric.random().nextLong());
+  }
+
+  @Override
+  public List<String> deviceNames() {
+    return List.of(name);
+  }
+
+  @Override
+  public synchronized Device open(String wanted) {
+    if (!wanted.equals(name)) {
+      throw new VerbsException(
+          VerbsException.ENODEV, "there is no device %s; this one is %s".formatted(wanted, name));
+    }
+    SoftDevice device = new SoftDevice(this);
+    openings.add(device);
+    return device;
+  }
+
+  public synchronized PortSettings portSettings() {
+    return port.settings();
+  }
+
+  /** Changes the port, and tells every opening by asynchronous events. */
+  public synchronized void changePort(UnaryOperator<PortSettings> change) {
+    for (var type : port.change(change.apply(port.settings()))) {
+      openings.forEach(device -> device.raisePortEvent(type));
+    }
+  }
+
+  public synchronized Map<String, Long> counters() {
+    return port.counters();
+  }
+
+  public synchronized Usage usage() {
+    int resources = openings.size();
+    int sharedReceives = 0;
+    for (SoftDevice device : openings) {
+      resources += device.resources.size();
+      for (SoftResource resource : device.resources) {
+        sharedReceives += resource instanceof SoftSharedReceiveQueue q ? q.receives.size() : 0;
+      }
+    }
+    return new Usage(resources, queuePairs.size(), keys.pinnedBytes(), sharedReceives);
+  }
+
+  /**
+   * Does what the death of their processes would do to all openings: the queue pairs vanish without
+   * a word, and no memory is touched again. The dead handles can still be used and closed, to no
+   * effect on the wire, but they create nothing.
+   */
+  public synchronized void kill() {
+    openings.forEach(SoftDevice::kill);
+    openings.clear();
+  }
+
+  /** Tells every opening that the device has failed, then {@linkplain #kill kills} them. */
+  public synchronized void fail() {
+    openings.forEach(SoftDevice::raiseFatalEvent);
+    kill();
+  }
+
+  /** For the fabric: a packet has reached the port. */
+  public synchronized void receive(Packet packet) {
+    if (port.admit(packet)) {
+      queuePairs.deliver(packet);
+    }
+  }
+
+  /** For the fabric: bytes that are no packet have reached the port. */
+  public synchronized void receiveMalformed() {
+    port.count(PortCounter.MALFORMED_PACKETS);
+  }
+
+  VerbsException refusal(int errno, String what, String why) {
+    return new VerbsException(errno, "cannot %s on %s: %s".formatted(what, name, why));
+  }
+
+  /** Refuses to do {@code what} unless the value is in range. */
+  void require(String what, String quantity, long value, long min, long max) {
+    if (value < min || value > max) {
+      throw refusal(
+          VerbsException.EINVAL,
+          what,
+          "%s is %d, and must be from %d to %d".formatted(quantity, value, min, max));
+    }
+  }
+}

@@ -1,0 +1,158 @@
+package io.nm4j.softhca;
+
+import io.nm4j.verbs.DeviceLimits;
+import io.nm4j.verbs.Port.LinkLayer;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The kind of hardware that an adapter stands for. Immutable: each {@code with} gives a copy. */
+public final class Profile {
+  public static final Profile ROCE = new Profile();
+
+  public static final Profile INFINIBAND =
+      ROCE.named("infiniband").with(p -> p.linkLayer = LinkLayer.INFINIBAND);
+
+  /** The one routable GID follows link-local entries, RoCE v1 entries and a hole. */
+  public static final Profile CROWDED_ROCE =
+      ROCE.named("crowded-roce").withRoutableGidIndex(5).withMtu(1024);
+
+  public static final Profile NO_SRQ = ROCE.named("no-srq").withoutSharedReceiveQueues();
+
+  public static final Profile NO_INLINE = ROCE.named("no-inline").withInlineBytes(0);
+
+  public static final List<Profile> ALL =
+      List.of(ROCE, INFINIBAND, CROWDED_ROCE, NO_SRQ, NO_INLINE);
+
+  static final int READS = 16;
+  static final int MULTICAST_GROUPS = 64;
+  static final long MAX_MESSAGE_BYTES = 1 << 30;
+  private static final int SHARED_RECEIVE_QUEUES = 1024;
+  private static final int SHARED_RECEIVE_QUEUE_DEPTH = 32_768;
+
+  private String name = "roce";
+  private LinkLayer linkLayer = LinkLayer.ETHERNET;
+  private int mtu = 4096;
+  private int routableGidIndex = 1;
+  private int inlineBytes = 220;
+  private int queuePairs = 65_536;
+  private int queueDepth = 16_384;
+  private int buffersPerRequest = 16;
+  private int completionQueueEntries = 1 << 22;
+  private boolean sharedReceiveQueues = true;
+  private boolean lastWqeEvent = true;
+  private long lockedMemoryLimit = Long.MAX_VALUE;
+
+  private Profile() {}
+
+  /** The MTU that the port starts with. */
+  public Profile withMtu(int bytes) {
+    return with(p -> p.mtu = bytes);
+  }
+
+  /** On Ethernet, the index of the only GID that reaches other ports. */
+  public Profile withRoutableGidIndex(int index) {
+    return with(p -> p.routableGidIndex = index);
+  }
+
+  public Profile withInlineBytes(int bytes) {
+    return with(p -> p.inlineBytes = bytes);
+  }
+
+  public Profile withQueuePairs(int count) {
+    return with(p -> p.queuePairs = count);
+  }
+
+  public Profile withQueueDepth(int requests) {
+    return with(p -> p.queueDepth = requests);
+  }
+
+  public Profile withBuffersPerRequest(int count) {
+    return with(p -> p.buffersPerRequest = count);
+  }
+
+  public Profile withCompletionQueueEntries(int count) {
+    return with(p -> p.completionQueueEntries = count);
+  }
+
+  public Profile withoutSharedReceiveQueues() {
+    return with(p -> p.sharedReceiveQueues = false);
+  }
+
+  /** Never raises {@code LAST_WQE_REACHED}, like Soft-RoCE in Linux 6.1. */
+  public Profile withoutLastWqeEvent() {
+    return with(p -> p.lastWqeEvent = false);
+  }
+
+  /** Each registration counts in whole pages against this, as against {@code RLIMIT_MEMLOCK}. */
+  public Profile withLockedMemoryLimit(long bytes) {
+    return with(p -> p.lockedMemoryLimit = bytes);
+  }
+
+  public LinkLayer linkLayer() {
+    return linkLayer;
+  }
+
+  /** The name of the constant that it was derived from, such as {@code no-srq}. */
+  @Override
+  public String toString() {
+    return name;
+  }
+
+  int mtu() {
+    return mtu;
+  }
+
+  int routableGidIndex() {
+    return routableGidIndex;
+  }
+
+  int inlineBytes() {
+    return inlineBytes;
+  }
+
+  boolean lastWqeEvent() {
+    return lastWqeEvent;
+  }
+
+  long lockedMemoryLimit() {
+    return lockedMemoryLimit;
+  }
+
+  DeviceLimits limits() {
+    return new DeviceLimits(
+        1,
+        queuePairs,
+        queueDepth,
+        buffersPerRequest,
+        completionQueueEntries,
+        sharedReceiveQueues ? SHARED_RECEIVE_QUEUES : 0,
+        sharedReceiveQueues ? SHARED_RECEIVE_QUEUE_DEPTH : 0,
+        Long.MAX_VALUE,
+        READS,
+        READS,
+        DeviceLimits.Atomics.DEVICE,
+        MULTICAST_GROUPS);
+  }
+
+  private Profile named(String newName) {
+    return with(p -> p.name = newName);
+  }
+
+  private Profile with(Consumer<Profile> change) {
+    Profile copy = new Profile();
+    copy.name = name;
+    copy.linkLayer = linkLayer;
+    copy.mtu = mtu;
+    copy.routableGidIndex = routableGidIndex;
+    copy.inlineBytes = inlineBytes;
+    copy.queuePairs = queuePairs;
+    copy.queueDepth = queueDepth;
+    copy.buffersPerRequest = buffersPerRequest;
+    copy.completionQueueEntries = completionQueueEntries;
+    copy.sharedReceiveQueues = sharedReceiveQueues;
+    copy.lastWqeEvent = lastWqeEvent;
+    copy.lockedMemoryLimit = lockedMemoryLimit;
+    change.accept(copy);
+    return copy;
+  }
+}

@@ -1,0 +1,288 @@
+package io.nm4j.softhca;
+
+import io.nm4j.softhca.wire.Operation;
+import io.nm4j.softhca.wire.Packet;
+import io.nm4j.softhca.wire.Psn;
+import io.nm4j.softhca.wire.Syndrome;
+import io.nm4j.verbs.Attribute;
+import io.nm4j.verbs.Opcode;
+import io.nm4j.verbs.SendList;
+import io.nm4j.verbs.Status;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends on RC, by go-back-N.
+ *
+ * <pre>
+ *   ... complete | in flight | to be sent again | never sent ...
+ *              acked        next             highest
+ * </pre>
+ *
+ * <p>The fabrics have no flow control, so a window that halves on loss stands in for it, and a long
+ * read is asked for in pieces.
+ */
+final class ReliableRequester extends Requester {
+  private static final int ACK_EVERY = 4;
+  private static final int MAX_WINDOW = 32;
+  private static final int READ_PIECE = 16;
+  private static final long TIMEOUT_UNIT_NANOS = 4096;
+  private static final int FOR_EVER = 7;
+
+  private final SoftPort port;
+  private final Deadline timer;
+
+  /** Where each read and atomic operation in flight ends. */
+  private final ArrayDeque<Long> fetches = new ArrayDeque<>(0);
+
+  private long acked;
+  private long next;
+  private long highest;
+
+  /** The request that {@link #next} falls in. */
+  private @Nullable SendRequest cursor;
+
+  private int window = MAX_WINDOW;
+
+  // These describe the wait for the oldest packet, and start afresh when it is acknowledged.
+  private int retries;
+  private int notReadyRetries;
+  private boolean wentBack;
+  private boolean pausing;
+
+  ReliableRequester(SoftQueuePair queuePair) {
+    super(queuePair);
+    port = queuePair.adapter.port;
+    timer = new Deadline(queuePair.adapter.fabric, this::expire);
+    acked = queuePair.get(Attribute.SQ_PSN);
+    next = acked;
+    highest = acked;
+  }
+
+  @Override
+  void posted(SendRequest request) {
+    super.posted(request);
+    cursor = cursor == null ? request : cursor;
+  }
+
+  @Override
+  void pump() {
+    while (cursor != null && mayStart(cursor)) {
+      SendRequest request = cursor;
+      Status status = request.fetches() ? fetch(request) : push(request);
+      if (status != Status.SUCCESS) {
+        // Completions keep their order, so the fault is reported once it is the oldest.
+        if (request.equals(sends.oldest())) {
+          fail(status);
+          return;
+        }
+        break;
+      }
+      highest = Math.max(highest, next);
+      cursor = next == request.end ? request.later : request;
+    }
+    int timeout = queuePair.get(Attribute.TIMEOUT);
+    if (acked < highest && timeout != 0 && !timer.isSet()) {
+      timer.setIn(TIMEOUT_UNIT_NANOS << timeout);
+    }
+  }
+
+  void receive(Packet response) {
+    long sequence = acked + Psn.distance(Psn.of(acked), response.psn);
+    if (sequence < acked || sequence >= highest) {
+      return;
+    }
+    boolean bare = response.operation == Operation.ACKNOWLEDGE;
+    boolean ack = bare && Syndrome.isAck(response.syndrome);
+    // Whatever it says of its own packet, a response acknowledges all the earlier ones.
+    if (!acknowledge(ack ? sequence + 1 : sequence)) {
+      reportLoss();
+    } else if (!bare) {
+      accept(response);
+    } else if (!ack) {
+      refused(response.syndrome);
+    }
+    if (queuePair.isSending(this)) {
+      pump();
+    }
+  }
+
+  private boolean mayStart(SendRequest request) {
+    return !pausing
+        && next - acked < window
+        && (!request.fetches() || fetches.size() < queuePair.get(Attribute.MAX_QP_RD_ATOMIC))
+        && (!request.has(SendList.FENCE) || next > request.first || fetches.isEmpty());
+  }
+
+  private Status push(SendRequest request) {
+    Packet packet = queuePair.packet(dataOperation(request, next), Psn.of(next));
+    packet.wantsAck = packet.operation.isLast() || next % ACK_EVERY == 0;
+    Status status = load(packet, request, next);
+    if (status == Status.SUCCESS) {
+      transmit(packet, next + 1);
+    }
+    return status;
+  }
+
+  private Status fetch(SendRequest request) {
+    if (request.length() > Profile.MAX_MESSAGE_BYTES) {
+      return Status.LOCAL_LENGTH_ERROR;
+    }
+    // Pieces have fixed ends, so a repeated request never reaches past the original one.
+    long index = next - request.first;
+    long end = Math.min(request.end, next + READ_PIECE - index % READ_PIECE);
+    boolean swaps = request.opcode == Opcode.COMPARE_AND_SWAP;
+    Operation atomic = swaps ? Operation.COMPARE_AND_SWAP : Operation.FETCH_AND_ADD;
+    Packet packet =
+        queuePair.packet(request.isAtomic() ? atomic : Operation.READ_REQUEST, Psn.of(next));
+    packet.wantsAck = true;
+    packet.address = request.remoteAddress + index * mtu;
+    packet.remoteKey = request.remoteKey;
+    packet.length = (int) Math.min((end - next) * mtu, request.length() - index * mtu);
+    packet.swapOrAdd = swaps ? request.swap : request.operand;
+    packet.compare = swaps ? request.operand : 0;
+    fetches.add(end);
+    transmit(packet, end);
+    return Status.SUCCESS;
+  }
+
+  private void transmit(Packet packet, long end) {
+    if (next < highest) {
+      port.count(PortCounter.RETRANSMITTED_PACKETS);
+    }
+    next = end;
+    queuePair.transmit(packet);
+  }
+
+  /** Completes everything before {@code end}. False if data that was to come back is missing. */
+  private boolean acknowledge(long end) {
+    while (acked < end) {
+      SendRequest request = sends.oldest();
+      if (request == null || request.fetches()) {
+        return false;
+      }
+      advance(request, Math.min(end, request.end));
+    }
+    return true;
+  }
+
+  private void advance(SendRequest oldest, long to) {
+    acked = to;
+    if (to == oldest.end) {
+      sends.complete(Status.SUCCESS);
+    }
+    if (next <= acked) {
+      next = acked;
+      cursor = sends.oldest();
+    }
+    while (!fetches.isEmpty() && fetches.element() <= acked) {
+      fetches.remove();
+    }
+    window = Math.min(MAX_WINDOW, window + 1);
+    retries = 0;
+    notReadyRetries = 0;
+    wentBack = false;
+    pausing = false;
+    timer.cancel();
+  }
+
+  /** Takes the data that answers the oldest packet. */
+  private void accept(Packet response) {
+    SendRequest request = sends.oldest();
+    if (request == null) {
+      return;
+    }
+    boolean atomic = response.operation == Operation.ATOMIC_ACKNOWLEDGE;
+    byte[] data =
+        atomic
+            ? ByteBuffer.allocate(8)
+                .order(ByteOrder.nativeOrder())
+                .putLong(response.original)
+                .array()
+            : response.payload;
+    long offset = (acked - request.first) * mtu;
+    if (!request.fetches()
+        || atomic != request.isAtomic()
+        || data.length != Math.min(mtu, request.length() - offset)) {
+      fail(Status.BAD_RESPONSE);
+    } else if (request.scatter(queuePair.domain, offset, data)) {
+      advance(request, acked + 1);
+    } else {
+      fail(Status.LOCAL_PROTECTION_ERROR);
+    }
+  }
+
+  private void refused(int syndrome) {
+    switch (syndrome) {
+      case Syndrome.SEQUENCE_ERROR -> reportLoss();
+      case Syndrome.INVALID_REQUEST -> fail(Status.REMOTE_INVALID_REQUEST);
+      case Syndrome.ACCESS_ERROR -> fail(Status.REMOTE_ACCESS_ERROR);
+      case Syndrome.OPERATION_ERROR -> fail(Status.REMOTE_OPERATION_ERROR);
+      default -> {
+        if (Syndrome.isNotReady(syndrome) && !pausing) {
+          pause(Syndrome.notReadyNanos(syndrome));
+        }
+      }
+    }
+  }
+
+  private void pause(long nanos) {
+    port.count(PortCounter.RNR_NAKS_RECEIVED);
+    int allowed = queuePair.get(Attribute.RNR_RETRY);
+    if (allowed != FOR_EVER && notReadyRetries++ == allowed) {
+      fail(Status.RNR_RETRY_EXCEEDED);
+      return;
+    }
+    retries = 0;
+    goBack();
+    pausing = true;
+    timer.setIn(nanos);
+  }
+
+  /** Every packet behind a lost one tells of it, and only the first such sign counts. */
+  private void reportLoss() {
+    if (!wentBack) {
+      retry();
+    }
+  }
+
+  private void expire() {
+    if (!queuePair.isSending(this)) {
+      return;
+    }
+    if (pausing) {
+      pausing = false;
+    } else {
+      port.count(PortCounter.ACK_TIMEOUTS);
+      retry();
+    }
+    if (queuePair.isSending(this)) {
+      pump();
+    }
+  }
+
+  private void retry() {
+    if (retries++ == queuePair.get(Attribute.RETRY_CNT)) {
+      fail(Status.RETRY_EXCEEDED);
+    } else {
+      goBack();
+    }
+  }
+
+  private void goBack() {
+    next = acked;
+    cursor = sends.oldest();
+    fetches.clear();
+    window = Math.max(ACK_EVERY, window / 2);
+    wentBack = true;
+    timer.cancel();
+  }
+
+  private void fail(Status status) {
+    timer.cancel();
+    sends.complete(status);
+    queuePair.enterError();
+  }
+}

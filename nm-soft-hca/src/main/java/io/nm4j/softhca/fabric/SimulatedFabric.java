@@ -1,0 +1,276 @@
+package io.nm4j.softhca.fabric;
+
+import io.nm4j.softhca.Adapter;
+import io.nm4j.softhca.Fabric;
+import io.nm4j.softhca.PortSettings;
+import io.nm4j.softhca.Profile;
+import io.nm4j.softhca.wire.Packet;
+import io.nm4j.softhca.wire.Route;
+import io.nm4j.verbs.Gid;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.IntConsumer;
+import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adapters joined in one JVM, in virtual time. Nothing happens between calls of {@link #step}, and
+ * a seed decides every fault and key, so the same calls give the same run. It starts no thread and
+ * opens no descriptor. Owned by one thread.
+ *
+ * {@snippet :
+ * SimulatedFabric fabric = new SimulatedFabric(seed);
+ * fabric.setFaults(Faults.NONE.withLoss(0.1));
+ * Device device = fabric.add(Profile.ROCE).open("soft");
+ * while (!done() && fabric.step()) {}
+ * }
+ */
+public final class SimulatedFabric {
+  private static final long TRIP_NANOS = 1000;
+  private static final long DOORBELL_NANOS = 200;
+
+  /** 198.18.0.0/15, which is set aside for tests. */
+  private static final int NETWORK = 0xc6120000;
+
+  private record Cut(Adapter from, Adapter to) {}
+
+  private final SplittableRandom random;
+  private final Agenda agenda = new Agenda();
+  private final Map<Integer, Adapter> byLid = new HashMap<>();
+  private final Map<Gid, Adapter> byGid = new HashMap<>();
+  private final Map<Gid, List<Adapter>> groups = new HashMap<>();
+  private final Set<Cut> cuts = new HashSet<>();
+  private final BitSet readable = new BitSet();
+  private Faults faults = Faults.NONE;
+  private Predicate<Packet> filter = _ -> true;
+  private IntConsumer onReadable = _ -> {};
+  private long now;
+  private int adapters;
+  private int descriptors;
+
+  public SimulatedFabric(long seed) {
+    random = new SplittableRandom(seed);
+  }
+
+  /** Plugs in an adapter whose device is named {@code soft}. */
+  public Adapter add(Profile profile) {
+    return add(LoopbackFabric.DEVICE, profile);
+  }
+
+  /** Plugs in an adapter. The n-th has LID n, or the n-th IPv4 address of the network. */
+  public Adapter add(String deviceName, Profile profile) {
+    adapters++;
+    return new Cable(deviceName, profile, adapters).adapter;
+  }
+
+  /** Nanoseconds since the start. */
+  public long now() {
+    return now;
+  }
+
+  /** When the next event is due, or {@code Long.MAX_VALUE} if the fabric is at rest. */
+  public long nextEventTime() {
+    return agenda.earliest();
+  }
+
+  /** Moves time to the next event and carries it out. Returns false if there is none. */
+  public boolean step() {
+    if (agenda.earliest() == Agenda.NEVER) {
+      return false;
+    }
+    now = agenda.earliest();
+    agenda.take().run();
+    return true;
+  }
+
+  /** Carries out every event up to a time, and moves there unless it has passed. */
+  public void advanceTo(long time) {
+    while (agenda.earliest() <= time && step()) {}
+    now = Math.max(now, time);
+  }
+
+  /** Adds an event of the caller's own. */
+  public void schedule(long delayNanos, Runnable task) {
+    agenda.add(now + Math.clamp(delayNanos, 0, Agenda.NEVER - 1 - now), task);
+  }
+
+  /** Applies to packets sent from now on. */
+  public void setFaults(Faults faults) {
+    this.faults = faults;
+  }
+
+  /**
+   * Shows each packet to {@code passes} as it is sent, before any fault, and drops it unless that
+   * agrees. With {@link #inject}, this scripts the fate of chosen packets.
+   */
+  public void setFilter(Predicate<Packet> passes) {
+    filter = passes;
+  }
+
+  /** Delivers a packet after a delay, whatever the filter, the faults and the partitions. */
+  public void inject(Packet packet, long delayNanos) {
+    schedule(delayNanos, () -> deliver(null, packet));
+  }
+
+  /** Drops all packets between two adapters, those on their way included. */
+  public void partition(Adapter one, Adapter other) {
+    cuts.add(new Cut(one, other));
+    cuts.add(new Cut(other, one));
+  }
+
+  public void heal(Adapter one, Adapter other) {
+    cuts.remove(new Cut(one, other));
+    cuts.remove(new Cut(other, one));
+  }
+
+  public void healAll() {
+    cuts.clear();
+  }
+
+  /** Whether a device's or a channel's descriptor is readable. Numbers are never used twice. */
+  public boolean isReadable(int descriptor) {
+    return readable.get(descriptor);
+  }
+
+  /**
+   * Tells {@code listener} of each descriptor that becomes readable. It runs in the midst of an
+   * adapter's work, so it must only take a note or {@link #schedule} something.
+   */
+  public void setOnReadable(IntConsumer listener) {
+    onReadable = listener;
+  }
+
+  private void deliver(@Nullable Adapter sender, Packet packet) {
+    Route route = packet.route;
+    if (route.isMulticast()) {
+      groups.getOrDefault(route.destination(), List.of()).forEach(to -> pass(sender, to, packet));
+    } else if (route.destinationLid() != 0) {
+      pass(sender, byLid.get(route.destinationLid()), packet);
+    } else {
+      pass(sender, byGid.get(route.destination()), packet);
+    }
+  }
+
+  private void pass(@Nullable Adapter from, @Nullable Adapter to, Packet packet) {
+    if (to != null && (from == null || cuts.isEmpty() || !cuts.contains(new Cut(from, to)))) {
+      to.receive(packet);
+    }
+  }
+
+  private boolean happens(double chance) {
+    return chance > 0 && random.nextDouble() < chance;
+  }
+
+  private long upTo(long nanos) {
+    return nanos > 0 ? random.nextLong(nanos + 1) : 0;
+  }
+
+  /** One adapter's connection to the fabric. */
+  private final class Cable implements Fabric {
+    final Adapter adapter;
+    private long lastArrival;
+
+    Cable(String name, Profile profile, int ordinal) {
+      adapter = new Adapter(name, profile, ordinal, NETWORK + ordinal, this);
+      portChanged(adapter.portSettings(), adapter.portSettings());
+    }
+
+    @Override
+    public long now() {
+      return now;
+    }
+
+    @Override
+    public void schedule(long delayNanos, Runnable task) {
+      SimulatedFabric.this.schedule(delayNanos, task);
+    }
+
+    @Override
+    public void soon(Runnable task) {
+      schedule(DOORBELL_NANOS + upTo(faults.delayNanos()), task);
+    }
+
+    @Override
+    public void transmit(Packet packet) {
+      if (!filter.test(packet) || happens(faults.loss())) {
+        return;
+      }
+      Runnable arrive = () -> deliver(adapter, packet);
+      lastArrival = Math.max(lastArrival, now + TRIP_NANOS + upTo(faults.delayNanos()));
+      agenda.add(
+          lastArrival + (happens(faults.reordering()) ? upTo(faults.holdNanos()) : 0), arrive);
+      if (happens(faults.duplication())) {
+        agenda.add(lastArrival + upTo(faults.holdNanos()), arrive);
+      }
+    }
+
+    @Override
+    public RandomGenerator random() {
+      return random;
+    }
+
+    @Override
+    public Signal newSignal() {
+      return new VirtualSignal(++descriptors);
+    }
+
+    @Override
+    public void join(Gid group) {
+      groups.computeIfAbsent(group, _ -> new ArrayList<>()).add(adapter);
+    }
+
+    @Override
+    public void leave(Gid group) {
+      groups.getOrDefault(group, new ArrayList<>()).remove(adapter);
+    }
+
+    @Override
+    public void portChanged(PortSettings before, PortSettings after) {
+      byLid.remove(before.lid(), adapter);
+      before.routableGids().forEach(gid -> byGid.remove(gid, adapter));
+      if (after.lid() != 0) {
+        byLid.put(after.lid(), adapter);
+      } else {
+        after.routableGids().forEach(gid -> byGid.put(gid, adapter));
+      }
+    }
+
+    @Override
+    public void deviceClosed() {
+      // The adapter stays plugged in, for the next process to open.
+    }
+  }
+
+  private final class VirtualSignal implements Fabric.Signal {
+    private final int descriptor;
+
+    VirtualSignal(int descriptor) {
+      this.descriptor = descriptor;
+    }
+
+    @Override
+    public int descriptor() {
+      return descriptor;
+    }
+
+    @Override
+    public void setReadable(boolean value) {
+      readable.set(descriptor, value);
+      if (value) {
+        onReadable.accept(descriptor);
+      }
+    }
+
+    @Override
+    public void close() {
+      readable.clear(descriptor);
+    }
+  }
+}

@@ -1,5 +1,7 @@
 package io.nm4j.core.driver;
 
+import java.io.IOException;
+
 /**
  * The file descriptors that wake the engine. A busy engine looks at them every few tens of
  * microseconds. Owned by the engine.
@@ -13,4 +15,9 @@ public interface Descriptors {
 
   /** Stops watching. Call it before closing the descriptor. */
   void unwatch(int fd);
+
+  /** The same service for NIO channels, which hide their descriptors. A simulation has none. */
+  default Channels channels() throws IOException {
+    throw new IOException("this engine cannot watch NIO channels");
+  }
 }

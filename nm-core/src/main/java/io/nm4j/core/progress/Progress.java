@@ -33,6 +33,7 @@ public final class Progress {
   private final Consumer<Throwable> onCrash;
   private final Thread thread;
   private final Counter sleeps;
+  private final Counter awakenings;
   private final Counter loans;
   private final AtomicBoolean taken = new AtomicBoolean(true);
   private final AtomicInteger rest = new AtomicInteger(AWAKE);
@@ -56,6 +57,7 @@ public final class Progress {
     this.wakeups = wakeups;
     this.onCrash = onCrash;
     sleeps = counters.counter("progress.sleeps");
+    awakenings = counters.counter("progress.wakeups");
     loans = counters.counter("progress.loans");
     thread = threads.newThread(this::run);
   }
@@ -232,6 +234,7 @@ public final class Progress {
     sleeps.increment();
     release();
     wakeups.sleep(nanos);
+    awakenings.increment();
     rest.set(AWAKE);
     if (taken.compareAndSet(false, true)) {
       loop.enter();

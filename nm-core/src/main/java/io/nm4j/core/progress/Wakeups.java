@@ -1,21 +1,26 @@
 package io.nm4j.core.progress;
 
+import io.nm4j.core.driver.Channels;
 import io.nm4j.core.driver.Descriptors;
 import io.nm4j.ffi.CancelPipe;
 import io.nm4j.ffi.Epoll;
+import java.io.IOException;
 import java.util.concurrent.locks.LockSupport;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where the progress thread sleeps: in epoll, with the cancel pipe that all drivers of the node
- * share. Nothing native is touched until a driver brings a descriptor. Owned by the engine, except
- * for {@link #sleep} and {@link #wake}.
+ * share. Nothing native is touched until a driver brings a descriptor; with only NIO channels it
+ * sleeps in their {@link Selection}. Owned by the engine, except for {@link #sleep} and {@link
+ * #wake}.
  */
 public final class Wakeups implements Descriptors, AutoCloseable {
   private final Int2ObjectHashMap<Runnable> handlers = new Int2ObjectHashMap<>();
   private final int[] ready = new int[64];
   private volatile @Nullable Kernel kernel;
+  private volatile @Nullable Selection selection;
+  private volatile @Nullable Thread progressThread;
 
   private record Kernel(Epoll epoll, CancelPipe cancelPipe) {}
 
@@ -34,24 +39,34 @@ public final class Wakeups implements Descriptors, AutoCloseable {
     }
   }
 
-  /** Runs the handlers of the descriptors that are ready, without blocking. */
+  @Override
+  public Channels channels() throws IOException {
+    Selection open = selection;
+    if (open == null) {
+      open = new Selection();
+      selection = open;
+    }
+    return open;
+  }
+
+  /** Runs the handlers of the descriptors and channels that are ready, without blocking. */
   int poll() {
     Kernel open = kernel;
-    int count = open == null ? 0 : open.epoll.poll(ready);
-    for (int i = 0; i < count; i++) {
-      Runnable handler = handlers.get(ready[i]);
-      if (handler != null) {
-        handler.run();
-      }
-    }
-    return count;
+    Selection channels = selection;
+    return (open == null ? 0 : poll(open)) + (channels == null ? 0 : channels.pollIfFree());
   }
 
   /** Blocks the progress thread, which does not hold the engine. A negative time is forever. */
   void sleep(long nanos) {
+    progressThread = Thread.currentThread();
     Kernel open = kernel;
+    Selection channels = selection;
     if (open != null) {
-      open.epoll.await(nanos);
+      if (channels == null || channels.postLookout(open.cancelPipe)) {
+        open.epoll.await(nanos);
+      }
+    } else if (channels != null) {
+      channels.sleep(nanos);
     } else {
       LockSupport.parkNanos(this, nanos < 0 ? Long.MAX_VALUE : nanos);
     }
@@ -60,8 +75,11 @@ public final class Wakeups implements Descriptors, AutoCloseable {
   /** Ends the sleep, or the next one. Any thread. */
   void wake(Thread sleeper) {
     Kernel open = kernel;
+    Selection channels = selection;
     if (open != null) {
       open.cancelPipe.signal();
+    } else if (channels != null) {
+      channels.wake();
     } else {
       LockSupport.unpark(sleeper);
     }
@@ -70,11 +88,33 @@ public final class Wakeups implements Descriptors, AutoCloseable {
   @Override
   public void close() {
     Kernel open = kernel;
+    Selection channels = selection;
     kernel = null;
+    selection = null;
+    if (channels != null) {
+      channels.close();
+    }
     if (open != null) {
       open.epoll.close();
       open.cancelPipe.close();
     }
+  }
+
+  private int poll(Kernel open) {
+    int count = open.epoll.poll(ready);
+    int work = 0;
+    for (int i = 0; i < count; i++) {
+      Runnable handler = handlers.get(ready[i]);
+      if (handler != null) {
+        handler.run();
+        work++;
+      } else if (ready[i] == open.cancelPipe.fd()
+          && Thread.currentThread().equals(progressThread)) {
+        // A borrower that drained it could do so before the sleeper had seen it.
+        open.cancelPipe.drain();
+      }
+    }
+    return work;
   }
 
   private Kernel openKernel() {
@@ -87,7 +127,7 @@ public final class Wakeups implements Descriptors, AutoCloseable {
       throw e;
     }
     kernel = open;
-    watch(open.cancelPipe.fd(), open.cancelPipe::drain);
+    epoll.add(open.cancelPipe.fd());
     return open;
   }
 }

@@ -19,6 +19,7 @@
     <module>srq-pool</module>
     <module>nm-ibverbs-driver</module>
     <module>nm-shm-driver</module>
+    <module>nm-tcp-driver</module>
     <module>reactor-api</module>
     <module>nm-ranks</module>
     <module>nm-cli</module>

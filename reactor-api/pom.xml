@@ -24,6 +24,10 @@
       <artifactId>nm-shm-driver</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.nm4j</groupId>
+      <artifactId>nm-tcp-driver</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.projectreactor</groupId>
       <artifactId>reactor-core</artifactId>
     </dependency>

@@ -9,6 +9,7 @@ import io.nm4j.core.setting.Settings;
 import io.nm4j.core.setting.Units;
 import io.nm4j.ibverbs.IbverbsDriver;
 import io.nm4j.shm.ShmDriver;
+import io.nm4j.tcp.TcpDriver;
 import java.lang.System.Logger.Level;
 import java.util.List;
 
@@ -17,7 +18,8 @@ final class DriverCatalog {
   private static final List<Entry> ENTRIES =
       List.of(
           new Entry("shm", ShmDriver.SETTINGS, ShmDriver::open),
-          new Entry("ibverbs", IbverbsDriver.SETTINGS, IbverbsDriver::open));
+          new Entry("ibverbs", IbverbsDriver.SETTINGS, IbverbsDriver::open),
+          new Entry("tcp", TcpDriver.SETTINGS, TcpDriver::open));
 
   private static final List<String> NAMES = ENTRIES.stream().map(Entry::name).toList();
   private static final List<String> AUTO = List.of("auto");

@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.nm4j</groupId>
+    <artifactId>nm4j-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>nm-tcp-driver</artifactId>
+  <description>The TCP driver, for hosts without RDMA</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.nm4j</groupId>
+      <artifactId>nm-core</artifactId>
+    </dependency>
+  </dependencies>
+</project>

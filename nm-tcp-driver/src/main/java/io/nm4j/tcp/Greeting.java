@@ -1,0 +1,36 @@
+package io.nm4j.tcp;
+
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * The first bytes that a dialler sends on each of a link's two connections. The acceptor sends them
+ * back on the packet connection once it has both.
+ *
+ * <pre>
+ * | "NM4T" | version, 2 bytes | 0 packets or 1 sentinel, 2 bytes | link, 8 bytes |   little-endian
+ * </pre>
+ *
+ * @param link a random number that pairs the two connections
+ */
+record Greeting(int version, boolean sentinel, long link) {
+  static final int BYTES = 16;
+  static final int VERSION = 1;
+
+  private static final int MAGIC = 0x54344d4e;
+
+  static Greeting decode(ByteBuffer bytes) throws ProtocolException {
+    ByteBuffer in = bytes.slice().order(ByteOrder.LITTLE_ENDIAN);
+    if (in.getInt() != MAGIC) {
+      throw new ProtocolException("what answers there is not an nm4j node");
+    }
+    return new Greeting(Short.toUnsignedInt(in.getShort()), in.getShort() != 0, in.getLong());
+  }
+
+  ByteBuffer encode() {
+    ByteBuffer out = ByteBuffer.allocate(BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    out.putInt(MAGIC).putShort((short) version).putShort((short) (sentinel ? 1 : 0));
+    return out.putLong(link).flip();
+  }
+}

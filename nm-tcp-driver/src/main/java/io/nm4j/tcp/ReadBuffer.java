@@ -1,0 +1,90 @@
+package io.nm4j.tcp;
+
+import static io.nm4j.tcp.Framing.HEADER;
+import static io.nm4j.tcp.Framing.MAX_RECORD;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ReadableByteChannel;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one buffer that all of a driver's links read through, so that an idle link has none. Part of
+ * a packet stays in it until another link needs it, and then moves to the heap. Owned by the
+ * engine.
+ */
+final class ReadBuffer {
+  private static final int CAPACITY = 8 * MAX_RECORD;
+
+  private final ByteBuffer buffer = ByteBuffer.allocateDirect(CAPACITY);
+  private final MemorySegment memory = MemorySegment.ofBuffer(buffer);
+  private Reader current = new Reader();
+
+  /** The first byte not yet delivered. The buffer's position is the end of those read. */
+  private int start;
+
+  /** One link's place in its stream. */
+  static final class Reader {
+    private byte @Nullable [] setAside;
+  }
+
+  /** Reads once, and returns the count of bytes, or -1 at the end of the stream. */
+  int fill(Reader reader, ReadableByteChannel channel) throws IOException {
+    if (reader != current) {
+      switchTo(reader);
+    }
+    if (start == buffer.position()) {
+      discard();
+    } else if (start > CAPACITY - 2 * MAX_RECORD) {
+      buffer.flip().position(start).compact();
+      start = 0;
+    }
+    return channel.read(buffer);
+  }
+
+  /** The length of the next packet, or 0 if it is not whole yet. */
+  int next() throws ProtocolException {
+    int available = buffer.position() - start;
+    if (available < HEADER) {
+      return 0;
+    }
+    long length = memory.get(Framing.LENGTH, start);
+    if (length <= 0 || length > Framing.MAX_PACKET || length % Long.BYTES != 0) {
+      throw new ProtocolException("the peer sent a malformed packet length of " + length);
+    }
+    return available - HEADER < length ? 0 : (int) length;
+  }
+
+  MemorySegment memory() {
+    return memory;
+  }
+
+  /** Moves past the packet that {@link #next} found, and returns its offset in the memory. */
+  int take(int length) {
+    int packet = start + HEADER;
+    start = packet + length;
+    return packet;
+  }
+
+  /** Forgets the bytes of whoever filled last. */
+  void discard() {
+    start = 0;
+    buffer.clear();
+  }
+
+  private void switchTo(Reader reader) {
+    if (start < buffer.position()) {
+      byte[] rest = new byte[buffer.position() - start];
+      buffer.get(start, rest);
+      current.setAside = rest;
+    }
+    discard();
+    if (reader.setAside != null) {
+      buffer.put(reader.setAside);
+      reader.setAside = null;
+    }
+    current = reader;
+  }
+}

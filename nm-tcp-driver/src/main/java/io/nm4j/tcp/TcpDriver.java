@@ -1,0 +1,173 @@
+package io.nm4j.tcp;
+
+import io.nm4j.core.driver.Channels;
+import io.nm4j.core.driver.Driver;
+import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.Route;
+import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.setting.EngineSettings;
+import io.nm4j.core.setting.Setting;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Reaches peers over TCP, on any system that Java runs on. Owned by the engine. */
+public final class TcpDriver implements Driver {
+  static final Setting<List<String>> ADDRESS =
+      Setting.list(
+          "tcp.address",
+          LocalAddresses.LOOPBACK,
+          "The IP addresses, host names or interfaces to listen on, which peers try in this order."
+              + " 0.0.0.0 means every IPv4 address, and :: every address.");
+
+  static final Setting<Integer> PORT =
+      Setting.count("tcp.port", "0", 0, 65535, "The port to listen on; 0 takes any free one.");
+
+  public static final List<Setting<?>> SETTINGS = List.of(ADDRESS, PORT);
+
+  private final DriverHost host;
+  private final Channels channels;
+  private final KeepAlive keepAlive;
+  private final Links links;
+  private final Acceptor acceptor;
+  private final Set<DialledLink> dialling = new LinkedHashSet<>();
+  private final List<InetSocketAddress> endpoints = new ArrayList<>();
+
+  private TcpDriver(DriverHost host, Channels channels) {
+    this.host = host;
+    this.channels = channels;
+    Duration timeout = host.settings().get(EngineSettings.PEER_TIMEOUT);
+    keepAlive = KeepAlive.within(timeout);
+    links = new Links(channels, host.counters(), timeout.toNanos());
+    acceptor = new Acceptor(host, channels, keepAlive, this::offer);
+  }
+
+  /** Starts to listen. */
+  public static Driver open(DriverHost host) throws UnusableException {
+    List<InetAddress> addresses = LocalAddresses.resolve(host.settings().get(ADDRESS));
+    int port = host.settings().get(PORT);
+    TcpDriver driver;
+    try {
+      driver = new TcpDriver(host, host.descriptors().channels());
+    } catch (IOException e) {
+      throw new UnusableException("cannot open a selector: " + Connection.reason(e), e);
+    }
+    for (InetAddress address : addresses) {
+      driver.listen(new InetSocketAddress(address, port));
+    }
+    return driver;
+  }
+
+  @Override
+  public String name() {
+    return "tcp";
+  }
+
+  @Override
+  public byte[] address() {
+    return Endpoints.encode(endpoints.stream().distinct().limit(Endpoints.MAX).toList());
+  }
+
+  @Override
+  public List<Route> routes(byte[] address) throws UnusableException {
+    return Endpoints.decode(address).stream().<Route>map(EndpointRoute::new).toList();
+  }
+
+  @Override
+  public int poll() {
+    return links.poll();
+  }
+
+  @Override
+  public boolean arm() {
+    // Readiness is level-triggered, and every whole packet that was read has been delivered.
+    links.rest();
+    return true;
+  }
+
+  @Override
+  public boolean settled() {
+    return links.settled();
+  }
+
+  @Override
+  public void close() {
+    acceptor.close();
+    List.copyOf(dialling).forEach(DialledLink::close);
+    links.close();
+  }
+
+  private void listen(InetSocketAddress address) throws UnusableException {
+    try {
+      int port = acceptor.listen(address);
+      List<InetAddress> advertised = LocalAddresses.advertised(address.getAddress());
+      if (advertised.isEmpty()) {
+        throw new IOException("no network interface is up");
+      }
+      advertised.forEach(ip -> endpoints.add(new InetSocketAddress(ip, port)));
+    } catch (IOException | UnsupportedAddressTypeException e) {
+      close();
+      throw new UnusableException(
+          "cannot listen on %s: %s; change tcp.address or tcp.port"
+              .formatted(Endpoints.describe(address), Connection.reason(e)),
+          e);
+    }
+  }
+
+  private void offer(Connection packets, Connection sentinel) {
+    TcpLink link = new TcpLink(links, host.timers(), packets, sentinel);
+    LinkListener listener = host.accept(this, link);
+    if (listener == null) {
+      link.end();
+    } else {
+      link.start(listener);
+    }
+  }
+
+  private Connection newConnection() throws IOException {
+    return new Connection(SocketChannel.open(), channels, keepAlive);
+  }
+
+  private final class EndpointRoute implements Route {
+    private final InetSocketAddress peer;
+
+    EndpointRoute(InetSocketAddress peer) {
+      this.peer = peer;
+    }
+
+    @Override
+    public Link dial(LinkListener listener) throws UnusableException {
+      Runnable undo = () -> {};
+      try {
+        Connection packets = newConnection();
+        undo = packets::close;
+        DialledLink link =
+            new DialledLink(links, host.timers(), dialling, packets, newConnection(), listener);
+        undo = link::close;
+        link.connect(peer, host.random().nextLong());
+        return link;
+      } catch (IOException | UnsupportedAddressTypeException e) {
+        undo.run();
+        throw new UnusableException(Connection.reason(e), e);
+      }
+    }
+
+    @Override
+    public String description() {
+      String hint =
+          peer.getAddress().isLoopbackAddress()
+              ? " (loopback; a peer on another host must set tcp.address)"
+              : "";
+      return "to " + Endpoints.describe(peer) + hint;
+    }
+  }
+}

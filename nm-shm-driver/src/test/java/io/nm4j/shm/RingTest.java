@@ -76,6 +76,18 @@ class RingTest {
   }
 
   @Test
+  void positionsPassTheRangeOfAnInt() {
+    int length = Link.PACKET_BYTES;
+    for (long moved = 0; moved < 5L << 30; moved += length) {
+      assertThat(writer.claim(length, room)).isTrue();
+      writer.publish(length);
+      assertThat(reader.next()).isEqualTo(length);
+      assertThat(reader.packet()).isEqualTo(room.offset());
+      reader.consume(length);
+    }
+  }
+
+  @Test
   void aPacketCannotReachPastTheEnd() {
     memory.set(JAVA_LONG, Ring.RECORDS, Ring.MAX_PACKET);
     reader.consume(reader.next());

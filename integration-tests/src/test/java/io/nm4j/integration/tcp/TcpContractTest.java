@@ -1,0 +1,12 @@
+package io.nm4j.integration.tcp;
+
+import io.nm4j.integration.contract.DriverContract;
+import io.nm4j.integration.contract.ProcessContract;
+import java.util.Map;
+
+class TcpContractTest extends DriverContract implements ProcessContract {
+  @Override
+  protected Map<String, String> settings(int node) {
+    return Map.of("drivers", "tcp");
+  }
+}

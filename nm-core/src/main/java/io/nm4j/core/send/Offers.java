@@ -31,7 +31,10 @@ final class Offers {
   private final Timers.Timer stallCheck;
   private final Counter rendezvous;
   private final Counter spareOffers;
-  private int lastId;
+
+  /** Starts just short of wrapping, so that a fault there shows at once and not after days. */
+  private int lastId = Integer.MAX_VALUE - 3;
+
   private int spares;
   private boolean clearDue;
 

@@ -31,6 +31,15 @@ public final class Programs {
     }
   }
 
+  /** Starts to connect, and prints a line once the engine has acted on that. */
+  public static final class Dial implements PeerProgram {
+    @Override
+    public void run(Node node, Gate gate, List<String> arguments) {
+      gate.onClose().onErrorComplete().subscribe();
+      report("dialled", node.gate(node.url()).send(TAG, new byte[0]));
+    }
+  }
+
   private static void report(String success, Mono<Void> work) {
     work.thenReturn(success)
         .onErrorResume(e -> Mono.just(e.toString()))

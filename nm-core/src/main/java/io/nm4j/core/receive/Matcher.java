@@ -19,6 +19,8 @@ public final class Matcher {
   /** Messages that one stream delivers before the next has its turn. */
   private static final int BURST = 16;
 
+  private static final int SPACE_BITS = 15;
+
   final Loop loop;
   final Arrival arrival = new Arrival();
   final Assembly assembly;
@@ -29,7 +31,10 @@ public final class Matcher {
   private final TagMap<Topic> topics = new TagMap<>();
   private final Chain<Receive> masked = new Chain<>();
   private final Chain<InStream> waiting = new Chain<>();
-  private int anyGateReceives;
+
+  /** By the low bits of the tag space, so that a job's standing receive costs users no lookup. */
+  private final int[] anyGateReceives = new int[SPACE_BITS + 1];
+
   private long nextAge;
   private @Nullable Failure ended;
 
@@ -64,7 +69,7 @@ public final class Matcher {
     if (!stream.inbox.masked.isEmpty()) {
       best = firstWanting(stream.inbox.masked, stream, best);
     }
-    if (anyGateReceives != 0) {
+    if (anyGateReceives[stream.space & SPACE_BITS] != 0) {
       Topic topic = topics.get(stream.space, stream.tag);
       best = topic == null ? best : firstWanting(topic.receives, stream, best);
       best = firstWanting(masked, stream, best);
@@ -110,7 +115,7 @@ public final class Matcher {
               ? inbox.stream(selector.space(), selector.value()).receives
               : inbox.masked;
     } else {
-      anyGateReceives++;
+      anyGateReceives[selector.space() & SPACE_BITS]++;
       chain = selector.isExact() ? topic(selector.space(), selector.value()).receives : masked;
     }
     receive.age = nextAge++;
@@ -130,7 +135,7 @@ public final class Matcher {
     Selector selector = receive.selector;
     Inbox inbox = selector.inbox();
     if (inbox == null) {
-      anyGateReceives--;
+      anyGateReceives[selector.space() & SPACE_BITS]--;
       forgetIfUnused(selector.space(), selector.value());
     } else if (selector.isExact()) {
       inbox.forgetIfUnused(inbox.stream(selector.space(), selector.value()));

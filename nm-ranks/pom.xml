@@ -15,5 +15,14 @@
       <groupId>io.nm4j</groupId>
       <artifactId>reactor-api</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.nm4j</groupId>
+      <artifactId>nm-native</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

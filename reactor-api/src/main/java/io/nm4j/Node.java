@@ -75,7 +75,7 @@ public final class Node extends MessageSource implements AutoCloseable {
    * @throws IllegalStateException if a driver that the {@code drivers} setting lists cannot start
    */
   public static Node open(NodeConfig config) {
-    Node node = new Node(SettingCatalog.resolve(config, System.getProperties(), System.getenv()));
+    Node node = new Node(config.resolve());
     node.progress.start();
     return node;
   }

@@ -1,5 +1,6 @@
 package io.nm4j;
 
+import io.nm4j.core.setting.Settings;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -35,6 +36,11 @@ public final class NodeConfig {
     Map<String, String> copy = new HashMap<>(values);
     SettingCatalog.put(copy, name, Objects.requireNonNull(value, "value"));
     return new NodeConfig(copy);
+  }
+
+  /** These values, with those of the system properties and the environment. */
+  Settings resolve() {
+    return SettingCatalog.resolve(this, System.getProperties(), System.getenv());
   }
 
   Map<String, String> values() {

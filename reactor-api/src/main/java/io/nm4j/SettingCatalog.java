@@ -1,6 +1,7 @@
 package io.nm4j;
 
 import io.nm4j.core.setting.EngineSettings;
+import io.nm4j.core.setting.JobSettings;
 import io.nm4j.core.setting.Setting;
 import io.nm4j.core.setting.Settings;
 import java.util.Comparator;
@@ -19,6 +20,7 @@ final class SettingCatalog {
       Stream.of(
               List.<Setting<?>>of(DriverCatalog.DRIVERS),
               EngineSettings.ALL,
+              JobSettings.ALL,
               DriverCatalog.settings())
           .flatMap(List::stream)
           .toList();

@@ -2,6 +2,7 @@ package io.nm4j.sibling;
 
 import io.nm4j.Gate;
 import io.nm4j.Node;
+import io.nm4j.NodeConfig;
 import io.nm4j.NodeUrl;
 import io.nm4j.core.Engine;
 import io.nm4j.core.failure.Failure;
@@ -27,6 +28,7 @@ public final class NodeAccess {
   private static final MethodHandle ENGINE = getter(Node.class, "engine", Engine.class);
   private static final MethodHandle PROGRESS = getter(Node.class, "progress", Progress.class);
   private static final MethodHandle SETTINGS = getter(Node.class, "settings", Settings.class);
+  private static final MethodHandle RESOLVE = getter(NodeConfig.class, "resolve", Settings.class);
   private static final MethodHandle CORE = getter(Gate.class, "core", GateCore.class);
   private static final MethodHandle EXCEPTION = exceptionMaker();
 
@@ -42,6 +44,11 @@ public final class NodeAccess {
 
   public static Settings settings(Node node) {
     return (Settings) call(SETTINGS, node);
+  }
+
+  /** The settings that a node opened with this configuration would have. */
+  public static Settings settings(NodeConfig config) {
+    return (Settings) call(RESOLVE, config);
   }
 
   public static GateCore core(Gate gate) {

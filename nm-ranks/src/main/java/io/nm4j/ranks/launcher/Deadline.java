@@ -1,0 +1,33 @@
+package io.nm4j.ranks.launcher;
+
+import io.nm4j.core.setting.Units;
+import java.io.IOException;
+import java.time.Duration;
+
+/** The end of a wait for the launcher. Immutable. */
+final class Deadline {
+  private final Duration length;
+  private final long start = System.nanoTime();
+
+  Deadline(Duration length) {
+    this.length = length;
+  }
+
+  /** The same length of time, from now. */
+  Deadline renewed() {
+    return new Deadline(length);
+  }
+
+  /** Milliseconds until the end; 0 once it has passed. */
+  int millisLeft() {
+    long nanos = length.toNanos() - (System.nanoTime() - start);
+    return Math.clamp(Math.ceilDiv(nanos, 1_000_000), 0, Integer.MAX_VALUE);
+  }
+
+  /** The error for something that did not happen in time, such as "rank 2 did not join". */
+  IOException missed(String what) {
+    return new IOException(
+        "%s within %s; if the job is just slow to start, raise join.timeout (NM4J_JOIN_TIMEOUT)"
+            .formatted(what, Units.formatDuration(length)));
+  }
+}

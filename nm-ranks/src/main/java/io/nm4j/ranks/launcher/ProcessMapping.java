@@ -1,0 +1,56 @@
+package io.nm4j.ranks.launcher;
+
+import java.util.List;
+import java.util.regex.Pattern;
+
+/**
+ * Reads PMI's {@code PMI_process_mapping}, such as {@code (vector,(0,2,4),(2,1,3))}. Each triple is
+ * a first host, a number of hosts, and the consecutive ranks on each of them. The list repeats
+ * until every rank has a host.
+ */
+final class ProcessMapping {
+  private static final Pattern TRIPLE =
+      Pattern.compile("\\((\\d{1,9}),([1-9]\\d{0,8}),([1-9]\\d{0,8})\\)");
+
+  private record Block(long firstHost, long hosts, long ranksPerHost) {}
+
+  private ProcessMapping() {}
+
+  /** How many ranks share the host of a rank, itself included; 0 if the text does not say. */
+  static int localSize(String text, int rank, int size) {
+    List<Block> blocks =
+        TRIPLE
+            .matcher(text)
+            .results()
+            .map(
+                triple ->
+                    new Block(
+                        Long.parseLong(triple.group(1)),
+                        Long.parseLong(triple.group(2)),
+                        Long.parseLong(triple.group(3))))
+            .toList();
+    if (blocks.isEmpty()) {
+      return 0;
+    }
+    long period = 0;
+    for (Block block : blocks) {
+      period = Math.min(size, period + block.hosts * block.ranksPerHost);
+    }
+    long host = hostOf(blocks, rank % period);
+    int count = 0;
+    for (int other = 0; other < size; other++) {
+      count += hostOf(blocks, other % period) == host ? 1 : 0;
+    }
+    return count;
+  }
+
+  private static long hostOf(List<Block> blocks, long position) {
+    for (int i = 0; ; i++) {
+      Block block = blocks.get(i);
+      if (position < block.hosts * block.ranksPerHost) {
+        return block.firstHost + position / block.ranksPerHost;
+      }
+      position -= block.hosts * block.ranksPerHost;
+    }
+  }
+}

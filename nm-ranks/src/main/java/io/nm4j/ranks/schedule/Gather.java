@@ -1,0 +1,48 @@
+package io.nm4j.ranks.schedule;
+
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+
+/** Short parts go up a binomial tree, and long ones straight to the root. */
+public final class Gather extends Schedule<List<byte[]>> {
+  static final int SHORT = 4096;
+
+  private final int root;
+
+  /** This rank's subtree, itself first. */
+  private final Parts parts;
+
+  public Gather(int rank, int size, int root, byte[] part) {
+    super(rank, size);
+    this.root = root;
+    Tree tree = Tree.of(rank, root, size);
+    parts = new Parts(tree.span(), SHORT);
+    parts.set(0, part);
+    then(
+        round -> {
+          for (int d = tree.farthestChild(); d > 0; d /= 2) {
+            int first = d;
+            int end = d + tree.child(d).span();
+            round.receive(after(rank, d), bundle -> parts.unbundle(bundle, first, end));
+          }
+        });
+    if (tree.isRoot()) {
+      thenWithEveryPeer(
+          (round, peer, _) -> {
+            if (parts.isLong(after(peer, -root))) {
+              round.receive(peer, parts.allocate(after(peer, -root)));
+            }
+          });
+    } else {
+      then(round -> round.send(after(rank, -tree.parentDistance()), parts.bundle(0, tree.span())));
+      if (parts.isLong(0)) {
+        then(round -> round.send(root, MemorySegment.ofArray(part)));
+      }
+    }
+  }
+
+  @Override
+  public List<byte[]> result() {
+    return rank == root ? parts.toList(-root, 1) : List.of();
+  }
+}

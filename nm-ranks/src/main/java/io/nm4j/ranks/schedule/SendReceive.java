@@ -1,0 +1,26 @@
+package io.nm4j.ranks.schedule;
+
+import java.lang.foreign.MemorySegment;
+
+/** One send and one receive at once. A negative rank leaves that half out. */
+public final class SendReceive extends Schedule<byte[]> {
+  private byte[] received = new byte[0];
+
+  public SendReceive(int rank, int size, byte[] data, int destination, int source) {
+    super(rank, size);
+    then(
+        round -> {
+          if (destination >= 0) {
+            round.send(destination, MemorySegment.ofArray(data));
+          }
+          if (source >= 0) {
+            round.receive(source, bytes -> received = bytes);
+          }
+        });
+  }
+
+  @Override
+  public byte[] result() {
+    return received;
+  }
+}

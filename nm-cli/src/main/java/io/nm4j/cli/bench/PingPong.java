@@ -1,0 +1,138 @@
+package io.nm4j.cli.bench;
+
+import io.nm4j.Gate;
+import io.nm4j.Message;
+import io.nm4j.ranks.Op;
+import io.nm4j.ranks.World;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Round trips, one at a time, in each style of the API. Rank 0 serves first. */
+final class PingPong implements Workload {
+  private static final long BALL = 1;
+
+  private final World world;
+  private final Gate peer;
+  private final boolean serves;
+  private final Plan.Api api;
+  private final Payloads payloads;
+  private final Stopwatch stopwatch;
+
+  PingPong(World world, Plan.Api api, Payloads payloads, Stopwatch stopwatch) {
+    this.world = world;
+    this.peer = world.gate(1 - world.rank());
+    this.serves = world.rank() == 0;
+    this.api = api;
+    this.payloads = payloads;
+    this.stopwatch = stopwatch;
+  }
+
+  @Override
+  public void run(int count) {
+    switch (api) {
+      case DECODER -> pipeline(count);
+      case MESSAGE -> sendForEach(count);
+      case BLOCK -> blocking(count);
+      case ALLREDUCE -> allReduce(count);
+    }
+  }
+
+  /** The stream of arrivals is itself the publisher of the replies. */
+  private void pipeline(int count) {
+    Flux<byte[]> replies =
+        peer.receive(
+            BALL,
+            view -> {
+              payloads.decode(view);
+              stopwatch.lap();
+              return payloads.next();
+            });
+    if (serves) {
+      peer.send(BALL, payloads.next()).block();
+    }
+    peer.send(BALL, replies.take(serves ? count - 1 : count), payloads).block();
+    if (serves) {
+      payloads.read(receive());
+    }
+  }
+
+  private void sendForEach(int count) {
+    var done = new CompletableFuture<Boolean>();
+    var errors = new ErrorWatch(done);
+    if (serves) {
+      peer.send(BALL, payloads.next()).block();
+    }
+    peer.receive(BALL)
+        .take(serves ? count - 1 : count)
+        .subscribe(
+            message -> {
+              payloads.read(message.bytes());
+              peer.send(BALL, payloads.next()).subscribe(errors);
+              stopwatch.lap();
+            },
+            done::completeExceptionally,
+            () -> done.complete(true));
+    done.join();
+    if (serves) {
+      payloads.read(receive());
+    }
+  }
+
+  private void blocking(int count) {
+    for (int i = 0; i < count; i++) {
+      if (!serves) {
+        payloads.read(receive());
+      }
+      peer.send(BALL, payloads.next()).block();
+      stopwatch.lap();
+      if (serves) {
+        payloads.read(receive());
+      }
+    }
+  }
+
+  private void allReduce(int count) {
+    long[] values = new long[payloads.constant.length / Long.BYTES];
+    Arrays.fill(values, world.rank() + 1);
+    for (int i = 0; i < count; i++) {
+      long[] sums = result(world.allReduce(values, Op.SUM));
+      if (payloads.isChecking() && !Arrays.stream(sums).allMatch(sum -> sum == 1 + 2)) {
+        throw new IllegalStateException("allReduce gave a wrong sum");
+      }
+      stopwatch.lap();
+    }
+  }
+
+  private byte[] receive() {
+    Message message = result(peer.receiveOne(BALL));
+    return message.bytes();
+  }
+
+  private static <T> T result(Mono<T> mono) {
+    return Objects.requireNonNull(mono.block());
+  }
+
+  /** One subscriber for all the sends, as it keeps no state. */
+  private record ErrorWatch(CompletableFuture<?> round) implements CoreSubscriber<Void> {
+    @Override
+    public void onSubscribe(Subscription subscription) {
+      subscription.request(1);
+    }
+
+    @Override
+    public void onNext(Void nothing) {}
+
+    @Override
+    public void onError(Throwable error) {
+      round.completeExceptionally(error);
+    }
+
+    @Override
+    public void onComplete() {}
+  }
+}

@@ -1,0 +1,61 @@
+package io.nm4j.cli.bench;
+
+import io.nm4j.core.setting.Units;
+import java.time.Duration;
+import java.util.List;
+
+/** What to measure, and how to print it. */
+public record Plan(Measure measure, Api api, long size, Duration time, boolean json) {
+  private static final long MAX_SIZE = 256 << 20;
+
+  /** The quantity. Rate and bandwidth are one stream, at different usual sizes. */
+  public enum Measure {
+    LATENCY(8),
+    RATE(64),
+    BANDWIDTH(1 << 20);
+
+    private final int usualSize;
+
+    Measure(int usualSize) {
+      this.usualSize = usualSize;
+    }
+
+    public int usualSize() {
+      return usualSize;
+    }
+  }
+
+  /** The calls that carry the messages. */
+  public enum Api {
+    DECODER,
+    MESSAGE,
+    BLOCK,
+    ALLREDUCE
+  }
+
+  public Plan {
+    if (size > MAX_SIZE) {
+      throw new IllegalArgumentException(
+          "--size is %s; the limit is %s"
+              .formatted(Units.formatSize(size), Units.formatSize(MAX_SIZE)));
+    }
+    if (api == Api.ALLREDUCE && (measure != Measure.LATENCY || size % Long.BYTES != 0)) {
+      throw new IllegalArgumentException(
+          "--api allreduce measures latency only, at sizes that are multiples of 8");
+    }
+  }
+
+  static Plan parse(String[] arguments) {
+    return new Plan(
+        Measure.valueOf(arguments[0]),
+        Api.valueOf(arguments[1]),
+        Long.parseLong(arguments[2]),
+        Duration.parse(arguments[3]),
+        Boolean.parseBoolean(arguments[4]));
+  }
+
+  public List<String> toArguments() {
+    return List.of(
+        measure.name(), api.name(), Long.toString(size), time.toString(), Boolean.toString(json));
+  }
+}

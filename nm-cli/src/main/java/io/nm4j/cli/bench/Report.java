@@ -1,0 +1,147 @@
+package io.nm4j.cli.bench;
+
+import io.nm4j.core.setting.Units;
+import java.util.List;
+import java.util.Locale;
+import java.util.SortedMap;
+import java.util.StringJoiner;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.HdrHistogram.Histogram;
+
+/**
+ * The outcome of a benchmark, for people and for programs.
+ *
+ * @param count the messages, round trips or reductions of the timed rounds
+ * @param nanosEach each round's time for one of them, least first
+ * @param counters how each rank's counters grew over the timed rounds
+ */
+record Report(
+    Plan plan,
+    String driver,
+    long count,
+    List<Double> nanosEach,
+    Histogram laps,
+    double floorBefore,
+    double floorAfter,
+    List<SortedMap<String, Long>> counters) {
+
+  String toText() {
+    var text = new StringBuilder();
+    text.append(
+        format(
+            "%s of %s over %s, api %s%n",
+            lower(plan.measure()), Units.formatSize(plan.size()), driver, lower(plan.api())));
+    String figure = isLatency() ? "%.0f" : "%.3g";
+    text.append(
+        format(
+            "  " + figure + " %s%s (median of %d rounds; " + figure + " to " + figure + ")%n",
+            median(),
+            unit(),
+            !isLatency() ? "" : plan.api() == Plan.Api.ALLREDUCE ? " a call" : " one way",
+            nanosEach.size(),
+            least(),
+            most()));
+    if (isLatency()) {
+      text.append(
+          format(
+              "  p50 %.0f ns, p99 %.0f ns, p99.9 %.0f ns (with a clock read each time)%n",
+              percentile(50), percentile(99), percentile(99.9)));
+    }
+    text.append(format("  floor %.0f ns before, %.0f ns after", floorBefore, floorAfter));
+    if (!floorsAgree()) {
+      text.append("; the cores moved or were busy, so run it again");
+    } else if (isLatency()) {
+      text.append(
+          format("; latency is %.1f times that", 2 * median() / (floorBefore + floorAfter)));
+    }
+    text.append(format("%n%n  %-32s %14s %14s%n", "counters", "rank 0", "rank 1"));
+    var names = new TreeSet<String>();
+    counters.forEach(rank -> names.addAll(rank.keySet()));
+    for (String name : names) {
+      text.append(
+          format(
+              "  %-32s %14d %14d%n",
+              name,
+              counters.get(0).getOrDefault(name, 0L),
+              counters.get(1).getOrDefault(name, 0L)));
+    }
+    return text.toString();
+  }
+
+  String toJson() {
+    var json = new StringJoiner(",", "{", "}\n");
+    json.add(format("\"measure\":\"%s\",\"api\":\"%s\"", lower(plan.measure()), lower(plan.api())));
+    json.add(format("\"driver\":\"%s\",\"size\":%d,\"count\":%d", driver, plan.size(), count));
+    json.add(format("\"unit\":\"%s\",\"median\":%.6g", unit(), median()));
+    json.add(format("\"min\":%.6g,\"max\":%.6g", least(), most()));
+    if (isLatency()) {
+      json.add(
+          format(
+              "\"p50\":%.1f,\"p99\":%.1f,\"p999\":%.1f",
+              percentile(50), percentile(99), percentile(99.9)));
+    }
+    json.add(format("\"floorBeforeNs\":%.1f,\"floorAfterNs\":%.1f", floorBefore, floorAfter));
+    json.add("\"floorsAgree\":" + floorsAgree());
+    json.add(
+        counters.stream()
+            .map(Report::toJson)
+            .collect(Collectors.joining(",", "\"counters\":[", "]")));
+    return json.toString();
+  }
+
+  private static String toJson(SortedMap<String, Long> counters) {
+    return counters.entrySet().stream()
+        .map(counter -> "\"" + counter.getKey() + "\":" + counter.getValue())
+        .collect(Collectors.joining(",", "{", "}"));
+  }
+
+  private boolean isLatency() {
+    return plan.measure() == Plan.Measure.LATENCY;
+  }
+
+  private boolean floorsAgree() {
+    return Math.max(floorBefore, floorAfter) < 1.5 * Math.min(floorBefore, floorAfter);
+  }
+
+  private String unit() {
+    return switch (plan.measure()) {
+      case LATENCY -> "ns";
+      case RATE -> "M messages/s";
+      case BANDWIDTH -> "GB/s";
+    };
+  }
+
+  private double inUnit(double nanos) {
+    return switch (plan.measure()) {
+      case LATENCY -> plan.api() == Plan.Api.ALLREDUCE ? nanos : nanos / 2;
+      case RATE -> 1000 / nanos;
+      case BANDWIDTH -> plan.size() / nanos;
+    };
+  }
+
+  private double median() {
+    return inUnit(nanosEach.get(nanosEach.size() / 2));
+  }
+
+  private double least() {
+    return Math.min(inUnit(nanosEach.getFirst()), inUnit(nanosEach.getLast()));
+  }
+
+  private double most() {
+    return Math.max(inUnit(nanosEach.getFirst()), inUnit(nanosEach.getLast()));
+  }
+
+  private double percentile(double percent) {
+    return inUnit((double) laps.getValueAtPercentile(percent));
+  }
+
+  private static String lower(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
+  }
+
+  @SuppressWarnings("AnnotateFormatMethod")
+  private static String format(String pattern, Object... values) {
+    return String.format(Locale.ROOT, pattern, values);
+  }
+}

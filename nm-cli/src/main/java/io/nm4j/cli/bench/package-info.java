@@ -1,0 +1,5 @@
+/** The two ranks of {@code nm4j bench}, and what they measure. */
+@NullMarked
+package io.nm4j.cli.bench;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,195 @@
+package io.nm4j.cli.launch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.nm4j.core.setting.Units;
+import io.nm4j.ranks.launcher.Launchers;
+import java.io.BufferedOutputStream;
+import java.io.Console;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Stream;
+
+/** The life of one job on this host. The thread that runs it owns it; others only post events. */
+public final class Job {
+  private static final int TIMED_OUT = 124;
+  private static final int BROKEN_PIPE = 128 + 13;
+
+  /** How long ranks have to end by themselves before they are killed. */
+  private static final Duration GRACE = Duration.ofSeconds(5);
+
+  private sealed interface Event {}
+
+  private record Exited(int rank) implements Event {}
+
+  private record Signalled(Signals signal) implements Event {}
+
+  private record OutputBroken() implements Event {}
+
+  private record Outcome(int status, String message) {}
+
+  private final JobDirectory directory;
+  private final int size;
+  private final PmiStore store;
+  private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
+  private final List<Process> ranks = new ArrayList<>();
+  private final List<LinePump> pumps = new ArrayList<>();
+  private final Output out = output(FileDescriptor.out, () -> events.add(new OutputBroken()));
+  private final Output err = output(FileDescriptor.err, () -> {});
+
+  private Job(JobDirectory directory, int size) {
+    this.directory = directory;
+    this.size = size;
+    this.store = new PmiStore(size);
+  }
+
+  /**
+   * Runs the ranks to their end, and returns the job's exit status.
+   *
+   * @param tagged whether each line of output starts with its rank
+   * @param timeout zero for none
+   */
+  public static int run(Program program, int size, boolean tagged, Duration timeout)
+      throws IOException, InterruptedException {
+    try (var directory = new JobDirectory()) {
+      List<String> command = program.compiled(directory.resolve("classes")).command();
+      return new Job(directory, size).run(command, tagged, timeout);
+    }
+  }
+
+  private int run(List<String> command, boolean tagged, Duration timeout)
+      throws IOException, InterruptedException {
+    for (Signals signal : Signals.values()) {
+      signal.handle(() -> events.add(new Signalled(signal)));
+    }
+    Outcome outcome;
+    try (var _ = new PmiServer(store, directory.resolve("pmi"), size)) {
+      for (int rank = 0; rank < size; rank++) {
+        start(rank, command, tagged);
+      }
+      outcome = supervise(timeout);
+    }
+    for (LinePump pump : pumps) {
+      pump.finish();
+    }
+    if (!outcome.message.isEmpty()) {
+      byte[] line = ("nm4j: " + outcome.message + "\n").getBytes(UTF_8);
+      err.write(this, new byte[0], line, line.length);
+    }
+    boolean lostOutput = events.stream().anyMatch(OutputBroken.class::isInstance);
+    return outcome.status == 0 && lostOutput ? BROKEN_PIPE : outcome.status;
+  }
+
+  private void start(int rank, List<String> command, boolean tagged) throws IOException {
+    var builder = new ProcessBuilder(directory.enrolled(command));
+    Map<String, String> environment = builder.environment();
+    environment.keySet().removeIf(name -> name.startsWith("PMI_") || name.startsWith("PMIX_"));
+    environment.put(Launchers.SOCKET, directory.resolve("pmi").toString());
+    environment.put("PMI_RANK", Integer.toString(rank));
+    environment.put("PMI_SIZE", Integer.toString(size));
+    if (rank == 0) {
+      builder.redirectInput(ProcessBuilder.Redirect.INHERIT);
+    }
+    Process process = builder.start();
+    process.getOutputStream().close();
+    ranks.add(process);
+    String prefix = tagged ? "[" + rank + "] " : "";
+    Console console = rank == 0 ? System.console() : null;
+    boolean prompts = console != null && console.isTerminal();
+    pumps.add(new LinePump(process.getInputStream(), out, prefix, prompts).start());
+    pumps.add(new LinePump(process.getErrorStream(), err, prefix, prompts).start());
+    var _ =
+        process
+            .onExit()
+            .thenRun(
+                () -> {
+                  directory.forget(process.pid());
+                  store.depart(rank);
+                  events.add(new Exited(rank));
+                });
+  }
+
+  private Outcome supervise(Duration timeout) throws IOException, InterruptedException {
+    long started = System.nanoTime();
+    long limit = timeout.isZero() ? Long.MAX_VALUE : timeout.toNanos();
+    for (int running = size; running > 0; ) {
+      switch (events.poll(limit - (System.nanoTime() - started), NANOSECONDS)) {
+        case null -> {
+          end(Signals.TERM);
+          return new Outcome(
+              TIMED_OUT, "the job ran past its --timeout of " + Units.formatDuration(timeout));
+        }
+        case Exited(int rank) when ranks.get(rank).exitValue() != 0 -> {
+          return fail(rank);
+        }
+        case Exited _ -> running--;
+        case Signalled(Signals signal) when signal.endsJob() -> {
+          end(signal);
+          return new Outcome(signal.exitStatus(), "the job was ended by SIG" + signal);
+        }
+        case Signalled(Signals signal) -> signal.send(living());
+        case OutputBroken _ -> {
+          end(Signals.TERM);
+          return new Outcome(BROKEN_PIPE, "");
+        }
+      }
+    }
+    return new Outcome(0, "");
+  }
+
+  /**
+   * A rank that closes its world on the way out makes its peers fail, and one of them may be the
+   * first to exit. So the blame goes to the earliest failing rank by when they left the job.
+   */
+  private Outcome fail(int firstToExit) throws IOException, InterruptedException {
+    List<Integer> departures = store.departures();
+    List<Integer> earlier = departures.subList(0, departures.indexOf(firstToExit));
+    long deadline = System.nanoTime() + GRACE.toNanos();
+    int culprit = firstToExit;
+    for (int rank : earlier) {
+      Process process = ranks.get(rank);
+      if (process.waitFor(deadline - System.nanoTime(), NANOSECONDS) && process.exitValue() != 0) {
+        culprit = rank;
+        break;
+      }
+    }
+    end(Signals.TERM);
+    int status = ranks.get(culprit).exitValue();
+    String signal = status > 128 && status <= 128 + 64 ? " (signal " + (status - 128) + ")" : "";
+    return new Outcome(status, "rank " + culprit + " exited with status " + status + signal);
+  }
+
+  /** Signals the ranks, then kills those that stay and whatever processes they had started. */
+  private void end(Signals signal) throws IOException, InterruptedException {
+    List<ProcessHandle> living = living();
+    List<ProcessHandle> offspring = living.stream().flatMap(ProcessHandle::descendants).toList();
+    signal.send(living);
+    long deadline = System.nanoTime() + GRACE.toNanos();
+    for (Process process : ranks) {
+      process.waitFor(deadline - System.nanoTime(), NANOSECONDS);
+    }
+    Stream.concat(living.stream(), offspring.stream()).forEach(ProcessHandle::destroyForcibly);
+    for (Process process : ranks) {
+      process.waitFor();
+      directory.forget(process.pid());
+    }
+  }
+
+  /** Handles and not processes, since {@link Process#destroy} would discard unread output. */
+  private List<ProcessHandle> living() {
+    return ranks.stream().filter(Process::isAlive).map(Process::toHandle).toList();
+  }
+
+  private static Output output(FileDescriptor descriptor, Runnable onBroken) {
+    return new Output(
+        new BufferedOutputStream(new FileOutputStream(descriptor), 64 << 10), onBroken);
+  }
+}

@@ -1,0 +1,63 @@
+package io.nm4j.cli.launch;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The private directory of a job, and the janitor that empties it.
+ *
+ * <p>A killed launcher can do nothing, so a shell waits for the end of a pipe that only the
+ * launcher holds. Then it kills every rank that has a file in {@code ranks/}, and removes the
+ * directory. A rank makes its file before it becomes a JVM and gives up if it cannot, so none slips
+ * through.
+ */
+final class JobDirectory implements AutoCloseable {
+  private static final String JANITOR =
+      """
+      trap '' HUP INT QUIT TERM USR1
+      read -r _
+      until rmdir "$0/ranks" || [ ! -d "$0/ranks" ]; do
+        for rank in "$0"/ranks/*; do kill -s KILL "${rank##*/}"; rm -f "$rank" || exit; done
+      done
+      rm -rf "$0"
+      """;
+  private static final String ENROL = ": >\"$0/ranks/$$\" && exec \"$@\"";
+
+  private final Path path;
+  private final Process janitor;
+
+  JobDirectory() throws IOException {
+    path = Files.createTempDirectory("nm4j-").toAbsolutePath();
+    janitor =
+        new ProcessBuilder("/bin/sh", "-c", JANITOR, path.toString())
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+            .redirectError(ProcessBuilder.Redirect.DISCARD)
+            .start();
+    Files.createDirectory(path.resolve("ranks"));
+  }
+
+  Path resolve(String name) {
+    return path.resolve(name);
+  }
+
+  /** The same command, made so that its process cannot outlive this one. */
+  List<String> enrolled(List<String> command) {
+    var wrapped = new ArrayList<>(List.of("/bin/sh", "-c", ENROL, path.toString()));
+    wrapped.addAll(command);
+    return wrapped;
+  }
+
+  /** Call when a rank has ended, since another process may now get its id. */
+  void forget(long pid) {
+    var _ = path.resolve("ranks/" + pid).toFile().delete();
+  }
+
+  @Override
+  public void close() throws IOException {
+    janitor.getOutputStream().close();
+    var _ = janitor.onExit().join();
+  }
+}

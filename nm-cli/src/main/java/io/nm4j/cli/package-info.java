@@ -1,0 +1,5 @@
+/** The commands of the nm4j tool. */
+@NullMarked
+package io.nm4j.cli;
+
+import org.jspecify.annotations.NullMarked;

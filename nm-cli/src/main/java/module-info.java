@@ -1,0 +1,14 @@
+/** The nm4j tool. */
+module io.nm4j.cli {
+  requires static transitive org.jspecify;
+  requires HdrHistogram;
+  requires info.picocli;
+  requires io.nm4j.core;
+  requires io.nm4j.ffi;
+  requires io.nm4j.ranks;
+  requires jdk.compiler;
+  requires jdk.unsupported;
+
+  opens io.nm4j.cli to
+      info.picocli;
+}

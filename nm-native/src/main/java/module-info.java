@@ -7,6 +7,7 @@ module io.nm4j.ffi {
       io.nm4j,
       io.nm4j.cli,
       io.nm4j.core,
+      io.nm4j.disni,
       io.nm4j.ibverbs,
       io.nm4j.ranks,
       io.nm4j.shm,

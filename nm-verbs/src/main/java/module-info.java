@@ -6,11 +6,13 @@ module io.nm4j.verbs {
 
   exports io.nm4j.verbs to
       io.nm4j.cli,
+      io.nm4j.disni,
       io.nm4j.ibverbs,
       io.nm4j.softhca,
       io.nm4j.srq,
       io.nm4j.udconnect;
   exports io.nm4j.verbs.libibverbs to
       io.nm4j.cli,
+      io.nm4j.disni,
       io.nm4j.ibverbs;
 }

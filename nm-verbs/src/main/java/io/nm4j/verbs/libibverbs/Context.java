@@ -2,15 +2,15 @@ package io.nm4j.verbs.libibverbs;
 
 import io.nm4j.verbs.Resource;
 import io.nm4j.verbs.VerbsException;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** An {@code ibv_context} and what lives in it. Owned by the thread that uses the device. */
 final class Context implements Resource {
   final String name;
 
-  /** By pointer, which is how events name them. */
-  final Map<Long, Resource> resources = new HashMap<>();
+  /** By pointer, which is how events name them. A channel may be read on a thread of its own. */
+  final Map<Long, Resource> resources = new ConcurrentHashMap<>();
 
   private long pointer;
 

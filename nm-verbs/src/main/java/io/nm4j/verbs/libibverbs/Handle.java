@@ -8,6 +8,7 @@ abstract class Handle implements Resource {
   private final String kind;
   private final Function destroy;
   private long pointer;
+  private Runnable whenClosed = () -> {};
 
   Handle(Context context, String kind, long pointer, Function destroy) {
     this.context = context;
@@ -23,12 +24,17 @@ abstract class Handle implements Resource {
     return pointer;
   }
 
+  final void whenClosed(Runnable action) {
+    whenClosed = action;
+  }
+
   @Override
   public final void close() {
     if (pointer != 0) {
       destroy.check("close " + this, pointer);
       context.resources.remove(pointer);
       pointer = 0;
+      whenClosed.run();
     }
   }
 

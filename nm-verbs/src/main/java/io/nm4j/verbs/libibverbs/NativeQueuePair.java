@@ -15,6 +15,7 @@ import io.nm4j.verbs.VerbsException;
 import java.lang.foreign.Arena;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.function.ToLongBiFunction;
 
 /** An {@code ibv_qp}. */
 final class NativeQueuePair extends Handle implements QueuePair {
@@ -42,6 +43,13 @@ final class NativeQueuePair extends Handle implements QueuePair {
   }
 
   static NativeQueuePair create(NativeDomain domain, QueuePairSpec spec) {
+    return create(
+        domain, spec, (what, init) -> Function.IBV_CREATE_QP.create(what, domain.pointer(), init));
+  }
+
+  /** The creator gets what it is asked to do, in words, and an {@code ibv_qp_init_attr}. */
+  static NativeQueuePair create(
+      NativeDomain domain, QueuePairSpec spec, ToLongBiFunction<String, Long> creator) {
     Capacities wanted = spec.capacities();
     SharedReceiveQueue shared = spec.sharedReceives();
     int type =
@@ -64,7 +72,7 @@ final class NativeQueuePair extends Handle implements QueuePair {
               .set("cap.max_inline_data", wanted.inlineBytes());
       String what =
           "create a queue pair (%s, %s) on %s".formatted(spec.type(), wanted, domain.context.name);
-      long pointer = Function.IBV_CREATE_QP.create(what, domain.pointer(), init.address());
+      long pointer = creator.applyAsLong(what, init.address());
       return new NativeQueuePair(domain.context, pointer, spec, init);
     }
   }

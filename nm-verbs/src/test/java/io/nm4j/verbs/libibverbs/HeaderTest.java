@@ -36,15 +36,7 @@ class HeaderTest {
 
   @Test
   void everyStructHasTheHeadersLayout() throws Exception {
-    for (Field field : Structs.class.getDeclaredFields()) {
-      if (!Modifier.isPrivate(field.getModifiers())) {
-        StructLayout layout = (StructLayout) field.get(null);
-        String type = "struct " + layout.name().orElseThrow();
-        String relation = field.getName().endsWith("_HEAD") ? ">=" : "==";
-        claims.add("sizeof(%s) %s %d".formatted(type, relation, layout.byteSize()));
-        claimMembers(type, layout, layout, "");
-      }
-    }
+    claimStructs(Structs.class);
     for (String member : List.of("wr_id", "next", "sg_list", "num_sge")) {
       claim(
           "offsetof(struct ibv_send_wr, " + member + ")", Layouts.offset(Structs.RECV_WR, member));
@@ -113,10 +105,34 @@ class HeaderTest {
   }
 
   @Test
+  void connectionManagementAgreesWithItsHeaderAndLibrary() throws Exception {
+    claimStructs(CmStructs.class);
+    claimFields(CmConstants.class);
+    claimOrder(CmEvent.Type.values(), "RDMA_CM_EVENT_", "");
+
+    assertThat(claims).hasSizeGreaterThan(100);
+    assertThat(compile()).isEmpty();
+    assertThat(CmFunction.values())
+        .allMatch(function -> CmFunction.LIBRARY.orElseThrow().find(function.symbol()).isPresent());
+  }
+
+  @Test
   void aWrongClaimIsCaught() throws Exception {
     claim("offsetof(struct ibv_wc, status)", 4);
 
     assertThat(compile()).contains("static assertion failed");
+  }
+
+  private void claimStructs(Class<?> holder) throws IllegalAccessException {
+    for (Field field : holder.getDeclaredFields()) {
+      if (!Modifier.isPrivate(field.getModifiers())) {
+        StructLayout layout = (StructLayout) field.get(null);
+        String type = "struct " + layout.name().orElseThrow();
+        String relation = field.getName().endsWith("_HEAD") ? ">=" : "==";
+        claims.add("sizeof(%s) %s %d".formatted(type, relation, layout.byteSize()));
+        claimMembers(type, layout, layout, "");
+      }
+    }
   }
 
   private void claimMembers(String type, StructLayout root, GroupLayout group, String prefix) {
@@ -158,7 +174,8 @@ class HeaderTest {
 
   /** The compiler's complaints. */
   private String compile() throws Exception {
-    StringBuilder source = new StringBuilder("#include <infiniband/verbs.h>\n");
+    StringBuilder source =
+        new StringBuilder("#include <infiniband/verbs.h>\n#include <rdma/rdma_cma.h>\n");
     claims.forEach(claim -> source.append("_Static_assert(%1$s, \"%1$s\");\n".formatted(claim)));
     Path file = Files.writeString(folder.resolve("claims.c"), source);
     ProcessBuilder builder = new ProcessBuilder("gcc", "-fsyntax-only", file.toString());

@@ -19,5 +19,9 @@
       <groupId>io.nm4j</groupId>
       <artifactId>srq-pool</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.nm4j</groupId>
+      <artifactId>nm-soft-hca</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -5,6 +5,7 @@ module io.nm4j.ibverbs {
   requires transitive io.nm4j.core;
   requires transitive io.nm4j.udconnect;
   requires transitive io.nm4j.verbs;
+  requires io.nm4j.softhca;
   requires io.nm4j.srq;
   requires org.agrona;
 

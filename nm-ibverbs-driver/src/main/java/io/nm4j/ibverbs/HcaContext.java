@@ -58,7 +58,7 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
   private final Connector<RcLink> connector;
   private final Queries queries;
   private final PortAddress address;
-  private final SendPool sends;
+
   private @Nullable String failure;
 
   /** Opens a port. {@code ports} says how many contexts share the locked-memory limit. */
@@ -78,7 +78,7 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
       pump = teardown.add(new CompletionPump(host, device, sizing.completions()));
       ReceivePool receives =
           teardown.add(ReceivePool.open(host.counters(), device, domain, memory.receives()));
-      sends = new SendPool(host.counters(), device, memory.sends(), sizing);
+      SendPool sends = new SendPool(host.counters(), device, memory.sends(), sizing);
       RcQueuePairs queuePairs =
           new RcQueuePairs(
               domain, device.limits(), port, pump.queue(), receives, sizing.sendDepth(), liveness);
@@ -165,12 +165,6 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
 
   boolean settled() {
     return connections.settled();
-  }
-
-  /** Whether every send buffer and borrowed completion entry is back in the pool. */
-  boolean sendPoolIsFull() {
-    return sends.freeBuffers() == sizing.sends()
-        && sends.spareEntries() == sizing.spareCompletions();
   }
 
   @Override

@@ -30,21 +30,24 @@ public final class IbverbsDriver implements Driver {
 
   /** Opens the ports that {@code ib.device} names. */
   public static Driver open(DriverHost host) throws UnusableException {
+    List<String> wanted = host.settings().get(IbverbsSettings.DEVICE);
     try {
-      return open(host, Libibverbs.load(), false);
+      return wanted.stream().anyMatch(SoftwareDevice::isNamedBy)
+          ? open(host, SoftwareDevice.fabric(wanted), List.of(), true)
+          : open(host, Libibverbs.load(), wanted, false);
     } catch (VerbsException e) {
       throw new UnusableException(String.valueOf(e.getMessage()), e);
     }
   }
 
-  /**
-   * Opens ports of the given devices, such as those of a simulated fabric.
-   *
-   * @param software whether they are software HCAs, which cannot reach real ones
-   */
-  public static IbverbsDriver open(DriverHost host, Verbs verbs, boolean software)
+  /** Opens the ports that {@code ib.device} names among the devices of a simulated fabric. */
+  public static IbverbsDriver open(DriverHost host, Verbs simulated) throws UnusableException {
+    return open(host, simulated, host.settings().get(IbverbsSettings.DEVICE), true);
+  }
+
+  private static IbverbsDriver open(
+      DriverHost host, Verbs verbs, List<String> wanted, boolean software)
       throws UnusableException {
-    List<String> wanted = host.settings().get(IbverbsSettings.DEVICE);
     boolean named = !wanted.isEmpty() && !wanted.equals(List.of("auto"));
     List<PortName> ports = named ? PortSurvey.named(verbs, wanted) : PortSurvey.all(verbs);
     ports = ports.subList(0, Math.min(ports.size(), PortAddress.MOST_PORTS));
@@ -134,9 +137,5 @@ public final class IbverbsDriver implements Driver {
   public void close() {
     contexts.forEach(HcaContext::close);
     contexts.clear();
-  }
-
-  boolean sendPoolsAreFull() {
-    return contexts.stream().allMatch(HcaContext::sendPoolIsFull);
   }
 }

@@ -191,6 +191,9 @@ final class RcLink implements Link, RcEnd {
     } else if (alive) {
       alive = false;
       silentTicks = 0;
+      if (sends.hoardsBuffers() && !sends.awaitsCompletion()) {
+        probe();
+      }
     } else if (!sends.awaitsCompletion()) {
       probe();
     } else if (!farewellSent

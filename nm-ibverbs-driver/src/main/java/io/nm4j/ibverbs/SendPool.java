@@ -7,6 +7,7 @@ import io.nm4j.verbs.Device;
 import io.nm4j.verbs.MemoryRegion;
 import io.nm4j.verbs.SendList;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 
 /**
  * What a context's send queues share: registered buffers of one packet each, spare completion queue
@@ -30,7 +31,9 @@ final class SendPool {
   /** A stack, so that inline sends reuse one buffer that stays in the cache. */
   private final int[] free;
 
+  private final Counter inUse;
   private final int reserve;
+  private final int buffersPerSignal;
   private int freeCount;
   private int spareEntries;
 
@@ -39,9 +42,10 @@ final class SendPool {
     localKey = region.localKey();
     list = device.newSendList(BATCH, 1);
     free = new int[sizing.sends()];
-    while (freeCount < free.length) {
-      give(freeCount);
-    }
+    Arrays.setAll(free, buffer -> buffer);
+    freeCount = free.length;
+    buffersPerSignal = Math.clamp(free.length / 12, 1, BATCH);
+    inUse = counters.counter("ibverbs.sends.buffers");
     reserve = free.length / 4;
     spareEntries = sizing.spareCompletions();
     sends = counters.counter("ibverbs.sends");
@@ -65,11 +69,21 @@ final class SendPool {
     return held == 0 ? freeCount > 0 : 2 * held < freeCount - reserve;
   }
 
+  /**
+   * Whether a queue must ask for a completion now, to return this many buffers. Idle queues may sit
+   * on a few each, but together on no more than half of the pool.
+   */
+  boolean wantsBack(int buffers) {
+    return buffers >= buffersPerSignal || (buffers > 0 && 2 * freeCount < free.length);
+  }
+
   int take() {
+    inUse.increment();
     return free[--freeCount];
   }
 
   void give(int buffer) {
+    inUse.add(-1);
     free[freeCount++] = buffer;
   }
 

@@ -46,6 +46,7 @@ final class SendQueue {
   private int packets;
 
   private int held;
+  private int unsignalledBuffers;
   private int loan = NO_BUFFER;
   private boolean controlPending;
 
@@ -127,15 +128,16 @@ final class SendQueue {
       return;
     }
     SendList list = pool.list;
-    boolean borrowed = false;
+
     for (; posted != tail; posted++) {
       int length = lengths[posted & mask];
       int flags = length <= inlineBytes ? SendList.INLINE : 0;
-      borrowed |= flags == 0;
-      // Only a completion brings buffers back, and no later send is certain to ask for one.
-      if ((borrowed && posted + 1 == tail) || posted + 1 - afterLastSignalled >= signalInterval) {
+      unsignalledBuffers += flags == 0 ? 1 : 0;
+      if (posted + 1 - afterLastSignalled >= signalInterval
+          || (posted + 1 == tail && pool.wantsBack(unsignalledBuffers))) {
         flags |= SendList.SIGNALLED;
         afterLastSignalled = posted + 1;
+        unsignalledBuffers = 0;
       }
       long address = pool.memory.address() + SendPool.offset(buffers[posted & mask]);
       list.add(Opcode.SEND, id(posted), flags).buffer(address, length, pool.localKey);
@@ -177,6 +179,11 @@ final class SendQueue {
     return afterLastSignalled - head > 0;
   }
 
+  /** Whether it holds buffers that only a later signalled request can bring back. */
+  boolean hoardsBuffers() {
+    return unsignalledBuffers > 0;
+  }
+
   boolean controlPending() {
     return controlPending;
   }
@@ -199,6 +206,7 @@ final class SendQueue {
     }
     posted = ++tail;
     afterLastSignalled = tail;
+    unsignalledBuffers = 0;
     controlPending = true;
     queuePair.post(pool.list);
   }

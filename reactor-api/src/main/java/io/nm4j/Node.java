@@ -14,6 +14,7 @@ import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Map;
 import java.util.SortedMap;
+import java.util.function.Consumer;
 import reactor.core.publisher.Mono;
 
 /**
@@ -38,14 +39,13 @@ public final class Node extends MessageSource implements AutoCloseable {
   private final NodeUrl url;
   private final Ending ending = new Ending();
 
-  private Node(Settings settings) {
+  /** Makes a node whose thread has not started, so that a simulation can step it instead. */
+  Node(Settings settings, Platform platform, Wakeups wakeups, Consumer<Engine> addDrivers) {
     this.settings = settings;
-    Wakeups wakeups = new Wakeups();
-    Platform platform = new Platform(System::nanoTime, new SecureRandom(), wakeups);
     engine = new Engine(settings, platform, core -> new Gate(this, core));
     view = new MessageView(engine.matcher().arrival(), engine.loop());
     try {
-      DriverCatalog.start(engine, settings);
+      addDrivers.accept(engine);
       url = new NodeUrl(engine.contact());
     } catch (RuntimeException | Error e) {
       engine.abort(e);
@@ -75,7 +75,11 @@ public final class Node extends MessageSource implements AutoCloseable {
    * @throws IllegalStateException if a driver that the {@code drivers} setting lists cannot start
    */
   public static Node open(NodeConfig config) {
-    Node node = new Node(config.resolve());
+    Settings settings = config.resolve();
+    Wakeups wakeups = new Wakeups();
+    Platform platform = new Platform(System::nanoTime, new SecureRandom(), wakeups);
+    Node node =
+        new Node(settings, platform, wakeups, engine -> DriverCatalog.start(engine, settings));
     node.progress.start();
     return node;
   }

@@ -1,0 +1,88 @@
+package io.nm4j.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nm4j.softhca.Adapter;
+import io.nm4j.softhca.Profile;
+import io.nm4j.softhca.fabric.SimulatedFabric;
+import io.nm4j.verbs.Verbs;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.function.BooleanSupplier;
+
+/** Whole nodes on the simulated fabric, in virtual time. A seed decides everything. One thread. */
+final class Cluster implements AutoCloseable {
+  /** Far more than any test needs, so reaching it means that something spins. */
+  private static final long MOST_EVENTS = 50_000_000;
+
+  final SimulatedFabric fabric;
+  final SplittableRandom random;
+  final Map<Integer, SimulatedNode> watchers = new HashMap<>();
+
+  private final List<SimulatedNode> nodes = new ArrayList<>();
+  private long events;
+
+  Cluster(long seed) {
+    random = new SplittableRandom(seed);
+    fabric = new SimulatedFabric(random.nextLong());
+    fabric.setOnReadable(
+        descriptor -> {
+          SimulatedNode watcher = watchers.get(descriptor);
+          if (watcher != null) {
+            watcher.wake();
+          }
+        });
+  }
+
+  /** Opens a node on an adapter of its own, with settings such as {@code ib.memory=128k}. */
+  SimulatedNode node(Profile profile, String... settings) {
+    return node(fabric.add(profile), settings);
+  }
+
+  SimulatedNode node(Adapter adapter, String... settings) {
+    return node(adapter, adapter, settings);
+  }
+
+  SimulatedNode node(Adapter adapter, Verbs devices, String... settings) {
+    Map<String, String> values = new HashMap<>();
+    for (String setting : settings) {
+      String[] parts = setting.split("=", 2);
+      values.put(parts[0], parts[1]);
+    }
+    nodes.add(new SimulatedNode(this, adapter, devices, values));
+    return nodes.getLast();
+  }
+
+  void run(Duration time) {
+    runUntil(time, () -> false);
+  }
+
+  /** Runs until a condition holds, which it must within a time. */
+  void await(Duration limit, BooleanSupplier condition) {
+    runUntil(limit, condition);
+    assertThat(condition.getAsBoolean()).as("the condition, after %s", limit).isTrue();
+  }
+
+  @Override
+  public void close() {
+    nodes.forEach(SimulatedNode::crash);
+  }
+
+  private void runUntil(Duration limit, BooleanSupplier condition) {
+    long end = fabric.now() + limit.toNanos();
+    while (!condition.getAsBoolean()) {
+      if (fabric.nextEventTime() > end) {
+        fabric.advanceTo(end);
+        return;
+      }
+      fabric.step();
+      if (++events > MOST_EVENTS) {
+        throw new AssertionError("the nodes never come to rest");
+      }
+    }
+  }
+}

@@ -1,0 +1,141 @@
+package io.nm4j.simulation;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import io.nm4j.Gate;
+import io.nm4j.core.failure.Failure;
+import io.nm4j.sibling.NodeAccess;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+
+/** What was sent and what became of it. It checks each delivery as it happens. */
+final class Ledger {
+  static final int SHORTEST = Integer.BYTES;
+
+  /** What the sender has been told. */
+  enum Fate {
+    PENDING,
+    COMPLETED,
+    /** Completed, and a flush or a close has said that the peer's node holds it. */
+    CONFIRMED,
+    CANCELLED,
+    FAILED
+  }
+
+  /** One gate of one node. */
+  static final class Session {
+    final Actor owner;
+    final Actor peer;
+    final Gate gate;
+    final List<Entry> sent = new ArrayList<>();
+    final Map<Long, Entry> lastDelivered = new HashMap<>();
+
+    /** The peer's gate, once a message has shown which it is. */
+    Session farEnd;
+
+    Failure ending;
+    boolean sawLoss;
+
+    Session(Actor owner, Actor peer, Gate gate) {
+      this.owner = owner;
+      this.peer = peer;
+      this.gate = gate;
+      var _ = NodeAccess.core(gate).ended().thenAccept(why -> ending = why);
+    }
+
+    /** Raises the completed sends among these to confirmed. */
+    void confirm(List<Entry> entries) {
+      entries.stream().filter(e -> e.fate == Fate.COMPLETED).forEach(e -> e.fate = Fate.CONFIRMED);
+    }
+
+    @Override
+    public String toString() {
+      return "the gate from " + owner + " to " + peer + (ending == null ? "" : " (" + ending + ")");
+    }
+  }
+
+  /** One message. Its bytes are its id, then noise drawn from that id. */
+  static final class Entry {
+    final int id;
+    final Session session;
+    final long tag;
+    final int length;
+    Fate fate = Fate.PENDING;
+    boolean delivered;
+
+    Entry(int id, Session session, long tag, int length) {
+      this.id = id;
+      this.session = session;
+      this.tag = tag;
+      this.length = length;
+    }
+
+    byte[] bytes() {
+      byte[] bytes = new byte[length];
+      new SplittableRandom(id).nextBytes(bytes);
+      return ByteBuffer.wrap(bytes).order(LITTLE_ENDIAN).putInt(id).array();
+    }
+
+    @Override
+    public String toString() {
+      return "message %d (%d bytes, tag %d, %s) on %s".formatted(id, length, tag, fate, session);
+    }
+  }
+
+  final List<Entry> entries = new ArrayList<>();
+  final Map<Gate, Session> sessions = new LinkedHashMap<>();
+
+  /** Kept, not thrown, because the engine rightly swallows what callbacks throw. */
+  final List<String> violations = new ArrayList<>();
+
+  Session session(Actor owner, Actor peer, Gate gate) {
+    return sessions.computeIfAbsent(gate, _ -> new Session(owner, peer, gate));
+  }
+
+  Entry record(Session session, long tag, int length) {
+    Entry entry = new Entry(entries.size(), session, tag, length);
+    entries.add(entry);
+    session.sent.add(entry);
+    return entry;
+  }
+
+  void check(boolean holds, String rule, Object subject) {
+    if (!holds) {
+      violations.add(rule + ": " + subject);
+    }
+  }
+
+  /** Checks a message that a node was given, and returns its gate. */
+  Session delivered(Actor receiver, Gate source, long tag, byte[] bytes) {
+    int id = bytes.length < SHORTEST ? -1 : ByteBuffer.wrap(bytes).order(LITTLE_ENDIAN).getInt();
+    if (id < 0 || id >= entries.size()) {
+      check(false, "a message that nobody sent arrived", receiver);
+      return null;
+    }
+    Entry entry = entries.get(id);
+    Session from = entry.session;
+    check(Arrays.equals(bytes, entry.bytes()) && tag == entry.tag, "not whole", entry);
+    check(from.peer.equals(receiver), "delivered to " + receiver, entry);
+    check(!entry.delivered, "delivered twice", entry);
+    entry.delivered = true;
+    Entry last = from.lastDelivered.put(tag, entry);
+    check(last == null || last.id < id, "out of order", entry);
+    for (Entry earlier : from.sent) {
+      if (earlier.tag == tag && earlier.id < id && (last == null || earlier.id > last.id)) {
+        check(earlier.fate == Fate.CANCELLED, "overtaken by message " + id, earlier);
+      }
+    }
+    Session to = session(receiver, from.owner, source);
+    check(from.farEnd == null || from.farEnd.equals(to), "came through a second gate", entry);
+    check(to.farEnd == null || to.farEnd.equals(from), "shares a gate with another's", entry);
+    from.farEnd = to;
+    to.farEnd = from;
+    return to;
+  }
+}

@@ -1,0 +1,280 @@
+package io.nm4j.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nm4j.TagPattern;
+import io.nm4j.core.failure.Failure;
+import io.nm4j.sibling.NodeAccess;
+import io.nm4j.simulation.Ledger.Entry;
+import io.nm4j.simulation.Ledger.Fate;
+import io.nm4j.simulation.Ledger.Session;
+import io.nm4j.softhca.Adapter;
+import io.nm4j.softhca.Profile;
+import io.nm4j.softhca.fabric.Faults;
+import io.nm4j.verbs.QueuePair;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.Predicate;
+
+/**
+ * One seeded run: a few nodes act at random under faults; the faults end; and the promises are
+ * checked, as is the return of every buffer and queue pair.
+ */
+final class Scenario implements AutoCloseable {
+  private static final Duration TIMEOUT = Duration.ofMillis(200);
+
+  private final Cluster cluster;
+  private final SplittableRandom random;
+  private final Ledger ledger = new Ledger();
+
+  /** Every life of every node, and the latest life on each adapter. */
+  private final List<Actor> actors = new ArrayList<>();
+
+  private final List<Actor> latest = new ArrayList<>();
+  private final Map<Actor, Adapter.Usage> fresh = new HashMap<>();
+  private final Set<Set<Adapter>> everCut = new HashSet<>();
+  private final boolean disasters;
+  private final boolean heavyLoss;
+  private final boolean vector;
+
+  Scenario(long seed) {
+    cluster = new Cluster(seed);
+    random = cluster.random.split();
+    disasters = random.nextInt(3) > 0;
+    heavyLoss = random.nextInt(10) == 0;
+    vector = random.nextInt(4) == 0;
+  }
+
+  /** Runs and checks it. Returns a summary, which is the same for every run of a seed. */
+  String run() {
+    start();
+    disturbPackets();
+    for (int step = random.nextInt(20, 160); step > 0; step--) {
+      step();
+      int gap = random.nextInt(16);
+      cluster.run(Duration.ofNanos(gap < 4 ? 0 : random.nextLong(gap < 15 ? 60_000 : 30_000_000)));
+    }
+    calmDown();
+    long wanted = random.nextInt(Actor.TAGS);
+    drain(new TagPattern(wanted, -1));
+    checkDeliveries(entry -> entry.tag == wanted);
+    drain(TagPattern.ANY);
+    checkDeliveries(_ -> true);
+    checkGates();
+    closeGates();
+    closeNodes();
+    long delivered = ledger.entries.stream().filter(entry -> entry.delivered).count();
+    return "%d of %d delivered, %d packets"
+        .formatted(
+            delivered,
+            ledger.entries.size(),
+            latest.getFirst().host.adapter.counters().get("packets_sent"));
+  }
+
+  @Override
+  public void close() {
+    cluster.close();
+  }
+
+  private void start() {
+    Profile kind = pick(Profile.ALL);
+    for (int count = random.nextInt(2, 5); count > 0; count--) {
+      Profile profile = kind.withMtu(pick(List.of(1024, 4096, 4096)));
+      profile = random.nextBoolean() ? profile.withoutLastWqeEvent() : profile;
+      profile = random.nextInt(4) == 0 ? profile.withCompletionQueueEntries(96) : profile;
+      latest.add(launch(cluster.fabric.add(profile), kind.equals(Profile.NO_SRQ)));
+    }
+    if (vector) {
+      SimulatedNode.preconnect(latest.stream().map(actor -> actor.host).toList());
+    }
+  }
+
+  private Actor launch(Adapter adapter, boolean roomy) {
+    SimulatedNode host =
+        cluster.node(
+            adapter,
+            "peer.timeout=" + TIMEOUT.toMillis() + "ms",
+            "ib.memory=" + (roomy ? "640k" : pick(List.of("128k", "256k", "640k"))),
+            "ib.send.depth=" + pick(List.of(2, 4, 64)),
+            "tag.window=" + pick(List.of("32k", "64k", "512k")),
+            "gate.budget=" + pick(List.of("32k", "128k", "4m")));
+    Actor actor = new Actor("node " + actors.size(), host, ledger, random.split());
+    actors.add(actor);
+    fresh.put(actor, adapter.usage());
+    return actor;
+  }
+
+  private void disturbPackets() {
+    Faults faults = Faults.NONE.withDelay(Duration.ofNanos(random.nextInt(3) * 5_000L));
+    if (heavyLoss || random.nextBoolean()) {
+      faults =
+          faults
+              .withLoss(heavyLoss ? 0.15 : 0.01)
+              .withDuplication(0.02)
+              .withReordering(0.02, Duration.ofNanos(1L << random.nextInt(14, 22)));
+    }
+    cluster.fabric.setFaults(faults);
+    cluster.fabric.setFilter(
+        packet -> {
+          if (packet.service == QueuePair.Type.UD && random.nextInt(4) == 0) {
+            cluster.fabric.inject(packet, 1L << random.nextInt(12, 28));
+          }
+          return true;
+        });
+  }
+
+  private void step() {
+    int slot = random.nextInt(latest.size());
+    Actor actor = latest.get(slot);
+    if (!actor.isAlive()) {
+      if (actor.host.engine.closed().isDone() && random.nextInt(3) == 0) {
+        latest.set(slot, launch(actor.host.adapter, fresh.get(actor).sharedReceives() == 0));
+      }
+      return;
+    }
+    Actor peer = random.nextInt(20) == 0 ? pick(actors) : pick(latest);
+    peer =
+        peer.equals(actor)
+            ? latest.get((slot + random.nextInt(latest.size())) % latest.size())
+            : peer;
+    switch (random.nextInt(disasters ? 0 : 5, 100)) {
+      case 0 -> actor.host.crash();
+      case 1 -> actor.closeNode();
+      case 2 -> cut(actor.host.adapter, peer.host.adapter);
+      case 3, 4 -> pause(actor);
+      case 5, 6 -> actor.closeGate(actor.sessionWith(peer));
+      default -> actor.act(actor.sessionWith(peer));
+    }
+  }
+
+  private void cut(Adapter one, Adapter other) {
+    if (!one.equals(other)) {
+      everCut.add(Set.of(one, other));
+      cluster.fabric.partition(one, other);
+      cluster.fabric.schedule(aWhile(), () -> cluster.fabric.heal(one, other));
+    }
+  }
+
+  private void pause(Actor actor) {
+    actor.everPaused = true;
+    actor.host.pause();
+    cluster.fabric.schedule(aWhile(), actor.host::resume);
+  }
+
+  private long aWhile() {
+    return random.nextLong(random.nextBoolean() ? 2_000_000 : 2 * TIMEOUT.toNanos());
+  }
+
+  private void calmDown() {
+    cluster.run(Duration.ofNanos(aWhile()));
+    actors.forEach(actor -> actor.whims = 0);
+    cluster.run(TIMEOUT.multipliedBy(2));
+    cluster.fabric.setFaults(Faults.NONE);
+    cluster.fabric.setFilter(_ -> true);
+  }
+
+  private void drain(TagPattern tags) {
+    living().forEach(actor -> actor.drain(tags));
+    cluster.run(TIMEOUT.multipliedBy(3));
+  }
+
+  private void checkDeliveries(Predicate<Entry> wanted) {
+    for (Entry entry : ledger.entries.stream().filter(wanted).toList()) {
+      Session session = entry.session;
+      boolean kept = session.peer.isAlive() && !session.peer.shunned.contains(session.owner);
+      if (entry.fate == Fate.CONFIRMED && kept) {
+        ledger.check(entry.delivered, "confirmed, yet lost", entry);
+      } else if (session.ending == null && entry.fate != Fate.CANCELLED) {
+        ledger.check(entry.delivered, "wanted, yet stuck on an open gate", entry);
+        ledger.check(
+            entry.fate != Fate.PENDING && entry.fate != Fate.FAILED, "not completed", entry);
+      }
+    }
+    assertThat(ledger.violations).isEmpty();
+  }
+
+  private void checkGates() {
+    for (Session session : ledger.sessions.values()) {
+      if (session.ending == null) {
+        boolean used = !session.gate.driver().equals("none");
+        ledger.check(!used || session.peer.isAlive(), "outlived its peer", session);
+        ledger.check(session.farEnd == null || session.farEnd.ending == null, "half open", session);
+      } else if (session.ending.kind() == Failure.Kind.LOST) {
+        ledger.check(mayBeLost(session), "lost with no cause", session);
+      }
+    }
+    for (Actor actor : actors) {
+      for (Watcher<?> watcher : actor.watchers) {
+        boolean over = watcher.session != null && watcher.session.ending != null;
+        ledger.check(!over || !watcher.isOpen(), "never ended", watcher);
+      }
+      boolean quiet =
+          vector && !disasters && !heavyLoss && actors.stream().allMatch(a -> a.shunned.isEmpty());
+      ledger.check(!quiet || actor.host.counter("datagrams.sent") == 0, "sent a datagram", actor);
+    }
+    assertThat(ledger.violations).isEmpty();
+  }
+
+  /** A pause may spoil connecting or closing, which have deadlines, but never a working gate. */
+  private boolean mayBeLost(Session session) {
+    Actor one = session.owner;
+    Actor other = session.peer;
+    boolean paused = one.everPaused || other.everPaused;
+    boolean closed = one.shunned.contains(other) || other.shunned.contains(one);
+    boolean worked = session.farEnd != null;
+    return heavyLoss
+        || !one.isAlive()
+        || !other.isAlive()
+        || everCut.contains(new HashSet<>(List.of(one.host.adapter, other.host.adapter)))
+        || (paused && closed)
+        || ((paused || closed) && !worked);
+  }
+
+  private void closeGates() {
+    for (Actor actor : living()) {
+      actors.forEach(peer -> actor.closeGate(actor.sessionWith(peer)));
+    }
+    for (Session session : ledger.sessions.values()) {
+      var _ = NodeAccess.core(session.gate).close();
+    }
+    cluster.run(TIMEOUT.multipliedBy(3));
+    for (Actor actor : living()) {
+      Adapter.Usage usage = actor.host.adapter.usage();
+      int unusedSlots = vector ? latest.size() - 1 : 0;
+      assertThat(usage.queuePairs() - 1).as("queue pairs of %s", actor).isBetween(0, unusedSlots);
+      assertThat(usage.sharedReceives()).isEqualTo(fresh.get(actor).sharedReceives());
+      assertThat(usage.registeredBytes()).isEqualTo(fresh.get(actor).registeredBytes());
+      assertThat(actor.host.counter("sends.buffers")).as("send buffers of %s", actor).isZero();
+      assertThat(actor.host.node.counters()).containsEntry("gates", 0L);
+      assertThat(actor.host.engine.loop().timers().earliest()).isEqualTo(Long.MAX_VALUE);
+    }
+  }
+
+  private void closeNodes() {
+    living().forEach(Actor::closeNode);
+    cluster.await(TIMEOUT, () -> actors.stream().allMatch(a -> a.host.engine.closed().isDone()));
+    for (Actor actor : actors) {
+      actor.watchers.forEach(watcher -> ledger.check(!watcher.isOpen(), "never ended", watcher));
+      ledger.check(actor.markersAreIntact(), "wrote to memory that it had given back", actor);
+      assertThat(actor.host.adapter.usage()).isEqualTo(Adapter.Usage.NONE);
+      assertThat(actor.host.adapter.counters())
+          .containsEntry("cq_overruns", 0L)
+          .containsEntry("queue_full", 0L);
+    }
+    assertThat(ledger.violations).isEmpty();
+  }
+
+  private List<Actor> living() {
+    return latest.stream().filter(Actor::isAlive).toList();
+  }
+
+  private <T> T pick(List<T> choices) {
+    return choices.get(random.nextInt(choices.size()));
+  }
+}

@@ -1,0 +1,208 @@
+package io.nm4j.simulation;
+
+import io.nm4j.Gate;
+import io.nm4j.Node;
+import io.nm4j.ThreadlessNodes;
+import io.nm4j.core.Engine;
+import io.nm4j.core.Platform;
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.driver.Descriptors;
+import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.failure.Failure;
+import io.nm4j.core.setting.Settings;
+import io.nm4j.core.time.Timers;
+import io.nm4j.ibverbs.IbverbsDriver;
+import io.nm4j.sibling.NodeAccess;
+import io.nm4j.softhca.Adapter;
+import io.nm4j.verbs.Verbs;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A real node whose progress thread is played by events of the fabric. It polls, arms and sleeps as
+ * that thread does, with the fabric moving on between the steps. Once asleep it runs only when a
+ * descriptor, a timer or a command wakes it.
+ */
+final class SimulatedNode implements Descriptors {
+  private enum Phase {
+    POLLING,
+    ARMING,
+    ASLEEP
+  }
+
+  final Adapter adapter;
+  final Node node;
+  final Engine engine;
+  IbverbsDriver driver;
+
+  private final Cluster cluster;
+  private final Map<Integer, Runnable> handlers = new TreeMap<>();
+  private final Counter packets;
+  private final Counter datagrams;
+  private Phase phase = Phase.POLLING;
+  private long turn;
+  private boolean turnIsNear;
+  private boolean paused;
+  private boolean crashed;
+
+  SimulatedNode(Cluster cluster, Adapter adapter, Verbs devices, Map<String, String> settings) {
+    this.cluster = cluster;
+    this.adapter = adapter;
+    Platform platform = new Platform(cluster.fabric::now, cluster.random.split(), this);
+    node = ThreadlessNodes.open(new Settings(settings), platform, made -> addDriver(made, devices));
+    engine = NodeAccess.engine(node);
+    packets = engine.ownCounters().counter("ibverbs.receives");
+    datagrams = engine.ownCounters().counter("ibverbs.datagrams.received");
+    engine.loop().onSubmit(this::wake);
+    wake();
+  }
+
+  Gate gate(SimulatedNode peer) {
+    return node.gate(peer.node.url());
+  }
+
+  /** The value of one of the driver's counters. */
+  long counter(String name) {
+    return engine.ownCounters().counter("ibverbs." + name).get();
+  }
+
+  /** Stops the process, but not its device. */
+  void pause() {
+    paused = true;
+  }
+
+  void resume() {
+    paused = false;
+    wake();
+  }
+
+  boolean hasCrashed() {
+    return crashed;
+  }
+
+  /** Ends the process with no word to anyone. The abort only gives its memory back. */
+  void crash() {
+    if (!crashed && !engine.closed().isDone()) {
+      crashed = true;
+      adapter.kill();
+      engine.loop().submit(() -> engine.abort(new IllegalStateException("crashed")));
+      while (!engine.closed().isDone()) {
+        engine.loop().step();
+      }
+    }
+  }
+
+  /** Starts to close. {@code Node.close} would wait in real time. */
+  CompletableFuture<Failure> close() {
+    engine.close();
+    return engine.closed();
+  }
+
+  /** Makes every pair of ranks ready as a launcher would, before any of them has run. */
+  static void preconnect(List<SimulatedNode> ranks) {
+    var contacts =
+        ranks.stream()
+            .map(rank -> rank.engine.wideContact(ranks.indexOf(rank), ranks.size()))
+            .toList();
+    for (int own = 0; own < ranks.size(); own++) {
+      for (int other = 0; other < ranks.size(); other++) {
+        if (other != own) {
+          ranks.get(own).engine.preconnect(other, contacts.get(other));
+        }
+      }
+    }
+  }
+
+  @Override
+  public void watch(int fd, Runnable onReadable) {
+    handlers.put(fd, onReadable);
+    cluster.watchers.put(fd, this);
+  }
+
+  @Override
+  public void unwatch(int fd) {
+    handlers.remove(fd);
+    cluster.watchers.remove(fd);
+  }
+
+  void wake() {
+    if (!turnIsNear) {
+      turnIsNear = true;
+      boolean slow = cluster.random.nextInt(16) == 0;
+      takeTurnIn(cluster.random.nextLong(100, slow ? 100_000 : 3_000));
+    }
+  }
+
+  private void addDriver(Engine made, Verbs devices) {
+    try {
+      driver = IbverbsDriver.open(made.host(), devices);
+      made.add(driver);
+    } catch (UnusableException e) {
+      throw new IllegalStateException(e.getMessage(), e);
+    }
+  }
+
+  private void takeTurnIn(long nanos) {
+    long mine = ++turn;
+    cluster.fabric.schedule(
+        nanos,
+        () -> {
+          if (mine == turn) {
+            turnIsNear = false;
+            takeTurn();
+          }
+        });
+  }
+
+  private void takeTurn() {
+    if (paused || engine.closed().isDone()) {
+      return;
+    }
+    if (phase == Phase.ARMING) {
+      fallAsleep();
+      return;
+    }
+    // A busy engine looks at its descriptors only now and then.
+    boolean slept = phase == Phase.ASLEEP;
+    boolean signalled = slept && anyReadable();
+    long arrivals = packets.get() + datagrams.get();
+    int work = engine.loop().step();
+    if (slept && !signalled && packets.get() + datagrams.get() != arrivals) {
+      // Without this check, the next liveness timer would hide the hang.
+      throw new AssertionError("a node slept through a packet, and no descriptor woke it");
+    }
+    if (slept || cluster.random.nextInt(4) == 0) {
+      work += runHandlers();
+    }
+    phase = work > 0 ? Phase.POLLING : Phase.ARMING;
+    wake();
+  }
+
+  private void fallAsleep() {
+    phase = engine.loop().arm() ? Phase.ASLEEP : Phase.POLLING;
+    Timers timers = engine.loop().timers();
+    if (phase == Phase.POLLING || anyReadable()) {
+      wake();
+    } else if (timers.earliest() != Long.MAX_VALUE) {
+      takeTurnIn(timers.earliest() - timers.now());
+    }
+  }
+
+  private boolean anyReadable() {
+    return handlers.keySet().stream().anyMatch(cluster.fabric::isReadable);
+  }
+
+  private int runHandlers() {
+    int count = 0;
+    // Handlers run inside the loop, where callbacks may take the engine's fast paths.
+    for (int fd : List.copyOf(handlers.keySet())) {
+      if (cluster.fabric.isReadable(fd)) {
+        count++;
+        engine.loop().defer(() -> handlers.getOrDefault(fd, () -> {}).run());
+      }
+    }
+    return count;
+  }
+}

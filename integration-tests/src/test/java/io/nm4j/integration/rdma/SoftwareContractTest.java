@@ -1,0 +1,68 @@
+package io.nm4j.integration.rdma;
+
+import io.nm4j.integration.contract.ProcessContract;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+/** On each profile of the software HCA. To keep a plain build short, it runs only the first. */
+@EnabledOnOs(OS.LINUX)
+class SoftwareContractTest {
+  abstract static class OnProfile extends IbverbsContract {
+    private final String device;
+
+    OnProfile(String device) {
+      this.device = device;
+    }
+
+    @Override
+    final String device(int node) {
+      return device;
+    }
+
+    @Override
+    protected final int slowdown() {
+      return 10;
+    }
+  }
+
+  @Nested
+  class Roce extends OnProfile {
+    Roce() {
+      super("soft");
+    }
+  }
+
+  @Nested
+  @Tag("full")
+  class InfiniBand extends OnProfile implements ProcessContract {
+    InfiniBand() {
+      super("soft:infiniband");
+    }
+  }
+
+  @Nested
+  @Tag("full")
+  class CrowdedRoce extends OnProfile {
+    CrowdedRoce() {
+      super("soft:crowded-roce");
+    }
+  }
+
+  @Nested
+  @Tag("full")
+  class NoSrq extends OnProfile {
+    NoSrq() {
+      super("soft:no-srq");
+    }
+  }
+
+  @Nested
+  @Tag("full")
+  class NoInline extends OnProfile {
+    NoInline() {
+      super("soft:no-inline");
+    }
+  }
+}

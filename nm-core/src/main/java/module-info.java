@@ -13,6 +13,7 @@ module io.nm4j.core {
   exports io.nm4j.core to io.nm4j, io.nm4j.ranks;
   exports io.nm4j.core.failure to io.nm4j, io.nm4j.ranks;
   exports io.nm4j.core.gate to io.nm4j, io.nm4j.ranks;
+  exports io.nm4j.core.memory to io.nm4j, io.nm4j.ranks;
   exports io.nm4j.core.progress to io.nm4j, io.nm4j.ranks;
   exports io.nm4j.core.receive to io.nm4j, io.nm4j.ranks;
   exports io.nm4j.core.send to io.nm4j, io.nm4j.ranks;

@@ -55,6 +55,13 @@ final class Ending {
     }
   }
 
+  /** Waits for peers to let go of memory, unless the caller is a callback or they take too long. */
+  static void awaitBriefly(CompletableFuture<?> release, Loop loop, Duration timeout) {
+    if (mayBlock(loop)) {
+      release.copy().completeOnTimeout(null, timeout.toNanos(), TimeUnit.NANOSECONDS).join();
+    }
+  }
+
   static boolean mayBlock(Loop loop) {
     return !loop.inLoop() && !Schedulers.isInNonBlockingThread();
   }

@@ -41,7 +41,7 @@ final class Failures {
               + " allocate it from Arena.ofShared() or Arena.ofAuto()");
     }
     return written && segment.isReadOnly()
-        ? new IllegalArgumentException("cannot receive into a read-only segment")
+        ? new IllegalArgumentException("cannot write into a read-only segment")
         : null;
   }
 }

@@ -85,6 +85,15 @@ public final class Gate extends MessageSource implements AutoCloseable {
   }
 
   /**
+   * The peer's window that a {@link Window#handle} names. Nothing is sent until it is used.
+   *
+   * @throws IllegalArgumentException if the bytes are not a handle, or are another node's
+   */
+  public RemoteWindow window(byte[] handle) {
+    return new RemoteWindow(this, WindowHandle.parse(handle, core.peer()));
+  }
+
+  /**
    * Completes when the peer's node holds every send that had completed when this was subscribed.
    */
   public Mono<Void> flush() {

@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.nm4j.core.progress.Loop;
 import io.nm4j.core.receive.Arrival;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.Objects;
 
 /**
@@ -106,6 +107,11 @@ public final class MessageView {
     byte[] copy = new byte[length()];
     copyTo(copy);
     return copy;
+  }
+
+  /** Fills an array of numbers from the whole message. */
+  void copyTo(Object array, ValueLayout element, int count) {
+    MemorySegment.copy(message.memory(), element, at(0, length()), array, 0, count);
   }
 
   private long at(int offset, int size) {

@@ -105,6 +105,27 @@ public final class Node extends MessageSource implements AutoCloseable {
     }
   }
 
+  /**
+   * Allocates a buffer of zeros that devices and local peers can reach. The caller must close it.
+   *
+   * @throws IllegalArgumentException if the size is not positive
+   * @throws LimitExceededException if the system refuses the memory, or a descriptor for it
+   * @throws GateClosedException if this node is closed
+   */
+  public RegisteredBuffer allocate(long size) {
+    if (size <= 0) {
+      throw new IllegalArgumentException("a buffer needs a positive size, not " + size);
+    }
+    if (engine.closed().isDone()) {
+      throw new GateClosedException(this + " is closed");
+    }
+    try {
+      return new RegisteredBuffer(this, engine.allocate(size));
+    } catch (RuntimeException | OutOfMemoryError e) {
+      throw new LimitExceededException("cannot allocate " + size + " bytes: " + e.getMessage());
+    }
+  }
+
   /** Why each driver that is not running is not. */
   public Map<String, String> unusedDrivers() {
     return engine.idleDrivers();

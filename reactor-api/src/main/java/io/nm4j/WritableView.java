@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.nm4j.core.progress.Loop;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.Objects;
 
 /**
@@ -101,6 +102,11 @@ public final class WritableView {
     filled = before;
     MemorySegment.copy(source, sourceOffset, memory, target, length);
     filled = after;
+  }
+
+  /** Fills the whole message from an array of numbers. */
+  void copyFrom(Object array, ValueLayout element, int count) {
+    MemorySegment.copy(array, 0, memory, element, at(0, (int) element.byteSize() * count), count);
   }
 
   private long at(int offset, int size) {

@@ -13,6 +13,8 @@ import io.nm4j.core.gate.GateContext;
 import io.nm4j.core.gate.GateCore;
 import io.nm4j.core.gate.GateTable;
 import io.nm4j.core.gate.Token;
+import io.nm4j.core.memory.Region;
+import io.nm4j.core.memory.Regions;
 import io.nm4j.core.progress.Loop;
 import io.nm4j.core.receive.Matcher;
 import io.nm4j.core.setting.EngineSettings;
@@ -49,6 +51,7 @@ public final class Engine {
   private final NodeId id;
   private final byte[] token = new byte[Contact.TOKEN_BYTES];
   private final Loop loop;
+  private final Regions regions;
   private final Matcher matcher;
   private final GateTable gates;
   private final Timers.Timer closeCheck;
@@ -62,7 +65,8 @@ public final class Engine {
     id = NodeId.random(platform.random());
     platform.random().nextBytes(token);
     loop = new Loop(new Timers(platform.clock()));
-    matcher = new Matcher(loop, settings.get(EngineSettings.MESSAGE_LIMIT));
+    regions = new Regions(loop, platform.random(), counters);
+    matcher = new Matcher(loop, regions, settings.get(EngineSettings.MESSAGE_LIMIT));
     closeCheck = loop.timers().timer(this::finishClosing);
     Allowance allowance =
         new Allowance(
@@ -74,6 +78,7 @@ public final class Engine {
             new Token(token),
             loop,
             matcher,
+            regions,
             drivers,
             idleDrivers,
             allowance,
@@ -164,6 +169,10 @@ public final class Engine {
     return gates.gate(peer);
   }
 
+  public Region allocate(long size) {
+    return regions.allocate(size, drivers.stream().anyMatch(Driver::movesMemoryDirectly));
+  }
+
   /** Completes when the engine has stopped, with a failure if completed sends may be lost. */
   public CompletableFuture<@Nullable Failure> closed() {
     return closed;
@@ -214,7 +223,9 @@ public final class Engine {
     loop.stop();
     closeCheck.cancel();
     try {
+      regions.deregister();
       drivers.reversed().forEach(Driver::close);
+      regions.abandonUsers();
     } finally {
       closed.complete(loss);
     }

@@ -2,6 +2,7 @@ package io.nm4j.ibverbs;
 
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.Rdma;
 import io.nm4j.core.driver.Room;
 import io.nm4j.udconnect.connect.Dialler;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +50,11 @@ final class Dial implements Link, Dialler<RcLink> {
     if (link != null) {
       link.send(length, more);
     }
+  }
+
+  @Override
+  public @Nullable Rdma rdma() {
+    return link == null ? null : link.rdma();
   }
 
   @Override

@@ -129,6 +129,11 @@ public final class IbverbsDriver implements Driver {
   }
 
   @Override
+  public boolean movesMemoryDirectly() {
+    return true;
+  }
+
+  @Override
   public boolean settled() {
     return contexts.stream().allMatch(HcaContext::settled);
   }

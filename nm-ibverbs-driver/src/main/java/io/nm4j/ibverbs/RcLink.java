@@ -2,6 +2,7 @@ package io.nm4j.ibverbs;
 
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.Rdma;
 import io.nm4j.core.driver.Room;
 import io.nm4j.udconnect.connect.RcEnd;
 import io.nm4j.udconnect.connect.RefusedException;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * One reliable connection, from its queue pair's creation to its end. A packet is one SEND, and a
  * SEND of no bytes is the farewell that closes the link in band. Owned by the engine.
  */
-final class RcLink implements Link, RcEnd {
+final class RcLink implements Link, Rdma, RcEnd {
   private enum State {
     /** Unknown to the engine: spare, in a handshake, or joined ahead of use. */
     HIDDEN,
@@ -46,6 +47,7 @@ final class RcLink implements Link, RcEnd {
   private boolean blocked;
   private boolean farewellSent;
   private boolean alive;
+  private boolean canRead;
   private int silentTicks;
   private int closingTicks;
 
@@ -89,6 +91,25 @@ final class RcLink implements Link, RcEnd {
   }
 
   @Override
+  public @Nullable Rdma rdma() {
+    return canRead && connections.queuePairs.readsServed() > 0 ? this : null;
+  }
+
+  @Override
+  public Domain domain() {
+    return connections.queuePairs.userMemory;
+  }
+
+  @Override
+  public void post(Request request, Completion completion) {
+    try {
+      sends.request(request, completion);
+    } catch (VerbsException e) {
+      fail(e);
+    }
+  }
+
+  @Override
   public void close() {
     listener = null;
     sends.cancelLoan();
@@ -107,6 +128,7 @@ final class RcLink implements Link, RcEnd {
   public void join(ContextAddress remote, Terms theirs) throws RefusedException {
     try {
       connections.queuePairs.join(queuePair, terms, remote, theirs);
+      canRead = connections.queuePairs.readsIssued(theirs) > 0;
     } catch (VerbsException e) {
       throw new RefusedException(Rejection.NO_PATH, String.valueOf(e.getMessage()));
     }
@@ -159,7 +181,7 @@ final class RcLink implements Link, RcEnd {
   }
 
   void sent(long id, Status status) {
-    if (!sends.completed(id)) {
+    if (!sends.completed(id, status == Status.SUCCESS)) {
       return;
     }
     if (status != Status.SUCCESS) {

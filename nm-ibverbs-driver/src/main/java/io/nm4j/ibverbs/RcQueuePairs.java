@@ -23,6 +23,8 @@ final class RcQueuePairs {
   private static final int RNR_FOR_EVER = 7;
   private static final int RNR_PAUSE_640_MICROS = 12;
 
+  final UserMemory userMemory;
+
   private final ProtectionDomain domain;
   private final DeviceLimits limits;
   private final ChosenPort port;
@@ -47,10 +49,15 @@ final class RcQueuePairs {
     this.receives = receives;
     this.sendDepth = sendDepth;
     this.liveness = liveness;
+    userMemory = new UserMemory(domain, limits, port.name());
   }
 
   int readsServed() {
     return Math.min(MOST_READS, limits.readsServed());
+  }
+
+  int readsIssued(Terms theirs) {
+    return Math.min(theirs.readsServed(), limits.readsIssued());
   }
 
   /** Whether a new queue pair would have somewhere to receive. */
@@ -89,7 +96,7 @@ final class RcQueuePairs {
     queuePair.modify(
         QueuePairAttributes.to(State.RTS)
             .with(Attribute.SQ_PSN, theirs.firstPsn())
-            .with(Attribute.MAX_QP_RD_ATOMIC, Math.min(theirs.readsServed(), limits.readsIssued()))
+            .with(Attribute.MAX_QP_RD_ATOMIC, readsIssued(theirs))
             .with(Attribute.RETRY_CNT, Liveness.RETRIES)
             .with(Attribute.RNR_RETRY, RNR_FOR_EVER)
             .with(Attribute.TIMEOUT, liveness.ackTimeout()));

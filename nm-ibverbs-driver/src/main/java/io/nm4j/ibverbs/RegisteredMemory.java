@@ -66,7 +66,7 @@ record RegisteredMemory(
       return new RegisteredMemory(
           sizing,
           teardown.add(domain.register(receives, Access.LOCAL_WRITE)),
-          teardown.add(domain.register(sends, Access.LOCAL_READ)),
+          teardown.add(domain.register(sends, Access.LOCAL_WRITE)),
           teardown.add(domain.register(datagrams, Access.LOCAL_WRITE)),
           teardown);
     } catch (RuntimeException e) {

@@ -1,10 +1,12 @@
 package io.nm4j.ibverbs;
 
 import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.Rdma;
 import io.nm4j.core.driver.Room;
 import io.nm4j.verbs.Opcode;
 import io.nm4j.verbs.QueuePair;
 import io.nm4j.verbs.SendList;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Every request that a connection posts goes through here, and is counted against its send queue,
@@ -35,6 +37,7 @@ final class SendQueue {
   private final int mask;
   private final int[] buffers;
   private final int[] lengths;
+  private final Rdma.@Nullable Completion[] completions;
 
   // Sequence numbers, which wrap.
   private int head;
@@ -61,6 +64,7 @@ final class SendQueue {
     mask = Integer.highestOneBit(2 * depth - 1) - 1;
     buffers = new int[mask + 1];
     lengths = new int[mask + 1];
+    completions = new Rdma.Completion[mask + 1];
   }
 
   /** Whether a completion's id is that of a send. A receive's id is never negative. */
@@ -101,6 +105,38 @@ final class SendQueue {
     if (!more || tail - posted == SendPool.BATCH) {
       flush();
     }
+  }
+
+  /** Turns the loan into a request on the peer's memory, and posts it. None is staged. */
+  void request(Rdma.Request request, Rdma.Completion completion) {
+    Rdma.Registration local = request.local();
+    int sequence = tail++;
+    if (local != null) {
+      giveBack(loan);
+    }
+    buffers[sequence & mask] = local == null ? loan : NO_BUFFER;
+    completions[sequence & mask] = completion;
+    loan = NO_BUFFER;
+    posted = tail;
+    afterLastSignalled = tail;
+    Opcode opcode =
+        switch (request.operation()) {
+          case READ -> Opcode.READ;
+          case WRITE -> Opcode.WRITE;
+          case ADD -> Opcode.FETCH_AND_ADD;
+          case SWAP -> Opcode.COMPARE_AND_SWAP;
+        };
+    pool.list
+        .add(opcode, id(sequence), SendList.SIGNALLED)
+        .buffer(
+            request.localAddress(),
+            request.length(),
+            local == null ? pool.localKey : local.localKey())
+        .remote(request.remoteAddress(), request.remoteKey());
+    if (opcode == Opcode.FETCH_AND_ADD || opcode == Opcode.COMPARE_AND_SWAP) {
+      pool.list.operands(request.operand(), request.swap());
+    }
+    queuePair.post(pool.list);
   }
 
   void cancelLoan() {
@@ -155,20 +191,20 @@ final class SendQueue {
   }
 
   /** Finishes a request and all before it. Returns false if it is not one that is pending here. */
-  boolean completed(long id) {
+  boolean completed(long id, boolean succeeded) {
     int sequence = (int) id;
     if (id != id(sequence) || Integer.compareUnsigned(sequence - head, posted - head) >= 0) {
       return false;
     }
     pool.completions.increment();
-    finishUpTo(sequence + 1);
+    finishUpTo(sequence + 1, succeeded);
     return true;
   }
 
   /** Frees all but the loan, once the queue pair is destroyed. */
   void abandon() {
     posted = tail;
-    finishUpTo(tail);
+    finishUpTo(tail, false);
   }
 
   boolean isEmpty() {
@@ -211,8 +247,13 @@ final class SendQueue {
     queuePair.post(pool.list);
   }
 
-  private void finishUpTo(int end) {
+  private void finishUpTo(int end, boolean succeeded) {
     for (; head != end; head++) {
+      Rdma.Completion completion = completions[head & mask];
+      if (completion != null) {
+        completions[head & mask] = null;
+        completion.done(succeeded);
+      }
       int buffer = buffers[head & mask];
       if (buffer == CONTROL) {
         controlPending = false;

@@ -90,6 +90,11 @@ public final class Native {
     return pointer.reinterpret(size);
   }
 
+  /** The same memory, usable only while an arena is open. Closing that frees nothing. */
+  public static MemorySegment reinterpret(MemorySegment memory, Arena lifetime) {
+    return memory.reinterpret(lifetime, null);
+  }
+
   /** Copies the NUL-terminated string that a pointer, which must not be null, points to. */
   public static String string(MemorySegment pointer) {
     return MEMORY.getString(pointer.address());

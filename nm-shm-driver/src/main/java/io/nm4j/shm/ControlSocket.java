@@ -1,6 +1,7 @@
 package io.nm4j.shm;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.nm4j.core.driver.Descriptors;
 import io.nm4j.core.driver.UnusableException;
@@ -20,20 +21,24 @@ import org.jspecify.annotations.Nullable;
  * message:  | kind, 4 bytes | version, 4 bytes |    little-endian
  * "RING"    first from the dialler, then from the acceptor; carries the ring that its sender reads
  * "BELL"    look at the rings
+ * "FILE"    followed by an id of 8 bytes; carries an allocated buffer
  * </pre>
  */
 final class ControlSocket {
   static final int MESSAGE_BYTES = 8;
   static final int RING = 0x474e4952;
   static final int BELL = 0x4c4c4542;
+  static final int FILE = 0x454c4946;
   static final int VERSION = 1;
 
   private static final long KIND_FIELD = 0;
   private static final long VERSION_FIELD = 4;
+  private static final long ID_FIELD = 8;
+  private static final int FILE_BYTES = 16;
 
   private final int fd;
   private final Descriptors descriptors;
-  private final UnixMessage message = new UnixMessage(MESSAGE_BYTES);
+  private final UnixMessage message = new UnixMessage(FILE_BYTES);
   private @Nullable Runnable onReadable;
   private boolean closed;
 
@@ -90,12 +95,32 @@ final class ControlSocket {
     send(BELL, UnixMessage.NO_FD);
   }
 
-  /** Takes a doorbell, if one is waiting. Throws for anything else, such as a hang-up. */
-  void takeBell() throws UnusableException {
+  /** Passes a buffer's file. False if the socket is full or closed. */
+  boolean sendFile(long id, int file) {
+    message.bytes().set(JAVA_INT, KIND_FIELD, FILE);
+    message.bytes().set(JAVA_INT, VERSION_FIELD, VERSION);
+    message.bytes().set(JAVA_LONG, ID_FIELD, id);
+    return !closed && message.send(fd, FILE_BYTES, file) == FILE_BYTES;
+  }
+
+  /**
+   * Takes a doorbell or a file, and returns whether one was waiting. Throws for anything else, such
+   * as a hang-up.
+   */
+  boolean take(SharedBuffers buffers) throws UnusableException {
+    if (closed) {
+      return false;
+    }
     int length = message.receive(fd);
-    discard(message.fd());
-    if (length != Fd.WOULD_BLOCK) {
-      expect(BELL, length);
+    try {
+      if (length == FILE_BYTES && message.bytes().get(JAVA_INT, KIND_FIELD) == FILE) {
+        buffers.arrived(message.bytes().get(JAVA_LONG, ID_FIELD), message.fd());
+      } else if (length != Fd.WOULD_BLOCK) {
+        expect(BELL, length);
+      }
+      return length != Fd.WOULD_BLOCK;
+    } finally {
+      discard(message.fd());
     }
   }
 

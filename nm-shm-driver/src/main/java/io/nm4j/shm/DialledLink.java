@@ -6,6 +6,7 @@ import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.Room;
+import io.nm4j.core.driver.Sharing;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.time.Timers;
 import io.nm4j.ffi.Errno;
@@ -92,6 +93,11 @@ final class DialledLink implements Link {
     if (link != null) {
       link.send(length, more);
     }
+  }
+
+  @Override
+  public @Nullable Sharing sharing() {
+    return link == null ? null : link.sharing();
   }
 
   @Override

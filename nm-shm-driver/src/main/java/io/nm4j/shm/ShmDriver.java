@@ -84,6 +84,11 @@ public final class ShmDriver implements Driver {
   }
 
   @Override
+  public boolean movesMemoryDirectly() {
+    return true;
+  }
+
+  @Override
   public void close() {
     if (!closed) {
       closed = true;

@@ -3,6 +3,7 @@ package io.nm4j.shm;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.Room;
+import io.nm4j.core.driver.Sharing;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.ffi.Mapping;
 import io.nm4j.ffi.Native;
@@ -27,6 +28,7 @@ final class ShmLink implements Link {
   private final Mapping outbound;
   private final RingReader reader;
   private final RingWriter writer;
+  private final SharedBuffers buffers;
 
   /** Null before {@link #start} and once the link has ended. */
   private @Nullable LinkListener listener;
@@ -55,6 +57,7 @@ final class ShmLink implements Link {
     this.outbound = outbound;
     this.reader = new RingReader(inbound);
     this.writer = new RingWriter(outbound);
+    this.buffers = new SharedBuffers(socket);
     socket.onReadable(this::onSocketReadable);
     links.add(this);
   }
@@ -99,6 +102,11 @@ final class ShmLink implements Link {
       // Unfenced, so it may miss; but it lets the reader start on a long batch early.
       ringBell();
     }
+  }
+
+  @Override
+  public Sharing sharing() {
+    return buffers;
   }
 
   @Override
@@ -152,6 +160,7 @@ final class ShmLink implements Link {
   void unmap() {
     inbound.unmap();
     outbound.unmap();
+    buffers.unmapAll();
   }
 
   private int deliver(int budget) {
@@ -216,7 +225,7 @@ final class ShmLink implements Link {
 
   private void onSocketReadable() {
     try {
-      socket.takeBell();
+      socket.take(buffers);
       links.touch(this);
     } catch (UnusableException | NativeException e) {
       drainAndLose(String.valueOf(e.getMessage()));

@@ -7,7 +7,8 @@ import org.junit.jupiter.api.AfterEach;
  * What the public API does on every driver. A subclass gives the settings; if its nodes can reach
  * other processes, it implements {@link ProcessContract} too.
  */
-public abstract class DriverContract implements DeliveryContract, FlowContract, ClosingContract {
+public abstract class DriverContract
+    implements DeliveryContract, FlowContract, ClosingContract, BufferContract, WindowContract {
   private final Cluster cluster = new Cluster(this::settings, slowdown());
 
   /** The settings of a test's nodes, which are numbered from 0 as they are opened. */

@@ -50,6 +50,11 @@ public interface Driver extends AutoCloseable {
    */
   default void preconnect(int peerRank, byte[] wideAddress) throws UnusableException {}
 
+  /** Whether its links may offer {@link Link#rdma} or {@link Link#sharing}. */
+  default boolean movesMemoryDirectly() {
+    return false;
+  }
+
   /**
    * Whether closed links have finished their farewells. A closing engine polls briefly for this.
    */

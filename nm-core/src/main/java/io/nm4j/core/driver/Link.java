@@ -1,5 +1,7 @@
 package io.nm4j.core.driver;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * A reliable, ordered, two-way carrier of packets, owned by the engine.
  *
@@ -30,6 +32,16 @@ public interface Link {
    *     batch, until a send without {@code more} or a claim that fails
    */
   void send(int length, boolean more);
+
+  /** How a connected link reaches its peer's memory, if it can. */
+  default @Nullable Rdma rdma() {
+    return null;
+  }
+
+  /** How a connected link lets its peer map memory, if it can. */
+  default @Nullable Sharing sharing() {
+    return null;
+  }
 
   /**
    * Gives the link up, with any loan. Packets already sent still reach a healthy peer, which then

@@ -4,6 +4,8 @@ import static io.nm4j.core.wire.Frame.WORD;
 
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.memory.GateMemory;
+import io.nm4j.core.memory.Server;
 import io.nm4j.core.receive.Inbox;
 import io.nm4j.core.send.Outbox;
 import io.nm4j.core.wire.Frame;
@@ -18,12 +20,14 @@ final class FrameReader implements LinkListener {
   private final GateCore gate;
   private final Inbox inbox;
   private final Outbox outbox;
+  private final GateMemory buffers;
   private final Counter packets;
 
   FrameReader(GateCore gate) {
     this.gate = gate;
     inbox = gate.inbox();
     outbox = gate.outbox();
+    buffers = gate.memory();
     packets = gate.counters().counter("packets.received");
   }
 
@@ -72,7 +76,7 @@ final class FrameReader implements LinkListener {
         space = -1;
         continue;
       }
-      int length = payloadLength(header, Math.min(end - at, Frame.EAGER_LIMIT));
+      int length = checked(Frame.number(header), Math.min(end - at, Frame.EAGER_LIMIT));
       inbox.message(space, tag, memory, at, length);
       at += Frame.padded(length);
     }
@@ -91,7 +95,7 @@ final class FrameReader implements LinkListener {
     long third = next - at > 16 ? memory.get(WORD, at + 16) : 0;
     switch (type) {
       case Frame.CHUNK -> {
-        int length = payloadLength(header, end - next);
+        int length = checked(number, end - next);
         inbox.chunk((int) second, third, memory, next, length);
         next += Frame.padded(length);
       }
@@ -100,19 +104,36 @@ final class FrameReader implements LinkListener {
       case Frame.WITHDRAW -> inbox.withdrawn(number);
       case Frame.CLEAR -> inbox.cleared();
       case Frame.FLUSH -> inbox.acknowledge();
-      case Frame.PULL, Frame.HOLD, Frame.TAKEN, Frame.BOUNCE, Frame.REJECT ->
+      case Frame.PULL, Frame.HOLD, Frame.TAKEN, Frame.BOUNCE, Frame.REJECT, Frame.FETCHED ->
           outbox.reply(type, number, second);
       case Frame.CREDIT -> outbox.credit(space, second, number);
       case Frame.WANT -> outbox.wanted(number != 0, space, second, third);
       case Frame.ACK -> gate.acknowledged(second);
       case Frame.CLOSE -> gate.closedByPeer(second);
+      case Frame.SOURCE -> inbox.source(number, second, third);
+      case Frame.CONFIRM -> inbox.confirmed(number, second);
+      case Frame.ATTACH -> buffers.exports().attach(second);
+      case Frame.RELEASE -> buffers.exports().released(second);
+      case Frame.GRANT ->
+          buffers.imports().granted(second, space, number, third, memory.get(WORD, at + 24));
+      case Frame.DENY -> buffers.imports().denied(second);
+      case Frame.REVOKE -> buffers.imports().revoked(second);
+      case Frame.PUT, Frame.GET, Frame.ADD, Frame.SWAP -> {
+        int length = checked(number, Frame.EAGER_LIMIT);
+        int payload = checked(Server.payloadBytes(type, length), end - next);
+        buffers.server().serve(type, second, third, length, memory, next);
+        next += Frame.padded(payload);
+      }
+      case Frame.RESULT -> {
+        buffers.accesses().result(space != 0, memory, next, checked(number, end - next));
+        next += Frame.padded(number);
+      }
       default -> throw new MalformedException("a message with no tag");
     }
     return next;
   }
 
-  private static int payloadLength(long header, long most) {
-    int length = Frame.number(header);
+  private static int checked(int length, long most) {
     if (length < 0 || length > most) {
       throw new MalformedException("a payload of " + length + " bytes where " + most + " fit");
     }

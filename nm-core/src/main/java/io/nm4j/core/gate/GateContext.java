@@ -2,6 +2,7 @@ package io.nm4j.core.gate;
 
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Driver;
+import io.nm4j.core.memory.Regions;
 import io.nm4j.core.progress.Loop;
 import io.nm4j.core.receive.Matcher;
 import io.nm4j.core.wire.Allowance;
@@ -24,6 +25,7 @@ public record GateContext(
     Token token,
     Loop loop,
     Matcher matcher,
+    Regions regions,
     List<Driver> drivers,
     Map<String, String> idleDrivers,
     Allowance allowance,

@@ -4,6 +4,7 @@ import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.failure.Failure;
+import io.nm4j.core.memory.GateMemory;
 import io.nm4j.core.progress.Loop;
 import io.nm4j.core.receive.Inbox;
 import io.nm4j.core.send.Outbox;
@@ -51,6 +52,7 @@ public final class GateCore {
   private final @Nullable Contact contact;
   private final Counters counters = new Counters();
   private final PacketWriter writer = new PacketWriter(counters);
+  private final GateMemory memory;
   private final Inbox inbox;
   private final Outbox outbox;
   private final Receipts receipts;
@@ -67,6 +69,7 @@ public final class GateCore {
   private @Nullable Link link;
   private @Nullable Failure ending;
   private boolean pumpDue;
+  private boolean requestsFirst;
   private boolean closeSent;
   private boolean closeHeard;
   private boolean closedHere;
@@ -80,11 +83,18 @@ public final class GateCore {
     this.holdsToken = holdsToken;
     loop = node.loop();
     Halves owner = new Halves();
-    inbox = new Inbox(node.matcher(), owner, node.allowance(), counters);
-    outbox = new Outbox(loop, owner, writer, node.sendLimit(), counters);
+    memory =
+        new GateMemory(
+            node.regions(), this::connect, this::schedulePump, node.sendLimit(), counters);
+    inbox = new Inbox(node.matcher(), owner, memory, node.allowance(), counters);
+    outbox = new Outbox(loop, owner, writer, memory, node.sendLimit(), counters);
     receipts = new Receipts(loop, outbox);
     partingDeadline = loop.timers().timer(() -> lose("the peer did not answer in time"));
     attachment = node.attach().apply(this);
+  }
+
+  public NodeId peer() {
+    return peer;
   }
 
   public Inbox inbox() {
@@ -93,6 +103,10 @@ public final class GateCore {
 
   public Outbox outbox() {
     return outbox;
+  }
+
+  public GateMemory memory() {
+    return memory;
   }
 
   public Loop loop() {
@@ -206,6 +220,7 @@ public final class GateCore {
     state = State.OPEN;
     writer.attach(chosen);
     outbox.open(allowance);
+    memory.open(chosen);
     schedulePump();
     return new FrameReader(this);
   }
@@ -286,6 +301,7 @@ public final class GateCore {
     writer.flush();
     outbox.end(why);
     inbox.end(why, discard);
+    memory.end(why);
     loop.submit(() -> ended.complete(why));
   }
 
@@ -297,6 +313,7 @@ public final class GateCore {
       link.close();
       link = null;
     }
+    memory.release();
     receipts.end(loss != null ? loss : Objects.requireNonNull(ending));
     table.released(this, loss);
     released.complete(loss);
@@ -312,9 +329,15 @@ public final class GateCore {
   /** Writes what the gate has to say: replies first, since the peer may be waiting for them. */
   private void pump() {
     pumpDue = false;
-    if (link != null && inbox.writeReplies(writer)) {
+    if (link != null && inbox.writeReplies(writer) && memory.writeReplies(writer)) {
       if (state == State.OPEN) {
+        // These two take turns at going first, so that neither can keep the link to itself.
+        requestsFirst = !requestsFirst && !outbox.hasUrgent();
+        if (requestsFirst) {
+          memory.writeRequests(writer);
+        }
         outbox.write();
+        memory.writeRequests(writer);
         receipts.write(writer);
       } else {
         sayGoodbye();
@@ -322,6 +345,7 @@ public final class GateCore {
     }
     writer.flush();
     outbox.signal();
+    memory.signal();
   }
 
   private void sayGoodbye() {

@@ -27,8 +27,8 @@ public final class Arrival {
       this.memory = memory;
       owned = null;
     }
-    if (source != stream.inbox.source()) {
-      source = stream.inbox.source();
+    if (source != stream.inbox.attachment()) {
+      source = stream.inbox.attachment();
     }
     this.offset = offset;
     this.length = length;

@@ -5,6 +5,8 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.failure.Failure;
+import io.nm4j.core.memory.GateMemory;
+import io.nm4j.core.memory.Import;
 import io.nm4j.core.table.Chain;
 import io.nm4j.core.table.TagMap;
 import io.nm4j.core.wire.Allowance;
@@ -35,6 +37,8 @@ public final class Inbox {
 
   final Chain<Receive> masked = new Chain<>();
   final Chain<InStream> waiting = new Chain<>();
+  final GateMemory memory;
+  final Counter copied;
 
   private final Matcher matcher;
   private final Owner owner;
@@ -43,15 +47,18 @@ public final class Inbox {
   private final Int2ObjectHashMap<Transfer> transfers = new Int2ObjectHashMap<>();
   private final Counter messages;
   private final Counter bytes;
-  private final Counter copied;
   private final Counter backlog;
   private @Nullable InStream recent;
   private @Nullable Failure ended;
   private int spares;
+  private Fetch.@Nullable Source nextSource;
+  private int nextSourceId;
 
-  public Inbox(Matcher matcher, Owner owner, Allowance allowance, Counters counters) {
+  public Inbox(
+      Matcher matcher, Owner owner, GateMemory memory, Allowance allowance, Counters counters) {
     this.matcher = matcher;
     this.owner = owner;
+    this.memory = memory;
     replies = new Replies(this, owner, allowance, matcher.loop.timers());
     messages = counters.counter("messages.received");
     bytes = counters.counter("bytes.received");
@@ -95,6 +102,13 @@ public final class Inbox {
     matcher.list(stream);
   }
 
+  /** The message of the offer that follows lies in memory on which we hold a lease. */
+  public void source(int id, long leaseId, long offset) {
+    Import lease = memory.imports().get(leaseId);
+    nextSource = lease == null ? null : new Fetch.Source(lease, offset);
+    nextSourceId = id;
+  }
+
   /** The peer holds a message for us to pull. */
   public void offer(int space, long tag, int id, long length, boolean spare) {
     if (ended != null) {
@@ -106,6 +120,12 @@ public final class Inbox {
       throw new MalformedException("an offer with a bad length or id, or one too many");
     }
     Transfer transfer = new Transfer(matcher, stream, id, length, spare);
+    transfer.source = id == nextSourceId ? nextSource : null;
+    nextSource = null;
+    if (transfer.source != null
+        && !transfer.source.lease().holds(transfer.source.offset(), length)) {
+      throw new MalformedException("an offer that lies outside its buffer");
+    }
     if (spare) {
       replies.reviewSoon();
     } else {
@@ -125,8 +145,14 @@ public final class Inbox {
   public void chunk(int id, long from, MemorySegment memory, long offset, int length) {
     Transfer transfer = transfers.get(id);
     if (transfer != null) {
-      copied.add(length);
       transfer.chunk(from, memory, offset, length);
+    }
+  }
+
+  public void confirmed(int id, long attempt) {
+    Transfer transfer = transfers.get(id);
+    if (transfer != null) {
+      transfer.confirmed(attempt);
     }
   }
 
@@ -179,7 +205,7 @@ public final class Inbox {
     endMaskedReceives();
   }
 
-  Object source() {
+  Object attachment() {
     return owner.attachment();
   }
 

@@ -1,6 +1,7 @@
 package io.nm4j.core.receive;
 
 import io.nm4j.core.failure.Failure;
+import io.nm4j.core.memory.Regions;
 import io.nm4j.core.progress.Loop;
 import io.nm4j.core.table.Chain;
 import io.nm4j.core.table.TagMap;
@@ -28,6 +29,7 @@ public final class Matcher {
   /** Gates whose peers hold messages back until they hear of demand. */
   final Set<Inbox> starved = new LinkedHashSet<>();
 
+  private final Regions regions;
   private final TagMap<Topic> topics = new TagMap<>();
   private final Chain<Receive> masked = new Chain<>();
   private final Chain<InStream> waiting = new Chain<>();
@@ -44,7 +46,8 @@ public final class Matcher {
     final Chain<InStream> waiting = new Chain<>();
   }
 
-  public Matcher(Loop loop, long messageLimit) {
+  public Matcher(Loop loop, Regions regions, long messageLimit) {
+    this.regions = regions;
     this.loop = loop;
     this.assembly = new Assembly(this, messageLimit);
   }
@@ -119,6 +122,7 @@ public final class Matcher {
       chain = selector.isExact() ? topic(selector.space(), selector.value()).receives : masked;
     }
     receive.age = nextAge++;
+    receive.region = receive.target == null ? null : regions.retain(receive.target);
     receive.place = new Chain.Place<>(receive);
     chain.append(receive.place);
     loop.operationOpened();
@@ -132,6 +136,9 @@ public final class Matcher {
     receive.place.leave();
     loop.operationClosed();
     receive.unregistered();
+    if (receive.region != null) {
+      receive.region.release();
+    }
     Selector selector = receive.selector;
     Inbox inbox = selector.inbox();
     if (inbox == null) {

@@ -1,6 +1,7 @@
 package io.nm4j.core.receive;
 
 import io.nm4j.core.failure.Failure;
+import io.nm4j.core.memory.Region;
 import io.nm4j.core.progress.Loop;
 import io.nm4j.core.table.Chain;
 import java.lang.foreign.MemorySegment;
@@ -42,6 +43,7 @@ public abstract class Receive implements Runnable {
   // The rest belongs to the engine.
   Chain.@Nullable Place<Receive> place;
   long age;
+  @Nullable Region region;
   @Nullable Transfer filling;
   private long demand;
   private boolean scheduled;

@@ -138,7 +138,12 @@ final class Replies {
   private boolean writeTransfers(PacketWriter writer) {
     Transfer transfer;
     while ((transfer = transfers.peek()) != null) {
-      long detail = transfer.reply == Frame.REJECT ? inbox.messageLimit() : transfer.position;
+      long detail =
+          switch (transfer.reply) {
+            case Frame.REJECT -> inbox.messageLimit();
+            case Frame.FETCHED -> transfer.attempt;
+            default -> transfer.position;
+          };
       if (!writer.control(transfer.reply, 0, transfer.id, detail, 0)) {
         return false;
       }

@@ -33,7 +33,14 @@ final class Transfer {
   /** Whether its length counts against the reserve of the assembly. */
   boolean admitted;
 
+  /** Where it can be fetched without the sender's help, if anywhere. */
+  Fetch.@Nullable Source source;
+
+  /** Counts fetches, so that the confirmation of one is not taken for that of the next. */
+  int attempt;
+
   private final Matcher matcher;
+  private @Nullable Fetch fetch;
   private @Nullable Receive into;
   private byte @Nullable [] array;
   private boolean scratch;
@@ -63,7 +70,7 @@ final class Transfer {
       return true;
     }
     if (array != null) {
-      return position == length && deliver(receive, array);
+      return position == length && fetch == null && deliver(receive, array);
     }
     if (receive.target != null) {
       matcher.assembly.leave(this);
@@ -78,8 +85,11 @@ final class Transfer {
       stream.inbox.resolve(this, Frame.REJECT);
       return true;
     }
-    stream.inbox.reply(this, Frame.PULL);
-    return length == 0 && finish();
+    begin();
+    if (length == 0) {
+      finish();
+    }
+    return length == 0;
   }
 
   /** Takes a chunk. After a restart, chunks of the earlier attempt may still come: they agree. */
@@ -88,25 +98,50 @@ final class Transfer {
       throw new MalformedException("a chunk outside its message");
     }
     long skip = position - from;
-    if (skip < 0 || skip >= bytes) {
-      return;
+    if (fetch == null
+        && skip >= 0
+        && skip < bytes
+        && store(memory, offset + skip, bytes - (int) skip)
+        && position == length) {
+      complete();
     }
-    int fresh = bytes - (int) skip;
+  }
+
+  /** Copies the next bytes. False if they have nowhere to go. */
+  boolean store(MemorySegment memory, long offset, int bytes) {
     Receive receive = into;
     if (array != null) {
-      MemorySegment.copy(memory, JAVA_BYTE, offset + skip, array, (int) position, fresh);
+      MemorySegment.copy(memory, JAVA_BYTE, offset, array, (int) position, bytes);
     } else if (receive == null) {
-      return;
-    } else if (!receive.fill(memory, offset + skip, position, fresh)) {
+      return false;
+    } else if (!receive.fill(memory, offset, position, bytes)) {
       release(receive);
       matcher.drain(stream);
-      return;
+      return false;
     }
-    position += fresh;
-    if (position == length) {
-      finish();
-      matcher.drain(stream);
+    position += bytes;
+    stream.inbox.copied.add(bytes);
+    return true;
+  }
+
+  void fetched() {
+    position = length;
+    stream.inbox.reply(this, Frame.FETCHED);
+  }
+
+  void confirmed(long which) {
+    if (fetch != null && position == length && which == attempt) {
+      fetch = null;
+      complete();
     }
+  }
+
+  /** Has the sender copy it after all. */
+  void fetchFailed() {
+    source = null;
+    fetch = null;
+    position = 0;
+    begin();
   }
 
   /** Starts over if that receive was being filled. */
@@ -130,18 +165,52 @@ final class Transfer {
       matcher.assembly.recycle(array);
     }
     matcher.assembly.leave(this);
-    if (into != null) {
-      into.filling = null;
-      if (into.isOpen()) {
-        matcher.loop.defer(into);
-      }
-    }
+    Receive receive = into;
+    Fetch running = fetch;
     array = null;
     into = null;
+    fetch = null;
     position = 0;
+    if (running != null) {
+      running.abort(() -> free(receive));
+    } else {
+      free(receive);
+    }
   }
 
-  private boolean finish() {
+  private void free(@Nullable Receive receive) {
+    if (receive != null) {
+      receive.filling = null;
+      if (receive.isOpen()) {
+        matcher.loop.defer(receive);
+      }
+    }
+  }
+
+  /** Sets the bytes moving, with as few copies as the two ends' memory allows. */
+  private void begin() {
+    Fetch.Source from = source;
+    MemorySegment target = into != null && into.region != null ? into.target : null;
+    attempt++;
+    if (from != null && from.lease().mapping() != null) {
+      fetch = new Fetch.Copy(matcher.loop, this, from);
+    } else if (from != null && from.lease().isReadByRdma() && target != null) {
+      Fetch.Read read =
+          new Fetch.Read(stream.inbox.memory.accesses(), this, from, target.asSlice(0, length));
+      fetch = read;
+      read.start();
+    } else {
+      stream.inbox.reply(this, Frame.PULL);
+    }
+  }
+
+  private void complete() {
+    finish();
+    matcher.drain(stream);
+  }
+
+  /** Emits a message that went into a target. One on the heap waits for its turn. */
+  private void finish() {
     Receive receive = into;
     if (receive != null) {
       if (receive.emit(matcher.arrival.lent(stream, MemorySegment.NULL, 0, length))) {
@@ -150,7 +219,6 @@ final class Transfer {
         restart();
       }
     }
-    return true;
   }
 
   private boolean deliver(Receive receive, byte[] bytes) {

@@ -20,6 +20,8 @@ final class OutStream {
   private static final long WAITING = -1;
   private static final long LINK_FULL = -2;
 
+  private static final long NOT_FETCHED = -1;
+
   final int space;
   final long tag;
   final Chain<Send> sends = new Chain<>();
@@ -46,6 +48,9 @@ final class OutStream {
     boolean pulled;
     boolean withdrawn;
     int idleChecks;
+
+    /** The attempt that the receiver has fetched by itself, and wants confirmed. */
+    long fetched = NOT_FETCHED;
 
     Offer(int id, long length, boolean spare) {
       this.id = id;
@@ -159,10 +164,10 @@ final class OutStream {
     boolean small = length <= Frame.EAGER_LIMIT;
     int cost = Frame.CHARGE + (small ? (int) length : 0);
     if (!outbox.hasCredit(this, cost)) {
-      return outbox.stall(this, cost) ? writeOffer(length, true) : WAITING;
+      return outbox.stall(this, cost) ? writeOffer(send, length, true) : WAITING;
     }
     if (!small) {
-      return writeOffer(length, false);
+      return writeOffer(send, length, false);
     }
     long offset = writer.beginMessage(space, tag, (int) length);
     if (offset < 0) {
@@ -177,8 +182,13 @@ final class OutStream {
     return length;
   }
 
-  private long writeOffer(long length, boolean spare) {
+  private long writeOffer(Send send, long length, boolean spare) {
     int id = outbox.offers.nextId();
+    if (send.region != null
+        && length > Frame.EAGER_LIMIT
+        && !outbox.memory.exports().writeSource(writer, id, send.region, send.segment())) {
+      return LINK_FULL;
+    }
     if (!writer.control(spare ? Frame.SPARE_OFFER : Frame.OFFER, space, id, tag, length)) {
       return LINK_FULL;
     }
@@ -191,6 +201,13 @@ final class OutStream {
   }
 
   private long writeChunk(Send send, Offer open) {
+    if (open.fetched != NOT_FETCHED) {
+      // The send was not cancelled before now, so its bytes stood still while they were fetched.
+      if (!writer.control(Frame.CONFIRM, 0, open.id, open.fetched, 0)) {
+        return LINK_FULL;
+      }
+      open.fetched = NOT_FETCHED;
+    }
     if (!open.pulled || open.position == open.length) {
       return WAITING;
     }
@@ -198,11 +215,11 @@ final class OutStream {
     if (length == 0) {
       return LINK_FULL;
     }
-    long offset = writer.beginChunk(open.id, open.position, length);
+    long offset = writer.begin(Frame.CHUNK, 0, length, open.id, open.position, length);
     outbox.encoding = true;
     send.copy(open.position, writer.memory(), offset, length);
     if (!send.isCancelled()) {
-      writer.endChunk(length);
+      writer.end(length);
       open.position += length;
       outbox.countCopied(length);
     }
@@ -232,6 +249,7 @@ final class OutStream {
         }
         open.position = detail;
       }
+      case Frame.FETCHED -> open.fetched = detail;
       case Frame.TAKEN -> {
         close(open);
         outbox.countLarge(open.length);

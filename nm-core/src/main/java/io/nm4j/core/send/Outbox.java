@@ -3,6 +3,7 @@ package io.nm4j.core.send;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.failure.Failure;
+import io.nm4j.core.memory.GateMemory;
 import io.nm4j.core.progress.Loop;
 import io.nm4j.core.table.Chain;
 import io.nm4j.core.table.TagMap;
@@ -37,6 +38,7 @@ public final class Outbox {
   final Loop loop;
   final PacketWriter writer;
   final Offers offers;
+  final GateMemory memory;
 
   /** Whether a frame is half written, so that code which runs meanwhile must not write another. */
   boolean encoding;
@@ -60,10 +62,17 @@ public final class Outbox {
   private int nesting;
   private long smallSent;
 
-  public Outbox(Loop loop, Owner owner, PacketWriter writer, int limit, Counters counters) {
+  public Outbox(
+      Loop loop,
+      Owner owner,
+      PacketWriter writer,
+      GateMemory memory,
+      int limit,
+      Counters counters) {
     this.loop = loop;
     this.owner = owner;
     this.writer = writer;
+    this.memory = memory;
     this.limit = limit;
     offers = new Offers(owner, loop.timers(), counters);
     messages = counters.counter("messages.sent");
@@ -81,6 +90,10 @@ public final class Outbox {
   /** How many small messages have been handed to the link. */
   public long smallSent() {
     return smallSent;
+  }
+
+  public boolean hasUrgent() {
+    return !urgent.isEmpty();
   }
 
   /** Gives each stream that can move one turn. Call {@link #signal} once the packet is flushed. */
@@ -258,6 +271,7 @@ public final class Outbox {
     OutStream stream = stream(send.space, send.tag);
     boolean first = stream.sends.isEmpty();
     send.stream = stream;
+    send.region = memory.regions().retain(send.segment());
     send.place = new Chain.Place<>(send);
     stream.sends.append(send.place);
     if (send.urgent) {
@@ -275,6 +289,9 @@ public final class Outbox {
   void retire(Send send) {
     if (send.place != null) {
       send.place.leave();
+    }
+    if (send.region != null) {
+      send.region.release();
     }
     send.over = true;
     send.stream = null;

@@ -1,6 +1,7 @@
 package io.nm4j.core.send;
 
 import io.nm4j.core.failure.Failure;
+import io.nm4j.core.memory.Region;
 import io.nm4j.core.table.Chain;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -31,6 +32,7 @@ public abstract sealed class Send implements Runnable permits SingleSend, Stream
   Chain.@Nullable Place<Send> place;
   @Nullable OutStream stream;
   @Nullable Failure failure;
+  @Nullable Region region;
   boolean over;
 
   Send(Outbox outbox, int space, long tag, boolean urgent) {
@@ -101,6 +103,11 @@ public abstract sealed class Send implements Runnable permits SingleSend, Stream
 
   /** That message has gone. Returns whether it was the last. */
   abstract boolean advance();
+
+  /** The one message of this send, if it is a segment. */
+  MemorySegment segment() {
+    return MemorySegment.NULL;
+  }
 
   /** Whether every message has gone, though {@link #next} has not said so yet. */
   boolean isExhausted() {

@@ -38,6 +38,11 @@ public abstract non-sealed class SingleSend extends Send {
   }
 
   @Override
+  final MemorySegment segment() {
+    return segment;
+  }
+
+  @Override
   final boolean advance() {
     return true;
   }

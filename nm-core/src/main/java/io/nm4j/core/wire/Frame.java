@@ -6,7 +6,7 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
 
 /**
- * The frames of an open gate. A packet is a run of frames; a frame is one to three little-endian
+ * The frames of an open gate. A packet is a run of frames; a frame is one to four little-endian
  * words, then any payload, padded to a word.
  *
  * <pre>
@@ -33,6 +33,18 @@ import java.nio.ByteOrder;
  *  FLUSH
  *  ACK                   messages
  *  CLOSE                 messages
+ *  SOURCE       id       lease        offset       where the next offer's message lies
+ *  FETCHED      id       attempt
+ *  CONFIRM      id       attempt
+ *  ATTACH                lease
+ *  GRANT        key      lease        address      then the size; the terms are in the space field
+ *  DENY                  lease
+ *  REVOKE                lease
+ *  RELEASE               lease
+ *  PUT          length   lease        offset       payload
+ *  GET          length   lease        offset
+ *  ADD, SWAP    8        lease        offset       two operands
+ *  RESULT       length                             payload; the space field is 1 if allowed
  * </pre>
  */
 public final class Frame {
@@ -56,6 +68,19 @@ public final class Frame {
   public static final int FLUSH = 15;
   public static final int ACK = 16;
   public static final int CLOSE = 17;
+  public static final int SOURCE = 18;
+  public static final int FETCHED = 19;
+  public static final int CONFIRM = 20;
+  public static final int ATTACH = 21;
+  public static final int GRANT = 22;
+  public static final int DENY = 23;
+  public static final int REVOKE = 24;
+  public static final int RELEASE = 25;
+  public static final int PUT = 26;
+  public static final int GET = 27;
+  public static final int ADD = 28;
+  public static final int SWAP = 29;
+  public static final int RESULT = 30;
 
   /** The highest tag space. */
   public static final int MAX_SPACE = (1 << 24) - 1;
@@ -90,9 +115,11 @@ public final class Frame {
   /** The bytes before the payload in a frame of this type. */
   public static int headBytes(int type) {
     return switch (type) {
-      case NEXT, WITHDRAW, HOLD, TAKEN, BOUNCE, CLEAR, FLUSH -> 8;
+      case NEXT, WITHDRAW, HOLD, TAKEN, BOUNCE, CLEAR, FLUSH, RESULT -> 8;
       case MESSAGE, PULL, REJECT, CREDIT, ACK, CLOSE -> 16;
-      case OFFER, SPARE_OFFER, CHUNK, WANT -> 24;
+      case FETCHED, CONFIRM, ATTACH, DENY, REVOKE, RELEASE -> 16;
+      case OFFER, SPARE_OFFER, CHUNK, WANT, SOURCE, PUT, GET, ADD, SWAP -> 24;
+      case GRANT -> 32;
       default -> throw new MalformedException("a frame of unknown type " + type);
     };
   }

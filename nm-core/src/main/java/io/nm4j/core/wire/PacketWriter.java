@@ -55,21 +55,45 @@ public final class PacketWriter {
 
   /** Writes a frame with no payload, leaving out the words that its type lacks. */
   public boolean control(int type, int space, int number, long second, long third) {
-    int bytes = Frame.headBytes(type);
-    if (!ensure(bytes)) {
+    return control(type, space, number, second, third, 0);
+  }
+
+  public boolean control(int type, int space, int number, long second, long third, long fourth) {
+    long next = begin(type, space, number, second, third, 0);
+    if (next < 0) {
       return false;
+    }
+    if (next - position > 24) {
+      room.memory().set(WORD, position + 24, fourth);
+    }
+    end(0);
+    return true;
+  }
+
+  /**
+   * Starts a frame other than a message, which counts only once {@link #end} is called.
+   *
+   * @return where its payload goes in {@link #memory}, or -1 if the link is busy
+   */
+  public long begin(int type, int space, int number, long second, long third, int length) {
+    int head = Frame.headBytes(type);
+    if (!ensure(head + Frame.padded(length))) {
+      return -1;
     }
     MemorySegment memory = room.memory();
     memory.set(WORD, position, Frame.header(type, space, number));
-    if (bytes > 8) {
+    if (head > 8) {
       memory.set(WORD, position + 8, second);
     }
-    if (bytes > 16) {
+    if (head > 16) {
       memory.set(WORD, position + 16, third);
     }
-    position += bytes;
+    return beginPayload(memory, position + head, length);
+  }
+
+  public void end(int length) {
+    position = payload + Frame.padded(length);
     runSpace = NO_RUN;
-    return true;
   }
 
   /**
@@ -107,18 +131,21 @@ public final class PacketWriter {
     return (int) Math.min(wanted, limit - position - CHUNK_HEAD);
   }
 
-  /** Starts a chunk that {@link #chunkRoom} allowed, and returns where its payload goes. */
-  public long beginChunk(int id, long from, int length) {
-    MemorySegment memory = room.memory();
-    memory.set(WORD, position, Frame.header(Frame.CHUNK, 0, length));
-    memory.set(WORD, position + 8, (long) id);
-    memory.set(WORD, position + 16, from);
-    return beginPayload(memory, position + CHUNK_HEAD, length);
+  /** Takes a whole loan from the link, for the caller to end. Null if the link is busy. */
+  public @Nullable Room lend() {
+    flush();
+    if (!nextPacket(Link.PACKET_BYTES)) {
+      return null;
+    }
+    position = limit = 0;
+    return room;
   }
 
-  public void endChunk(int length) {
-    position = payload + Frame.padded(length);
-    runSpace = NO_RUN;
+  /** Ends such a loan unused. */
+  public void giveBack() {
+    if (link != null) {
+      link.send(0, false);
+    }
   }
 
   /** Hands the open packet, if there is one, to the link. */

@@ -1,0 +1,79 @@
+package io.nm4j.core.memory;
+
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.counter.Counters;
+import io.nm4j.core.progress.Loop;
+import java.lang.foreign.MemorySegment;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.random.RandomGenerator;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A node's allocated buffers and their windows. Owned by the engine, except for {@link #allocate}.
+ */
+public final class Regions {
+  private static final long GOLDEN_GAMMA = 0x9e3779b97f4a7c15L;
+
+  final Loop loop;
+  final Long2ObjectHashMap<Exposure> windows = new Long2ObjectHashMap<>();
+
+  /** Every slice of a buffer has the buffer's scope, and no other memory does. */
+  private final Map<MemorySegment.Scope, Region> byScope = new LinkedHashMap<>();
+
+  private final AtomicLong ids;
+  private final Counter allocated;
+
+  public Regions(Loop loop, RandomGenerator random, Counters counters) {
+    this.loop = loop;
+    ids = new AtomicLong(random.nextLong());
+    allocated = counters.counter("buffers.bytes");
+  }
+
+  /**
+   * Makes a buffer of zeros. Any thread.
+   *
+   * @param direct whether a driver could move it without copying
+   */
+  public Region allocate(long size, boolean direct) {
+    Region region = new Region(this, direct ? Backing.shareable(size) : Backing.plain(size));
+    loop.execute(
+        () -> {
+          byScope.put(region.segment().scope(), region);
+          allocated.add(size);
+        });
+    return region;
+  }
+
+  /** The buffer that a segment is part of, kept until its {@link Region#release}; or null. */
+  public @Nullable Region retain(MemorySegment segment) {
+    Region region = byScope.isEmpty() ? null : byScope.get(segment.scope());
+    if (region == null || !segment.scope().isAlive()) {
+      return null;
+    }
+    region.retain();
+    return region;
+  }
+
+  /** Takes all memory away from the devices, before the drivers close. */
+  public void deregister() {
+    List.copyOf(byScope.values()).forEach(Region::deregister);
+  }
+
+  /** The drivers have closed, so requests that they never finished hold nothing. */
+  public void abandonUsers() {
+    List.copyOf(byScope.values()).forEach(Region::abandonUsers);
+  }
+
+  long newId() {
+    return ids.addAndGet(GOLDEN_GAMMA);
+  }
+
+  void freed(Region region) {
+    byScope.remove(region.segment().scope());
+    allocated.add(-region.segment().byteSize());
+  }
+}

@@ -1,0 +1,81 @@
+package io.nm4j.shm;
+
+import io.nm4j.core.driver.Sharing;
+import io.nm4j.core.driver.UnusableException;
+import io.nm4j.ffi.Mapping;
+import io.nm4j.ffi.MemoryFile;
+import io.nm4j.ffi.Native;
+import io.nm4j.ffi.NativeException;
+import java.lang.foreign.MemorySegment;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The allocated buffers that cross one link, so that a large message is copied once. Whenever one
+ * cannot be passed or mapped, its messages go through the ring instead. Owned by the engine.
+ */
+final class SharedBuffers implements Sharing {
+  /** More messages than a socket holds. */
+  private static final int MOST_READS = 4096;
+
+  private final ControlSocket socket;
+  private final Map<Long, Mapping> mapped = new HashMap<>();
+
+  SharedBuffers(ControlSocket socket) {
+    this.socket = socket;
+  }
+
+  @Override
+  public boolean share(long id, int file) {
+    try {
+      return socket.sendFile(id, file);
+    } catch (NativeException tooManyInFlight) {
+      return false;
+    }
+  }
+
+  @Override
+  public @Nullable MemorySegment map(long id) {
+    try {
+      // The file was sent before the frame that names it, so it is in the socket if not yet here.
+      int reads = 0;
+      while (!mapped.containsKey(id) && reads < MOST_READS && socket.take(this)) {
+        reads++;
+      }
+    } catch (UnusableException | NativeException e) {
+      // A hang-up stays readable, and the link will hear of it.
+      return null;
+    }
+    Mapping mapping = mapped.get(id);
+    return mapping == null ? null : Native.MEMORY.asSlice(mapping.address(), mapping.size());
+  }
+
+  @Override
+  public void unmap(long id) {
+    Mapping mapping = mapped.remove(id);
+    if (mapping != null) {
+      mapping.unmap();
+    }
+  }
+
+  /** Maps a file from the peer. The caller closes it. */
+  void arrived(long id, int file) {
+    if (mapped.size() < LIMIT && !mapped.containsKey(id)) {
+      try {
+        mapped.put(id, Mapping.shared(file, MemoryFile.sealedSize(file)));
+      } catch (NativeException e) {
+        System.getLogger("io.nm4j")
+            .log(
+                System.Logger.Level.WARNING,
+                "a peer's buffer will be copied twice, as it cannot be mapped: {0}",
+                e.getMessage());
+      }
+    }
+  }
+
+  void unmapAll() {
+    mapped.values().forEach(Mapping::unmap);
+    mapped.clear();
+  }
+}

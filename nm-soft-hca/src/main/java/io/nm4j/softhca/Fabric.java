@@ -30,6 +30,12 @@ public interface Fabric {
   /** Sends a packet, which may be lost. Called only while a task runs or a packet is received. */
   void transmit(Packet packet);
 
+  /**
+   * On a fabric that drops packets under mere load: the silence after which a sender should try
+   * again ahead of its timeout, at no cost in retries. Otherwise 0.
+   */
+  long earlyResendNanos();
+
   /** The source of memory keys. */
   RandomGenerator random();
 

@@ -33,6 +33,7 @@ final class ReliableRequester extends Requester {
 
   private final SoftPort port;
   private final Deadline timer;
+  private final Deadline earlyResend;
 
   /** Where each read and atomic operation in flight ends. */
   private final ArrayDeque<Long> fetches = new ArrayDeque<>(0);
@@ -49,6 +50,7 @@ final class ReliableRequester extends Requester {
   // These describe the wait for the oldest packet, and start afresh when it is acknowledged.
   private int retries;
   private int notReadyRetries;
+  private long earlyResendNanos;
   private boolean wentBack;
   private boolean pausing;
 
@@ -56,6 +58,7 @@ final class ReliableRequester extends Requester {
     super(queuePair);
     port = queuePair.adapter.port;
     timer = new Deadline(queuePair.adapter.fabric, this::expire);
+    earlyResend = new Deadline(queuePair.adapter.fabric, this::resendEarly);
     acked = queuePair.get(Attribute.SQ_PSN);
     next = acked;
     highest = acked;
@@ -86,6 +89,10 @@ final class ReliableRequester extends Requester {
     int timeout = queuePair.get(Attribute.TIMEOUT);
     if (acked < highest && timeout != 0 && !timer.isSet()) {
       timer.setIn(TIMEOUT_UNIT_NANOS << timeout);
+      earlyResendNanos = queuePair.adapter.fabric.earlyResendNanos();
+      if (earlyResendNanos > 0) {
+        earlyResend.setIn(earlyResendNanos);
+      }
     }
   }
 
@@ -185,7 +192,7 @@ final class ReliableRequester extends Requester {
     notReadyRetries = 0;
     wentBack = false;
     pausing = false;
-    timer.cancel();
+    stopTimers();
   }
 
   /** Takes the data that answers the oldest packet. */
@@ -236,6 +243,7 @@ final class ReliableRequester extends Requester {
       return;
     }
     retries = 0;
+    stopTimers();
     goBack();
     pausing = true;
     timer.setIn(nanos);
@@ -263,10 +271,21 @@ final class ReliableRequester extends Requester {
     }
   }
 
+  /** Leaves the acknowledgement timer running, so a dead peer takes as long to show as ever. */
+  private void resendEarly() {
+    if (queuePair.isSending(this)) {
+      earlyResendNanos *= 2;
+      earlyResend.setIn(earlyResendNanos);
+      goBack();
+      pump();
+    }
+  }
+
   private void retry() {
     if (retries++ == queuePair.get(Attribute.RETRY_CNT)) {
       fail(Status.RETRY_EXCEEDED);
     } else {
+      stopTimers();
       goBack();
     }
   }
@@ -277,11 +296,15 @@ final class ReliableRequester extends Requester {
     fetches.clear();
     window = Math.max(ACK_EVERY, window / 2);
     wentBack = true;
+  }
+
+  private void stopTimers() {
     timer.cancel();
+    earlyResend.cancel();
   }
 
   private void fail(Status status) {
-    timer.cancel();
+    stopTimers();
     sends.complete(status);
     queuePair.enterError();
   }

@@ -23,6 +23,9 @@ import java.util.random.RandomGenerator;
  * a device would. The adapter's monitor guards the agenda.
  */
 final class LoopbackCable implements Fabric {
+  /** Linux gives a socket about 400 KiB by default, which a few senders at once overflow. */
+  private static final long EARLY_RESEND_NANOS = 10_000_000;
+
   private final long origin = System.nanoTime();
   private final RandomGenerator random = new SecureRandom();
   private final Agenda agenda = new Agenda();
@@ -78,6 +81,11 @@ final class LoopbackCable implements Fabric {
   @Override
   public void transmit(Packet packet) {
     sockets.send(packet);
+  }
+
+  @Override
+  public long earlyResendNanos() {
+    return EARLY_RESEND_NANOS;
   }
 
   @Override

@@ -212,6 +212,11 @@ public final class SimulatedFabric {
     }
 
     @Override
+    public long earlyResendNanos() {
+      return 0;
+    }
+
+    @Override
     public RandomGenerator random() {
       return random;
     }

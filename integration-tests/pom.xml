@@ -28,7 +28,7 @@
     </dependency>
     <dependency>
       <groupId>io.nm4j</groupId>
-      <artifactId>nm-verbs</artifactId>
+      <artifactId>nm-soft-hca</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -7,6 +7,7 @@ import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.EngineSettings;
+import io.nm4j.core.setting.JobSettings;
 import io.nm4j.srq.CompletionPump;
 import io.nm4j.srq.ReceivePool;
 import io.nm4j.udconnect.connect.Connector;
@@ -102,7 +103,7 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
     }
     endpointNumber = endpoint.address().queuePair();
     management = teardown.add(new Management(host, endpoint));
-    int vectorLimit = host.settings().get(IbverbsSettings.VECTOR_LIMIT);
+    int vectorLimit = host.settings().get(JobSettings.PRECONNECT);
     vector = teardown.add(new VectorConnect(host.timers(), connections, vectorLimit));
     connector = teardown.add(new Connector<>(host, management, vector::spareOrNew));
     queries = new Queries(management, this::info, () -> device.counters(name.number()));

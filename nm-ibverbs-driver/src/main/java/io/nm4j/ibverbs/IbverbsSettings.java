@@ -41,16 +41,8 @@ final class IbverbsSettings {
   static final Setting<Integer> SEND_DEPTH =
       Setting.count("ib.send.depth", "64", 2, 4096, "Requests in the send queue of a connection.");
 
-  static final Setting<Integer> VECTOR_LIMIT =
-      Setting.count(
-          "ib.vector.limit",
-          "64",
-          0,
-          4096,
-          "The largest job whose ranks connect at start, with no datagram.");
-
   static final List<Setting<?>> ALL =
-      List.of(DEVICE, GID, TRAFFIC_CLASS, MEMORY, PEERS, SEND_DEPTH, VECTOR_LIMIT);
+      List.of(DEVICE, GID, TRAFFIC_CLASS, MEMORY, PEERS, SEND_DEPTH);
 
   private IbverbsSettings() {}
 

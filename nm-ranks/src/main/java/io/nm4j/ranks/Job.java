@@ -112,7 +112,8 @@ final class Job {
   }
 
   private void exchangeUrls(boolean preconnect) throws IOException {
-    NodeUrl mine = preconnect ? NodeAccess.wideUrl(node, rank, gates.length()) : node.url();
+    // In a large job the URL is no wider, but the drivers still get connections ready.
+    NodeUrl mine = gates.length() > 1 ? NodeAccess.wideUrl(node, rank, gates.length()) : node.url();
     launcher.put("url", mine.encode());
     launcher.fence();
     if (preconnect) {

@@ -152,7 +152,7 @@ class ConnectingTest {
   @Test
   void aVectorConnectedJobSendsNoDatagramFromStartToClose() {
     for (Profile profile : Profile.ALL) {
-      List<SimulatedNode> ranks = job(profile, "ib.vector.limit=5");
+      List<SimulatedNode> ranks = job(profile, "join.preconnect=5");
 
       for (SimulatedNode rank : ranks) {
         finish(cluster, List.of(rank.close()));
@@ -163,7 +163,7 @@ class ConnectingTest {
 
   @Test
   void aLargerJobShakesHandsOnTheQueuePairsOfItsVector() {
-    List<SimulatedNode> ranks = job(Profile.ROCE, "ib.vector.limit=4");
+    List<SimulatedNode> ranks = job(Profile.ROCE, "join.preconnect=4");
 
     assertThat(ranks).allMatch(rank -> rank.counter("datagrams.sent") > 0);
     assertThat(ranks).allMatch(rank -> rank.counter("queue.pairs") == 4);

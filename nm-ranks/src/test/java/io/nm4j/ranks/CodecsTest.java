@@ -1,0 +1,36 @@
+package io.nm4j.ranks;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nm4j.ranks.Signature.Call;
+import java.lang.foreign.MemorySegment;
+import java.util.HexFormat;
+import org.junit.jupiter.api.Test;
+
+class CodecsTest {
+  private static final HexFormat HEX = HexFormat.of();
+
+  @Test
+  void aSignatureHoldsAllThatRanksMustAgreeOn() {
+    long signature = Signature.of(Call.REDUCE, 5, Op.MAX.on(new double[9]), Op.MAX);
+    assertThat(signature).isEqualTo(0x9_0000_15b6L);
+    assertThat(Signature.describe(signature)).isEqualTo("reduce(double[9], MAX, root 5)");
+  }
+
+  @Test
+  void anEnvelopeHoldsAShortPayloadOrTheLengthOfALongOne() {
+    assertThat(HEX.formatHex(Envelope.write(2, 7, MemorySegment.ofArray(new byte[] {9}))))
+        .isEqualTo("0200000000000000" + "0700000000000000" + "09");
+    assertThat(HEX.formatHex(Envelope.write(2, 7, MemorySegment.ofArray(new byte[2049]))))
+        .isEqualTo("0200000000000000" + "f8ffffffffffffff" + "0108000000000000");
+  }
+
+  @Test
+  void aNoticeIsItsFieldsInOrder() {
+    var notice = new Notice(Notice.Kind.FAILED, 1, 2, 3, 4, 5, 6, "no");
+    String bytes =
+        "04" + "01000000020000000300000004000000" + "05000000000000000600000000000000" + "6e6f";
+    assertThat(HEX.formatHex(notice.encode())).isEqualTo(bytes);
+    assertThat(Notice.decode(HEX.parseHex(bytes))).isEqualTo(notice);
+  }
+}

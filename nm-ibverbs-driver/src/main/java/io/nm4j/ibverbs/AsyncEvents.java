@@ -7,6 +7,7 @@ import io.nm4j.srq.ReceivePool;
 import io.nm4j.verbs.AsyncEvent;
 import io.nm4j.verbs.Device;
 import io.nm4j.verbs.QueuePair;
+import io.nm4j.verbs.VerbsException;
 import java.lang.System.Logger.Level;
 import java.util.function.Consumer;
 
@@ -36,12 +37,20 @@ final class AsyncEvents implements AutoCloseable {
     this.onFatal = onFatal;
     events = host.counters().counter("ibverbs.events");
     descriptors = host.descriptors();
-    descriptors.watch(device.eventDescriptor(), this::drain);
+    descriptors.watch(device.eventDescriptor(), this::onReadable);
   }
 
   @Override
   public void close() {
     descriptors.unwatch(device.eventDescriptor());
+  }
+
+  private void onReadable() {
+    try {
+      drain();
+    } catch (VerbsException e) {
+      onFatal.accept(String.valueOf(e.getMessage()));
+    }
   }
 
   private void drain() {

@@ -50,6 +50,7 @@ final class Connections implements AutoCloseable {
   private final Counter received;
   private final Counter queuePairCount;
   private final Counter errors;
+  private final Counter failures;
   private int serial;
 
   Connections(
@@ -73,6 +74,7 @@ final class Connections implements AutoCloseable {
     received = host.counters().counter("ibverbs.receives");
     queuePairCount = host.counters().counter("ibverbs.queue.pairs");
     errors = host.counters().counter("ibverbs.completions.failed");
+    failures = host.counters().counter("ibverbs.connections.failed");
   }
 
   /** Makes a hidden link whose queue pair is in the state INIT. */
@@ -198,6 +200,10 @@ final class Connections implements AutoCloseable {
 
   @Nullable LinkListener offer(RcLink link) {
     return owner.offer(link);
+  }
+
+  void countFailure() {
+    failures.increment();
   }
 
   void shown() {

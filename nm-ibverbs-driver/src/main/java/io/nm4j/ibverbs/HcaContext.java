@@ -51,6 +51,7 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
   private final ChosenPort port;
   private final Sizing sizing;
   private final CompletionPump pump;
+  private final AsyncEvents events;
   private final UdEndpoint endpoint;
   private final int endpointNumber;
   private final Management management;
@@ -89,7 +90,7 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
       endpoint =
           teardown.add(
               new UdEndpoint(host, device, domain, port, pump.queue(), memory.datagrams()));
-      teardown.add(new AsyncEvents(host, device, port, connections, receives, this::fail));
+      events = teardown.add(new AsyncEvents(host, device, port, connections, receives, this::fail));
     } catch (VerbsException e) {
       teardown.close();
       String remedy =
@@ -213,6 +214,9 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
     if (failure == null) {
       failure = "RDMA port " + port.name() + " failed: " + reason;
       LOG.log(Level.ERROR, failure);
+      // A device that was removed leaves its descriptors readable for ever.
+      events.close();
+      pump.stopWaiting();
       connections.failAll(failure);
       management.close();
     }

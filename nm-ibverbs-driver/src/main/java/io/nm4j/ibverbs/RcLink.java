@@ -32,6 +32,8 @@ final class RcLink implements Link, Rdma, RcEnd {
     RETIRING
   }
 
+  private static final String FAREWELL = "the peer closed the connection";
+
   final QueuePair queuePair;
   final SendQueue sends;
 
@@ -172,7 +174,7 @@ final class RcLink implements Link, Rdma, RcEnd {
       connections.firstHeard(this);
     }
     if (length == 0) {
-      failure = "the peer closed the connection";
+      failure = FAREWELL;
       retire(failure, false);
       reportLoss();
     } else if (listener != null) {
@@ -283,6 +285,9 @@ final class RcLink implements Link, Rdma, RcEnd {
 
   private void retire(String reason, boolean tellPeer) {
     if (state != State.RETIRING) {
+      if (state == State.OPEN && !reason.equals(FAREWELL)) {
+        connections.countFailure();
+      }
       state = State.RETIRING;
       failure = reason;
       connections.retire(this, tellPeer);

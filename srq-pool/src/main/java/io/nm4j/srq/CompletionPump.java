@@ -7,6 +7,8 @@ import io.nm4j.verbs.CompletionChannel;
 import io.nm4j.verbs.CompletionQueue;
 import io.nm4j.verbs.Completions;
 import io.nm4j.verbs.Device;
+import io.nm4j.verbs.VerbsException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A context's one completion queue, with its channel and waiting flag. Owned by the engine.
@@ -31,6 +33,9 @@ public final class CompletionPump implements AutoCloseable {
 
   /** Whether the queue is armed, or its notification is still in the channel. */
   private boolean waiting;
+
+  /** Thrown from the next poll, where the owner is ready for it. */
+  private @Nullable VerbsException channelFailure;
 
   private int undelivered;
   private long fetches;
@@ -98,24 +103,36 @@ public final class CompletionPump implements AutoCloseable {
     return deliveredThrough > mark;
   }
 
+  /** Keeps the channel from waking the engine again. */
+  public void stopWaiting() {
+    descriptors.unwatch(channel.descriptor());
+  }
+
   /** Closes the queue and the channel. No queue pair may be using them. */
   @Override
   public void close() {
-    descriptors.unwatch(channel.descriptor());
+    stopWaiting();
     try (channel) {
       queue.close();
     }
   }
 
   private int fetch() {
+    if (channelFailure != null) {
+      throw channelFailure;
+    }
     fetches++;
     return queue.poll(batch);
   }
 
   private void notified() {
-    while (channel.nextEvent() != null) {
-      waiting = false;
-      wakeUps.increment();
+    try {
+      while (channel.nextEvent() != null) {
+        waiting = false;
+        wakeUps.increment();
+      }
+    } catch (VerbsException e) {
+      channelFailure = e;
     }
   }
 }

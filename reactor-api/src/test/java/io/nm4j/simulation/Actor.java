@@ -1,6 +1,7 @@
 package io.nm4j.simulation;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.nm4j.Encoder;
 import io.nm4j.Gate;
@@ -28,8 +29,9 @@ import reactor.core.publisher.Mono;
 final class Actor {
   static final int TAGS = 4;
 
-  private static final byte MARKER = 0x5a;
+  private static final byte MARKER = 'Z';
   private static final int LONGEST = 90_000;
+  private static final byte[] MARKERS = "Z".repeat(LONGEST).getBytes(US_ASCII);
   private static final int[] THRESHOLDS = {32, 200, 1024, 4096, 16_384, 32_768};
   private static final Encoder<Entry> ENCODER =
       new Encoder<>() {
@@ -230,9 +232,8 @@ final class Actor {
   }
 
   boolean markersAreIntact() {
-    byte[] markers = new byte[LONGEST];
-    Arrays.fill(markers, MARKER);
-    return marked.stream().allMatch(m -> Arrays.equals(m, 0, m.length, markers, 0, m.length));
+
+    return marked.stream().allMatch(m -> Arrays.equals(m, 0, m.length, MARKERS, 0, m.length));
   }
 
   private void took(Gate source, long tag, byte[] bytes) {

@@ -12,11 +12,12 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SplittableRandom;
 
 /** What was sent and what became of it. It checks each delivery as it happens. */
 final class Ledger {
   static final int SHORTEST = Integer.BYTES;
+
+  private static final byte[] NOISE = Traffic.bytes(0, 1 << 17);
 
   /** What the sender has been told. */
   enum Fate {
@@ -60,7 +61,7 @@ final class Ledger {
     }
   }
 
-  /** One message. Its bytes are its id, then noise drawn from that id. */
+  /** One message. Its bytes are its id, then noise from an offset that it gives. */
   static final class Entry {
     final int id;
     final Session session;
@@ -77,8 +78,8 @@ final class Ledger {
     }
 
     byte[] bytes() {
-      byte[] bytes = new byte[length];
-      new SplittableRandom(id).nextBytes(bytes);
+      int start = id % (NOISE.length - length);
+      byte[] bytes = Arrays.copyOfRange(NOISE, start, start + length);
       return ByteBuffer.wrap(bytes).order(LITTLE_ENDIAN).putInt(id).array();
     }
 
@@ -121,14 +122,14 @@ final class Ledger {
     Entry entry = entries.get(id);
     Session from = entry.session;
     check(Arrays.equals(bytes, entry.bytes()) && tag == entry.tag, "not whole", entry);
-    check(from.peer.equals(receiver), "delivered to " + receiver, entry);
+    check(from.peer.equals(receiver), "delivered to another node", entry);
     check(!entry.delivered, "delivered twice", entry);
     entry.delivered = true;
     Entry last = from.lastDelivered.put(tag, entry);
     check(last == null || last.id < id, "out of order", entry);
     for (Entry earlier : from.sent) {
       if (earlier.tag == tag && earlier.id < id && (last == null || earlier.id > last.id)) {
-        check(earlier.fate == Fate.CANCELLED, "overtaken by message " + id, earlier);
+        check(earlier.fate == Fate.CANCELLED, "overtaken", earlier);
       }
     }
     Session to = session(receiver, from.owner, source);

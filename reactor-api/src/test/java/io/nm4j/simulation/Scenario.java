@@ -11,6 +11,7 @@ import io.nm4j.simulation.Ledger.Session;
 import io.nm4j.softhca.Adapter;
 import io.nm4j.softhca.Profile;
 import io.nm4j.softhca.fabric.Faults;
+import io.nm4j.softhca.wire.Packet;
 import io.nm4j.verbs.QueuePair;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,6 +40,7 @@ final class Scenario implements AutoCloseable {
   private final List<Actor> latest = new ArrayList<>();
   private final Map<Actor, Adapter.Usage> fresh = new HashMap<>();
   private final Set<Set<Adapter>> everCut = new HashSet<>();
+  private final List<Packet> datagrams = new ArrayList<>();
   private final boolean disasters;
   private final boolean heavyLoss;
   private final boolean vector;
@@ -120,13 +122,19 @@ final class Scenario implements AutoCloseable {
               .withReordering(0.02, Duration.ofNanos(1L << random.nextInt(14, 22)));
     }
     cluster.fabric.setFaults(faults);
-    cluster.fabric.setFilter(
-        packet -> {
-          if (packet.service == QueuePair.Type.UD && random.nextInt(4) == 0) {
-            cluster.fabric.inject(packet, 1L << random.nextInt(12, 28));
-          }
-          return true;
-        });
+    cluster.fabric.setFilter(packet -> packet.service != QueuePair.Type.UD || haunt(packet));
+  }
+
+  /** Repeats this datagram later, and has an old one reach its sender ahead of any answer. */
+  private boolean haunt(Packet datagram) {
+    if (random.nextInt(4) == 0) {
+      cluster.fabric.inject(datagram, 1L << random.nextInt(12, 28));
+    }
+    List<Packet> old = datagrams.stream().filter(d -> d.route.answers(datagram.route)).toList();
+    if (!old.isEmpty() && random.nextInt(3) == 0) {
+      cluster.fabric.inject(pick(old), 0);
+    }
+    return datagrams.add(datagram);
   }
 
   private void step() {
@@ -214,8 +222,10 @@ final class Scenario implements AutoCloseable {
         boolean over = watcher.session != null && watcher.session.ending != null;
         ledger.check(!over || !watcher.isOpen(), "never ended", watcher);
       }
-      boolean quiet =
-          vector && !disasters && !heavyLoss && actors.stream().allMatch(a -> a.shunned.isEmpty());
+      // The engine dials again when a new link breaks, which would hide a bad handshake.
+      boolean calm = !disasters && !heavyLoss;
+      ledger.check(!calm || actor.host.counter("connections.failed") == 0, "a link broke", actor);
+      boolean quiet = vector && calm && actors.stream().allMatch(a -> a.shunned.isEmpty());
       ledger.check(!quiet || actor.host.counter("datagrams.sent") == 0, "sent a datagram", actor);
     }
     assertThat(ledger.violations).isEmpty();

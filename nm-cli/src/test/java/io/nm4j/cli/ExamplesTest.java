@@ -99,6 +99,16 @@ class ExamplesTest {
         .containsExactly("one", "two", "three");
   }
 
+  @Test
+  void keyValueFindsWhatRankZeroStored() throws Exception {
+    assertThat(run("-n", "3", "KeyValue").lines())
+        .containsExactlyInAnyOrder(
+            "rank 1: 111 -> 12321",
+            "rank 1: 1001 -> absent",
+            "rank 2: 222 -> 49284",
+            "rank 2: 1001 -> absent");
+  }
+
   private String run(String... arguments) throws Exception {
     var all = new ArrayList<>(List.of("run", "-cp", classes.toString()));
     all.addAll(List.of(arguments));

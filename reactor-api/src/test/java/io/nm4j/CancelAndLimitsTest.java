@@ -77,6 +77,65 @@ class CancelAndLimitsTest {
   }
 
   @Test
+  void aPublisherOnAnotherThreadIsAskedForFewLargeElements() {
+    AtomicLong requested = new AtomicLong();
+    Flux<byte[]> large =
+        Mono.just(new byte[1 << 20])
+            .repeat()
+            .subscribeOn(Schedulers.parallel())
+            .doOnRequest(requested::addAndGet);
+    pair.toB.send(1, large).subscribe(null, _ -> {});
+
+    pair.toA.receive(1).take(10).blockLast(PATIENCE);
+    pair.toA.probe(1).block(PATIENCE);
+
+    assertThat(requested.get()).isLessThanOrEqualTo(12);
+  }
+
+  @Test
+  void aSendThatIsRetriedForEverOnAnEndedGateHoldsUpNothingElse() {
+    Disposable retrying = pair.toB.send(1, new byte[20_000]).retry().subscribe();
+    pair.toA.probe(1).block(PATIENCE);
+    var elsewhere = pair.a.receiveOne(2).toFuture();
+
+    pair.b.close();
+    try (Node third = Node.open()) {
+      third.gate(pair.a.url()).send(2, number(5)).block(PATIENCE);
+      assertThat(number(elsewhere.join())).isEqualTo(5);
+    } finally {
+      retrying.dispose();
+    }
+  }
+
+  @Test
+  void aSubscriberThatReconnectsOnItsErrorGetsANewGate() {
+    var retried =
+        Mono.defer(() -> pair.a.gate(pair.b.url()).send(1, new byte[20_000])).retry(1).toFuture();
+    pair.toA.probe(1).block(PATIENCE);
+
+    pair.toA.close();
+
+    assertThat(pair.b.receiveOne(1).block(PATIENCE).source()).isNotSameAs(pair.toA);
+    retried.join();
+  }
+
+  @Test
+  void aBufferThatACallbackAllocatesSendsAndClosesArrives() {
+    pair.toA
+        .receiveOne(1)
+        .subscribe(
+            _ -> {
+              try (RegisteredBuffer buffer = pair.b.allocate(50_000)) {
+                pair.toA.send(2, buffer.segment().fill((byte) 3)).subscribe();
+              }
+            });
+
+    Message reply = pair.toB.send(1, number(0)).then(pair.toB.receiveOne(2)).block(PATIENCE);
+
+    assertThat(reply.bytes()).hasSize(50_000).containsOnly(3);
+  }
+
+  @Test
   void aPublishersErrorFailsItsSendAfterItsMessages() {
     RuntimeException boom = new RuntimeException("boom");
 

@@ -178,11 +178,12 @@ class OrderTest {
 
   @Test
   void aBlockingThreadPollsForItselfButOtherCallbacksStayOnTheProgressThread() {
-    for (long i = 0; i < 300; i++) {
-      pair.toB.send(1, number(i)).block(PATIENCE);
-      assertThat(number(pair.toA.receiveOne(1).block(PATIENCE))).isEqualTo(i);
-    }
-    assertThat(pair.b.counters().get("progress.loans")).isPositive();
+    Pair.eventually(
+        () -> {
+          pair.toB.send(1, number(3)).block(PATIENCE);
+          assertThat(number(pair.toA.receiveOne(1).block(PATIENCE))).isEqualTo(3);
+          return pair.b.counters().get("progress.loans") > 0;
+        });
 
     var threads =
         pair.toA

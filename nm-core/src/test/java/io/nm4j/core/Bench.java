@@ -225,12 +225,22 @@ final class Bench {
     final List<byte[]> sent = new ArrayList<>();
     End peer;
     boolean closed;
+    private boolean full;
     private MemorySegment loan;
     private LinkListener listener;
     private boolean dialling;
 
     End(Host host) {
       this.host = host;
+    }
+
+    void fill() {
+      full = true;
+    }
+
+    void empty() {
+      full = false;
+      listener.writable();
     }
 
     void forge(byte[] packet) {
@@ -241,7 +251,7 @@ final class Bench {
     public boolean claim(int minimum, Room room) {
       loan = loan == null ? Arena.ofAuto().allocate(PACKET_BYTES, 8) : loan;
       room.set(loan.fill((byte) -1), 0, PACKET_BYTES);
-      return !closed;
+      return !closed && !full;
     }
 
     @Override

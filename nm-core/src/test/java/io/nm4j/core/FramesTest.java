@@ -181,6 +181,20 @@ class FramesTest {
     assertThat(closedQuietly).isCompletedWithValue(null);
   }
 
+  @Test
+  void aGoodbyeWaitsForRoomOnAFullLink() {
+    Taker taker = Bench.receive(toA, 1, 1);
+    wire.fill();
+    var closed = toB.close();
+    bench.pass(Duration.ofSeconds(5));
+
+    wire.empty();
+    bench.settle();
+
+    assertThat(taker.end.kind()).isEqualTo(Failure.Kind.CLOSED);
+    assertThat(closed).isCompletedWithValue(null);
+  }
+
   private static byte[] words(long... words) {
     ByteBuffer out = ByteBuffer.allocate(8 * words.length).order(ByteOrder.LITTLE_ENDIAN);
     out.asLongBuffer().put(words);

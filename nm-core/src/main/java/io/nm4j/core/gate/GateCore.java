@@ -262,7 +262,8 @@ public final class GateCore {
       endForUsers(why, true);
       release(null);
     } else {
-      inbox.end(why, true);
+      inbox.seal(why, true);
+      inbox.endReceives();
     }
   }
 
@@ -284,11 +285,14 @@ public final class GateCore {
   }
 
   private void part(Failure why, boolean discard) {
-    long timeout = table.context.peerTimeout().toNanos() / 10 * 9;
-    partingDeadline.setIn(
-        closedHere && receipts.missing() > 0 ? timeout : Math.min(timeout, COURTESY));
+    partingDeadline.setIn(partingTimeout());
     endForUsers(why, discard);
     schedulePump();
+  }
+
+  /** A little short of {@code peer.timeout}, so that a caller of close hears within that. */
+  private long partingTimeout() {
+    return table.context.peerTimeout().toNanos() / 10 * 9;
   }
 
   private void endForUsers(Failure why, boolean discard) {
@@ -299,8 +303,9 @@ public final class GateCore {
       dialler = null;
     }
     writer.flush();
+    inbox.seal(why, discard);
     outbox.end(why);
-    inbox.end(why, discard);
+    inbox.endReceives();
     memory.end(why);
     loop.submit(() -> ended.complete(why));
   }
@@ -349,7 +354,12 @@ public final class GateCore {
   }
 
   private void sayGoodbye() {
-    closeSent = closeSent || writer.control(Frame.CLOSE, 0, 0, inbox.announceCount(), 0);
+    if (!closeSent && writer.control(Frame.CLOSE, 0, 0, inbox.announceCount(), 0)) {
+      closeSent = true;
+      if (receipts.missing() == 0 && COURTESY < partingTimeout()) {
+        partingDeadline.setIn(COURTESY);
+      }
+    }
     if (closeSent && closeHeard && (!closedHere || receipts.missing() == 0)) {
       writer.flush();
       release(null);

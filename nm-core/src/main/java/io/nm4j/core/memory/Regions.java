@@ -40,11 +40,17 @@ public final class Regions {
    */
   public Region allocate(long size, boolean direct) {
     Region region = new Region(this, direct ? Backing.shareable(size) : Backing.plain(size));
-    loop.execute(
+    Runnable enrol =
         () -> {
           byScope.put(region.segment().scope(), region);
           allocated.add(size);
-        });
+        };
+    if (loop.inLoop()) {
+      // A send from the same callback starts at once, and must find it.
+      enrol.run();
+    } else {
+      loop.submit(enrol);
+    }
     return region;
   }
 

@@ -20,6 +20,7 @@ public final class Progress {
   private static final int IDLE_POLLS_PER_CLOCK_READ = 32;
   private static final long DESCRIPTOR_INTERVAL = 50_000;
   private static final long YIELD_AFTER = 10_000;
+  private static final long HAND_OVER_SPIN = 2_000;
   private static final long HAND_OVER_PATIENCE = 50_000;
   private static final long STANDBY_INTERVAL = 1_000_000;
 
@@ -269,11 +270,18 @@ public final class Progress {
     taken.set(false);
   }
 
+  @SuppressWarnings("ThreadPriorityCheck")
   private boolean awaitHandOver() {
     wanted = true;
-    long deadline = timers.now() + HAND_OVER_PATIENCE;
+    long began = timers.now();
     boolean got = false;
-    while (!got && loop.seemsVacant() && timers.now() < deadline) {
+    for (long waited = 0;
+        !got && waited < HAND_OVER_PATIENCE && loop.seemsVacant();
+        waited = timers.now() - began) {
+      if (waited >= HAND_OVER_SPIN) {
+        // Waking this thread may have cost the progress thread its core.
+        Thread.yield();
+      }
       got = !taken.get() && taken.compareAndSet(false, true);
     }
     wanted = false;

@@ -184,25 +184,29 @@ public final class Inbox {
   }
 
   /**
-   * Nothing more will arrive. Each receive ends once it has had the messages that are queued for
-   * it.
+   * Nothing more will arrive. No subscriber hears of it before {@link #endReceives}.
    *
-   * @param discard whether to drop those messages instead
+   * @param discard whether to drop the queued messages too
    */
-  public void end(Failure why, boolean discard) {
-    ended = why;
+  public void seal(Failure why, boolean discard) {
     replies.stop();
     matcher.starved.remove(this);
     List.copyOf(transfers.values()).forEach(this::drop);
-    for (InStream stream : streams.snapshot()) {
-      if (discard && !stream.isEmpty()) {
+    ended = why;
+    if (discard) {
+      for (InStream stream : waiting.snapshot()) {
         backlog.add(-stream.backlog().messages.size());
         stream.backlog().messages.clear();
         matcher.unlist(stream);
       }
-      endReceives(stream, why);
     }
-    endMaskedReceives();
+    reportIfDrained();
+  }
+
+  /** Ends each receive of a sealed inbox, now or once it has had the messages queued for it. */
+  public void endReceives() {
+    streams.snapshot().forEach(this::endReceives);
+    masked.snapshot().forEach(this::unserved);
   }
 
   Object attachment() {
@@ -310,20 +314,21 @@ public final class Inbox {
     if (ended == null) {
       forgetIfUnused(stream);
     } else {
-      endReceives(stream, ended);
-      endMaskedReceives();
+      reportIfDrained();
+      endReceives(stream);
+      masked.snapshot().forEach(this::unserved);
     }
   }
 
-  private void endReceives(InStream stream, Failure why) {
+  private void endReceives(InStream stream) {
     if (stream.isEmpty()) {
-      stream.receives.snapshot().forEach(receive -> receive.fail(why));
+      stream.receives.snapshot().forEach(this::unserved);
       forgetIfUnused(stream);
     }
   }
 
-  private void endMaskedReceives() {
-    masked.snapshot().forEach(this::unserved);
+  /** Comes before any terminal signal, so that a subscriber which reconnects gets a new gate. */
+  private void reportIfDrained() {
     if (waiting.isEmpty()) {
       owner.drained();
     }

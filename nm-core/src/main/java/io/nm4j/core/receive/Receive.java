@@ -133,7 +133,10 @@ public abstract class Receive implements Runnable {
 
   /** Wins the race against {@link #withdraw} for the right to give the last signal. In the loop. */
   protected final boolean settle() {
-    return STATE.compareAndSet(this, OPEN, SETTLED);
+    boolean won = STATE.compareAndSet(this, OPEN, SETTLED);
+    // Before that signal, so that a thread which it wakes finds the engine vacant.
+    selector.matcher().remove(this);
+    return won;
   }
 
   /** Ends the receive with a failure, in turn with its other signals. Any thread. */
@@ -217,9 +220,7 @@ public abstract class Receive implements Runnable {
   }
 
   final void fail(Failure why) {
-    boolean won = settle();
-    selector.matcher().remove(this);
-    if (won) {
+    if (settle()) {
       end(why);
     }
   }

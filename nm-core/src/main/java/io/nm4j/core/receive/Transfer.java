@@ -223,6 +223,10 @@ final class Transfer {
 
   private boolean deliver(Receive receive, byte[] bytes) {
     Arrival arrival = matcher.arrival;
+    if (receive.keepsBytes() && bytes.length == length) {
+      // A second copy might not fit the heap.
+      scratch = false;
+    }
     boolean consumed =
         receive.offer(
             scratch

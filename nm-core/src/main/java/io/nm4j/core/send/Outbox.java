@@ -120,8 +120,10 @@ public final class Outbox {
 
   /** Tells the subscribers of the sends that have finished. */
   public void signal() {
+    // A subscriber that retries on an ended gate adds to the queue, and must wait for the next
+    // cycle.
     Send send;
-    while ((send = finished.poll()) != null) {
+    for (int due = finished.size(); due > 0 && (send = finished.poll()) != null; due--) {
       if (send.failure != null) {
         send.abort();
       }

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public abstract non-sealed class StreamSend<T> extends Send {
   private static final int MAX_BATCH = 256;
   private static final int BATCH_BYTES = 256 * 1024;
+  private static final int NONE_SEEN = -1;
   private static final long SLOW_BATCH = 1_000_000;
 
   private final Queue<T> queue = new SpscAtomicArrayQueue<>(MAX_BATCH);
@@ -32,7 +33,8 @@ public abstract non-sealed class StreamSend<T> extends Send {
   // The rest belongs to the engine.
   private int batch = 1;
   private int outstanding;
-  private int largest;
+  private int largest = NONE_SEEN;
+  private boolean slow;
   private boolean asking;
   private boolean asked;
   private int headSize = -1;
@@ -151,9 +153,17 @@ public abstract non-sealed class StreamSend<T> extends Send {
   }
 
   private void ask() {
+    // Only elements that have come show that a larger batch is safe.
+    if (largest != NONE_SEEN) {
+      batch =
+          Math.clamp(
+              slow ? batch / 2 : batch * 2L,
+              outstanding + 1,
+              Math.max(outstanding + 1, batchFor(largest)));
+      largest = NONE_SEEN;
+    }
     int count = batch - outstanding;
     outstanding = batch;
-    largest = 0;
     long began = outbox.loop.timers().now();
     asking = true;
     try {
@@ -161,8 +171,7 @@ public abstract non-sealed class StreamSend<T> extends Send {
     } finally {
       asking = false;
     }
-    boolean slow = outbox.loop.timers().now() - began > SLOW_BATCH;
-    batch = Math.clamp(slow ? batch / 2 : batch * 2L, 1, batchFor(largest));
+    slow = outbox.loop.timers().now() - began > SLOW_BATCH;
     asked = true;
   }
 

@@ -22,6 +22,7 @@
     <module>nm-tcp-driver</module>
     <module>reactor-api</module>
     <module>nm-ranks</module>
+    <module>nm-disni</module>
     <module>nm-cli</module>
     <module>integration-tests</module>
   </modules>
@@ -91,6 +92,11 @@
       <dependency>
         <groupId>io.nm4j</groupId>
         <artifactId>nm-ranks</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.nm4j</groupId>
+        <artifactId>nm-disni</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

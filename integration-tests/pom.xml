@@ -17,6 +17,36 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.nm4j</groupId>
+      <artifactId>nm-disni</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.ibm.darpc</groupId>
+      <artifactId>darpc</artifactId>
+      <version>1.9</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.ibm.darpc</groupId>
+      <artifactId>darpc</artifactId>
+      <version>1.9</version>
+      <classifier>tests</classifier>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>io.projectreactor</groupId>
       <artifactId>reactor-test</artifactId>
       <scope>test</scope>

@@ -8,6 +8,7 @@ final class CmConstants {
   static final int RDMA_MAX_RESP_RES = 0xff;
   static final int RDMA_MAX_INIT_DEPTH = 0xff;
   static final int EADDRNOTAVAIL = 99;
+  static final int ENETUNREACH = 101;
 
   private CmConstants() {}
 }

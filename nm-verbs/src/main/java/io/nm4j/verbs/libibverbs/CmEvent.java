@@ -41,7 +41,7 @@ public record CmEvent(
   /** What went wrong, in words, or null if this event is not a failure. */
   public @Nullable String failure() {
     return switch (type) {
-      case ADDR_ERROR -> "no RDMA device reaches this address: " + reason();
+      case ADDR_ERROR -> "no RDMA device reaches it: " + reason();
       case ROUTE_ERROR -> "the fabric has no route: " + reason();
       case CONNECT_ERROR -> "the handshake failed: " + reason();
       case UNREACHABLE -> "the peer does not answer: " + reason();

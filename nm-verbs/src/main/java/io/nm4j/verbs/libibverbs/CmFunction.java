@@ -74,9 +74,11 @@ enum CmFunction {
 
   /** An error in words, with what it means for connection management where that is not plain. */
   static String explain(int errno) {
-    return Errno.describe(errno)
-        + (errno == Errno.ENODEV || errno == CmConstants.EADDRNOTAVAIL
-            ? "; no RDMA device serves this address (\"rdma link\" lists the interfaces with one)"
-            : "");
+    return switch (errno) {
+      case Errno.ENODEV, CmConstants.EADDRNOTAVAIL, CmConstants.ENETUNREACH ->
+          Errno.describe(errno)
+              + "; no RDMA device serves this address (\"rdma link\" lists the interfaces with one)";
+      default -> Errno.describe(errno);
+    };
   }
 }

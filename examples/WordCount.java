@@ -109,15 +109,18 @@ public class WordCount {
 
   static List<byte[]> countByOwner(byte[] chunk, int ranks) {
     String text = new String(chunk, UTF_8);
-    var counts = new HashMap<String, Long>();
+    var spellings = new HashMap<String, Long>();
     for (int start = 0, end = 0; start < text.length(); start = ++end) {
       while (end < text.length() && Character.isLetter(text.codePointAt(end))) {
         end += Character.charCount(text.codePointAt(end));
       }
       if (end > start) {
-        counts.merge(text.substring(start, end).toLowerCase(Locale.ROOT), 1L, Long::sum);
+        spellings.merge(text.substring(start, end), 1L, Long::sum);
       }
     }
+    // Lower-casing is slow in some scripts, so it is done once for each spelling.
+    var counts = new HashMap<String, Long>();
+    spellings.forEach((word, n) -> counts.merge(word.toLowerCase(Locale.ROOT), n, Long::sum));
     List<List<Count>> owned = Stream.<List<Count>>generate(ArrayList::new).limit(ranks).toList();
     counts.forEach(
         (word, times) ->

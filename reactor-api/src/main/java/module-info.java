@@ -7,6 +7,7 @@ module io.nm4j {
   requires io.nm4j.core;
   requires io.nm4j.ibverbs;
   requires io.nm4j.shm;
+  requires org.agrona;
   requires io.nm4j.tcp;
 
   exports io.nm4j;

@@ -2,6 +2,7 @@ package io.nm4j;
 
 import io.nm4j.core.gate.GateCore;
 import io.nm4j.core.receive.Selector;
+import io.nm4j.service.Switchboard;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -25,11 +26,13 @@ import reactor.core.publisher.Mono;
 public final class Gate extends MessageSource implements AutoCloseable {
   private final Node node;
   private final GateCore core;
+  private final Switchboard switchboard;
   private final Ending ending = new Ending();
 
   Gate(Node node, GateCore core) {
     this.node = node;
     this.core = core;
+    switchboard = new Switchboard(core, node.directory());
     var _ = core.ended().thenAccept(ending::signal);
   }
 
@@ -62,13 +65,13 @@ public final class Gate extends MessageSource implements AutoCloseable {
    * of its own with {@code subscribeOn}.
    */
   public Mono<Void> send(long tag, Publisher<byte[]> messages) {
-    return new PublisherSendMono<>(core, tag, Objects.requireNonNull(messages), null);
+    return new PublisherSendMono<>(core, USER_SPACE, tag, Objects.requireNonNull(messages), null);
   }
 
   /** As {@link #send(long, Publisher)}, with each element encoded where it will travel. */
   public <T> Mono<Void> send(long tag, Publisher<? extends T> values, Encoder<? super T> encoder) {
     return new PublisherSendMono<T>(
-        core, tag, Objects.requireNonNull(values), Objects.requireNonNull(encoder));
+        core, USER_SPACE, tag, Objects.requireNonNull(values), Objects.requireNonNull(encoder));
   }
 
   /**
@@ -152,6 +155,10 @@ public final class Gate extends MessageSource implements AutoCloseable {
   @Override
   Selector select(long value, long mask) {
     return core.inbox().select(USER_SPACE, value, mask);
+  }
+
+  Switchboard switchboard() {
+    return switchboard;
   }
 
   GateCore core() {

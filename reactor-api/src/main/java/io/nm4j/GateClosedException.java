@@ -1,6 +1,9 @@
 package io.nm4j;
 
-/** An operation cannot finish because its gate or node was closed, on this side or by the peer. */
+/**
+ * An operation cannot finish because its connection, gate or node was closed, on this side or by
+ * the peer.
+ */
 public final class GateClosedException extends IllegalStateException {
   private static final long serialVersionUID = 1;
 

@@ -10,11 +10,14 @@ import io.nm4j.core.receive.Selector;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.flow.ProgressThread;
+import io.nm4j.service.Directory;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SortedMap;
 import java.util.function.Consumer;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
@@ -36,6 +39,7 @@ public final class Node extends MessageSource implements AutoCloseable {
   private final Engine engine;
   private final Progress progress;
   private final MessageView view;
+  private final Directory directory;
   private final NodeUrl url;
   private final Ending ending = new Ending();
 
@@ -44,6 +48,7 @@ public final class Node extends MessageSource implements AutoCloseable {
     this.settings = settings;
     engine = new Engine(settings, platform, core -> new Gate(this, core));
     view = new MessageView(engine.matcher().arrival(), engine.loop());
+    directory = new Directory(engine, settings);
     try {
       addDrivers.accept(engine);
       url = new NodeUrl(engine.contact());
@@ -126,6 +131,31 @@ public final class Node extends MessageSource implements AutoCloseable {
     }
   }
 
+  /**
+   * Offers a service for as long as the result is subscribed, and emits a connection for each
+   * caller. Those without demand wait, up to {@code service.backlog}. A cancel frees the name and
+   * closes the ones that wait; the others stay open. It completes when this node closes, and fails
+   * with {@link IllegalStateException} if the name is taken.
+   *
+   * @throws IllegalArgumentException unless the name has 1 to 255 bytes in UTF-8
+   */
+  public Flux<Connection> listen(String service) {
+    return new ListenFlux(directory, service);
+  }
+
+  /**
+   * Opens a connection to a peer's service, for each subscription. Fails with {@link
+   * ConnectionRefusedException} if there is no such service or its backlog is full, and with {@link
+   * PeerLostException} if the peer cannot be reached.
+   *
+   * @throws IllegalArgumentException unless the name has 1 to 255 bytes in UTF-8
+   */
+  public Mono<Connection> connect(NodeUrl peer, String service) {
+    Objects.requireNonNull(peer);
+    Directory.checkName(service);
+    return Mono.defer(() -> new ConnectMono(gate(peer), service));
+  }
+
   /** Why each driver that is not running is not. */
   public Map<String, String> unusedDrivers() {
     return engine.idleDrivers();
@@ -175,6 +205,10 @@ public final class Node extends MessageSource implements AutoCloseable {
 
   Engine engine() {
     return engine;
+  }
+
+  Directory directory() {
+    return directory;
   }
 
   Progress progress() {

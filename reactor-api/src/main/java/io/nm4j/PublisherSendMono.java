@@ -25,6 +25,7 @@ final class PublisherSendMono<T> extends Mono<Void> {
   private static final Subscription CANCELLED = Operators.cancelledSubscription();
 
   private final GateCore gate;
+  private final int space;
   private final long tag;
   private final Publisher<? extends T> source;
   private final @Nullable Encoder<? super T> encoder;
@@ -32,10 +33,12 @@ final class PublisherSendMono<T> extends Mono<Void> {
   /** Without an encoder, {@code T} must be {@code byte[]}. */
   PublisherSendMono(
       GateCore gate,
+      int space,
       long tag,
       Publisher<? extends T> source,
       @Nullable Encoder<? super T> encoder) {
     this.gate = gate;
+    this.space = space;
     this.tag = tag;
     this.source = source;
     this.encoder = encoder;
@@ -62,7 +65,7 @@ final class PublisherSendMono<T> extends Mono<Void> {
     private byte[] scratch = {};
 
     Pump(PublisherSendMono<T> mono, CoreSubscriber<?> subscriber) {
-      super(mono.gate.outbox(), MessageSource.USER_SPACE, mono.tag);
+      super(mono.gate.outbox(), mono.space, mono.tag);
       this.subscriber = subscriber;
       encoder = mono.encoder;
       view = new WritableView(mono.gate.loop());

@@ -14,6 +14,7 @@ import reactor.core.CoreSubscriber;
 /** Sends one message for each subscription. */
 final class SendMono extends EngineMono<Void> {
   private final Outbox outbox;
+  private final int space;
   private final long tag;
   private final boolean urgent;
 
@@ -21,8 +22,13 @@ final class SendMono extends EngineMono<Void> {
   private final Object message;
 
   SendMono(Progress progress, Outbox outbox, long tag, boolean urgent, Object message) {
+    this(progress, outbox, MessageSource.USER_SPACE, tag, urgent, message);
+  }
+
+  SendMono(Progress progress, Outbox outbox, int space, long tag, boolean urgent, Object message) {
     super(progress);
     this.outbox = outbox;
+    this.space = space;
     this.tag = tag;
     this.urgent = urgent;
     this.message = message;
@@ -42,12 +48,12 @@ final class SendMono extends EngineMono<Void> {
     private final CoreSubscriber<?> subscriber;
 
     One(SendMono mono, byte[] message, CoreSubscriber<?> subscriber) {
-      super(mono.outbox, MessageSource.USER_SPACE, mono.tag, mono.urgent, message);
+      super(mono.outbox, mono.space, mono.tag, mono.urgent, message);
       this.subscriber = subscriber;
     }
 
     One(SendMono mono, MemorySegment message, CoreSubscriber<?> subscriber) {
-      super(mono.outbox, MessageSource.USER_SPACE, mono.tag, mono.urgent, message);
+      super(mono.outbox, mono.space, mono.tag, mono.urgent, message);
       this.subscriber = subscriber;
     }
 

@@ -4,6 +4,7 @@ import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.setting.JobSettings;
 import io.nm4j.core.setting.Setting;
 import io.nm4j.core.setting.Settings;
+import io.nm4j.service.Directory;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -21,6 +22,7 @@ final class SettingCatalog {
               List.<Setting<?>>of(DriverCatalog.DRIVERS),
               EngineSettings.ALL,
               JobSettings.ALL,
+              List.<Setting<?>>of(Directory.BACKLOG),
               DriverCatalog.settings())
           .flatMap(List::stream)
           .toList();

@@ -43,7 +43,7 @@ final class FrameReader implements LinkListener {
       }
       read(memory, offset, offset + length);
     } catch (MalformedException e) {
-      gate.lose("the peer broke the protocol: it sent " + e.getMessage());
+      gate.violated(e);
     }
     gate.packetRead();
   }

@@ -12,6 +12,7 @@ import io.nm4j.core.time.Timers;
 import io.nm4j.core.wire.Allowance;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.Frame;
+import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.NodeId;
 import io.nm4j.core.wire.PacketWriter;
 import java.util.Collections;
@@ -65,6 +66,7 @@ public final class GateCore {
   private volatile boolean closing;
   private volatile String driver = "none";
   private volatile Map<String, String> unusedDrivers = Map.of();
+  private Runnable onOpen = () -> {};
   private @Nullable Dialler dialler;
   private @Nullable Link link;
   private @Nullable Failure ending;
@@ -133,6 +135,16 @@ public final class GateCore {
   /** Completes on the progress thread when the gate takes no more sends. */
   public CompletableFuture<Failure> ended() {
     return ended;
+  }
+
+  /** Sets what the engine runs when the gate has connected. Only while it is being attached. */
+  public void onOpen(Runnable task) {
+    onOpen = task;
+  }
+
+  /** Ends the gate, because the peer broke the protocol. Only in the loop. */
+  public void violated(MalformedException how) {
+    lose("the peer broke the protocol: it sent " + how.getMessage());
   }
 
   /** Starts to connect, if nothing has yet. */
@@ -221,6 +233,7 @@ public final class GateCore {
     writer.attach(chosen);
     outbox.open(allowance);
     memory.open(chosen);
+    onOpen.run();
     schedulePump();
     return new FrameReader(this);
   }

@@ -14,6 +14,7 @@ import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.PacketWriter;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.List;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -161,6 +162,24 @@ public final class Inbox {
     if (transfer != null) {
       drop(transfer);
     }
+  }
+
+  /** How many small messages wait on a tag. */
+  public int queued(int space, long tag) {
+    InStream stream = streams.get(space, tag);
+    return stream == null || stream.head() == null ? 0 : stream.backlog().messages.size();
+  }
+
+  /** Consumes the small messages that wait on a tag, oldest first. Not from a callback. */
+  public List<byte[]> takeQueued(int space, long tag) {
+    List<byte[]> taken = new ArrayList<>();
+    InStream stream = streams.get(space, tag);
+    byte[] head;
+    while (stream != null && (head = stream.head()) != null) {
+      taken.add(head);
+      dequeue(stream);
+    }
+    return taken;
   }
 
   /** The peer holds nothing back any more. */

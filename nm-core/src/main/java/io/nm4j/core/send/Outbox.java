@@ -35,6 +35,12 @@ public final class Outbox {
     boolean isClosing();
   }
 
+  /** Decides, as each send takes its place, whether its tag still takes sends. */
+  public interface Guard {
+    /** Why not, or null if it does. */
+    @Nullable Failure objection(long tag, Send send);
+  }
+
   final Loop loop;
   final PacketWriter writer;
   final Offers offers;
@@ -56,6 +62,8 @@ public final class Outbox {
   private final Counter stalls;
   private @Nullable OutStream recent;
   private @Nullable Failure ended;
+  private Guard guard = (_, _) -> null;
+  private int guardedSpace = -1;
   private int window;
   private int budget;
   private int inFlight;
@@ -172,6 +180,29 @@ public final class Outbox {
     }
   }
 
+  /** Puts the sends of one tag space under a guard. */
+  public void guard(int space, Guard guard) {
+    guardedSpace = space;
+    this.guard = guard;
+  }
+
+  /** Fails the sends that are pending on one tag. Not from a callback. */
+  public void fail(int space, long tag, Failure why) {
+    OutStream stream = streams.get(space, tag);
+    if (stream == null) {
+      return;
+    }
+    Send head = stream.sends.peek();
+    if (head != null && head.failure == null && head.isExhausted()) {
+      stream.remove(head);
+    }
+    for (Send send : stream.sends.snapshot()) {
+      send.failure = send.failure == null ? why : send.failure;
+      stream.remove(send);
+    }
+    wake(stream);
+  }
+
   /** Fails every pending send, and every later one. */
   public void end(Failure why) {
     if (ended != null) {
@@ -221,7 +252,8 @@ public final class Outbox {
         || encoding
         || nesting == MAX_NESTING
         || budget == 0
-        || owner.isClosing()) {
+        || owner.isClosing()
+        || objection(send) != null) {
       return false;
     }
     long length = send.next();
@@ -265,8 +297,9 @@ public final class Outbox {
 
   private void enqueue(Send send) {
     loop.operationOpened();
-    if (ended != null) {
-      send.failure = ended;
+    Failure refusal = ended != null ? ended : objection(send);
+    if (refusal != null) {
+      send.failure = refusal;
       retire(send);
       return;
     }
@@ -286,6 +319,10 @@ public final class Outbox {
       wake(stream);
     }
     owner.use();
+  }
+
+  private @Nullable Failure objection(Send send) {
+    return send.space == guardedSpace ? guard.objection(send.tag, send) : null;
   }
 
   void retire(Send send) {

@@ -31,7 +31,7 @@ import reactor.core.scheduler.Schedulers;
  * What all the worlds of one rank share: the launcher, the node and the gates. Safe for any thread.
  */
 final class Job {
-  /** Jobs have the upper half of the tag spaces: notices, the whole world, and then each split. */
+  /** Jobs start halfway up the tag spaces: notices, the whole world, and then each split. */
   private static final int NOTICE_SPACE = Frame.MAX_SPACE / 2 + 2;
 
   private static final int FIRST_WORLD_SPACE = NOTICE_SPACE + 1;
@@ -161,11 +161,11 @@ final class Job {
 
   /** A tag space for a new world. None is used twice, so no late message can stray into one. */
   int newSpace() {
-    int space = lastSpace.updateAndGet(last -> Math.min(last + 1, Frame.MAX_SPACE + 1));
-    if (space > Frame.MAX_SPACE) {
+    int space = lastSpace.updateAndGet(last -> Math.min(last + 1, Frame.FIRST_SERVICE_SPACE));
+    if (space == Frame.FIRST_SERVICE_SPACE) {
       throw new IllegalStateException(
           "this rank has called split %d times, which is the limit; keep worlds and use them again"
-              .formatted(Frame.MAX_SPACE - FIRST_WORLD_SPACE));
+              .formatted(Frame.FIRST_SERVICE_SPACE - 1 - FIRST_WORLD_SPACE));
     }
     return space;
   }

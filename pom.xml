@@ -31,6 +31,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>25</maven.compiler.release>
     <reactor.version>3.8.9</reactor.version>
+    <rsocket.version>1.1.5</rsocket.version>
     <!-- Tests tagged "full" need the RDMA guest or other tools; -Pfull runs them. -->
     <excluded.tags>full</excluded.tags>
     <!-- Operations, threads and buffers are compared by identity on purpose. -->
@@ -101,6 +102,11 @@
       </dependency>
       <dependency>
         <groupId>io.nm4j</groupId>
+        <artifactId>nm-rsocket</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.nm4j</groupId>
         <artifactId>nm-cli</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -123,6 +129,11 @@
         <groupId>io.projectreactor</groupId>
         <artifactId>reactor-test</artifactId>
         <version>${reactor.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.projectreactor.tools</groupId>
+        <artifactId>blockhound</artifactId>
+        <version>1.0.17.RELEASE</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>

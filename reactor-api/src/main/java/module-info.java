@@ -8,9 +8,12 @@ module io.nm4j {
   requires io.nm4j.ibverbs;
   requires io.nm4j.shm;
   requires org.agrona;
+  requires static micrometer.core;
+  requires static reactor.blockhound;
   requires io.nm4j.tcp;
 
   exports io.nm4j;
+  exports io.nm4j.micrometer;
   exports io.nm4j.flow to io.nm4j.ranks;
-  exports io.nm4j.sibling to io.nm4j.cli, io.nm4j.ranks;
+  exports io.nm4j.sibling to io.nm4j.cli, io.nm4j.ranks, io.nm4j.rsocket;
 }

@@ -11,8 +11,11 @@ import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.flow.ProgressThread;
 import io.nm4j.service.Directory;
+import io.nm4j.service.FixedAddress;
+import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
@@ -51,6 +54,7 @@ public final class Node extends MessageSource implements AutoCloseable {
     directory = new Directory(engine, settings);
     try {
       addDrivers.accept(engine);
+      FixedAddresses.admit(engine, settings);
       url = new NodeUrl(engine.contact());
     } catch (RuntimeException | Error e) {
       engine.abort(e);
@@ -76,13 +80,14 @@ public final class Node extends MessageSource implements AutoCloseable {
   /**
    * Opens a node.
    *
-   * @throws IllegalArgumentException if a setting has a bad value
+   * @throws IllegalArgumentException if a setting has a bad value, or a fixed port off loopback has
+   *     no {@code secret}
    * @throws IllegalStateException if a driver that the {@code drivers} setting lists cannot start
    */
   public static Node open(NodeConfig config) {
     Settings settings = config.resolve();
     Wakeups wakeups = new Wakeups();
-    Platform platform = new Platform(System::nanoTime, new SecureRandom(), wakeups);
+    Platform platform = new Platform(System::nanoTime, random(), wakeups);
     Node node =
         new Node(settings, platform, wakeups, engine -> DriverCatalog.start(engine, settings));
     node.progress.start();
@@ -154,6 +159,24 @@ public final class Node extends MessageSource implements AutoCloseable {
     Objects.requireNonNull(peer);
     Directory.checkName(service);
     return Mono.defer(() -> new ConnectMono(gate(peer), service));
+  }
+
+  /**
+   * Opens a connection to {@code nm4j://host:port/service}. Each subscription resolves the host and
+   * asks over TCP which node is there now, so a retry finds a restarted server. The connection then
+   * uses the best driver that both have. Fails as {@link #connect(NodeUrl, String)} does, and with
+   * {@link PeerLostException} unless both nodes have the same {@code secret}.
+   *
+   * @throws IllegalArgumentException if the address has another form
+   */
+  public Mono<Connection> connect(String address) {
+    FixedAddress fixed = FixedAddress.parse(address);
+    return FixedAddresses.find(this, fixed).flatMap(peer -> connect(peer, fixed.service()));
+  }
+
+  /** A snapshot of the gates that are in use or hold unread messages, oldest first. */
+  public List<Gate> gates() {
+    return engine.gates().stream().map(core -> (Gate) core.attachment()).toList();
   }
 
   /** Why each driver that is not running is not. */
@@ -229,6 +252,15 @@ public final class Node extends MessageSource implements AutoCloseable {
 
   static Throwable exception(Failure failure) {
     return Failures.of(failure);
+  }
+
+  /** Seeded once. The default generator reads a device on every use, on the progress thread. */
+  private static SecureRandom random() {
+    try {
+      return SecureRandom.getInstance("DRBG");
+    } catch (NoSuchAlgorithmException restrictedRuntime) {
+      return new SecureRandom();
+    }
   }
 
   private void crash(Throwable cause) {

@@ -22,7 +22,8 @@ final class SettingCatalog {
               List.<Setting<?>>of(DriverCatalog.DRIVERS),
               EngineSettings.ALL,
               JobSettings.ALL,
-              List.<Setting<?>>of(Directory.BACKLOG),
+              List.<Setting<?>>of(
+                  Directory.BACKLOG, FixedAddresses.SECRET, FixedAddresses.INSECURE),
               DriverCatalog.settings())
           .flatMap(List::stream)
           .toList();

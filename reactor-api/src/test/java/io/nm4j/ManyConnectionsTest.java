@@ -33,8 +33,9 @@ class ManyConnectionsTest {
 
       // Together they use up the gate's budget, so that everything else moves by spare offers.
       unread.forEach(ManyConnectionsTest::flood);
-      eventually(() -> pair.toB.counters().get("rendezvous.spare") > 0);
+      eventually(() -> pair.toA.counters().get("messages.waiting") == (1 << 20) / (64 + 128));
       assertThat(exchangeOnEach(live)).isEqualTo(10_000);
+      assertThat(pair.toB.counters().get("rendezvous.spare")).isPositive();
       try (Connection late = connect(pair, "echo")) {
         assertThat(exchangeOnEach(List.of(late))).isEqualTo(1);
       }

@@ -11,6 +11,7 @@ import io.nm4j.core.wire.Frame;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import reactor.core.Disposable;
@@ -135,7 +136,7 @@ class ServiceTest {
       ends.caller.send(numbers(4)).block(PATIENCE);
       StepVerifier.create(ends.service.inbound().map(Pair::number), 1)
           .expectNext(0L)
-          .then(() -> CompletableFuture.runAsync(ends.caller::close))
+          .then(() -> Thread.startVirtualThread(ends.caller::close))
           .then(() -> ends.service.onClose().block(PATIENCE))
           .thenRequest(3)
           .expectNext(1L, 2L, 3L)
@@ -178,7 +179,8 @@ class ServiceTest {
   @Test
   void aFullBacklogIsRefusedByNameAndDemandMakesRoom() {
     try (Pair pair = new Pair("service.backlog", "2")) {
-      StepVerifier.create(pair.b.listen("slow").concatMap(c -> c.inbound().next(), 0), 0)
+      AtomicReference<CompletableFuture<Message>> firstMessage = new AtomicReference<>();
+      StepVerifier.create(pair.b.listen("slow"), 0)
           .then(
               () -> {
                 try (Connection first = connect(pair, "slow")) {
@@ -190,10 +192,11 @@ class ServiceTest {
                     .hasMessageContainingAll("\"slow\"", "service.backlog");
               })
           .thenRequest(1)
-          .assertNext(message -> assertThat(number(message)).isEqualTo(1))
+          .assertNext(first -> firstMessage.set(first.inbound().next().toFuture()))
           .then(() -> connect(pair, "slow").send(number(3)).block(PATIENCE))
           .thenCancel()
           .verify(PATIENCE);
+      assertThat(number(firstMessage.get().join())).isEqualTo(1);
       // The cancel closed the two that were waiting.
       awaitNothingLeft(pair.a, pair.b);
     }

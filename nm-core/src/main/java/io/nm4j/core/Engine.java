@@ -13,6 +13,7 @@ import io.nm4j.core.gate.GateContext;
 import io.nm4j.core.gate.GateCore;
 import io.nm4j.core.gate.GateTable;
 import io.nm4j.core.gate.Token;
+import io.nm4j.core.gate.Visits;
 import io.nm4j.core.memory.Region;
 import io.nm4j.core.memory.Regions;
 import io.nm4j.core.progress.Loop;
@@ -54,6 +55,7 @@ public final class Engine {
   private final Regions regions;
   private final Matcher matcher;
   private final GateTable gates;
+  private final Visits visits;
   private final Timers.Timer closeCheck;
   private final CompletableFuture<@Nullable Failure> closed = new CompletableFuture<>();
   private long farewellDeadline = Long.MAX_VALUE;
@@ -88,6 +90,7 @@ public final class Engine {
             counters,
             attach);
     gates = new GateTable(context, settings.get(EngineSettings.GATE_LIMIT));
+    visits = new Visits(context);
   }
 
   /** What a driver is built with. */
@@ -108,6 +111,25 @@ public final class Engine {
 
   public Map<String, String> idleDrivers() {
     return Collections.unmodifiableMap(idleDrivers);
+  }
+
+  /** The running driver of a name, if there is one. Only before the loop is driven. */
+  public @Nullable Driver driver(String name) {
+    return drivers.stream().filter(driver -> driver.name().equals(name)).findAny().orElse(null);
+  }
+
+  /** Hands this node's contact to whoever proves a secret. Only before the loop is driven. */
+  public void openDoor(String secret) {
+    gates.openDoor(secret, contact());
+  }
+
+  /** Only in the loop. */
+  public Visits visits() {
+    return visits;
+  }
+
+  public List<GateCore> gates() {
+    return gates.snapshot();
   }
 
   public Counters ownCounters() {
@@ -185,6 +207,7 @@ public final class Engine {
           if (!closeCheck.isSet() && !closed.isDone()) {
             Failure why = Failure.closed("node " + id + " is closed");
             gates.close(why);
+            visits.close(why);
             matcher.end(why);
             finishClosing();
           }
@@ -198,6 +221,7 @@ public final class Engine {
     Failure why = Failure.lost("the engine of node " + id + " failed: " + cause, cause);
     try {
       gates.abort(why);
+      visits.close(why);
       matcher.end(why);
     } finally {
       stop(why);

@@ -29,7 +29,7 @@ public final class TcpDriver implements Driver {
           "The IP addresses, host names or interfaces to listen on, which peers try in this order."
               + " 0.0.0.0 means every IPv4 address, and :: every address.");
 
-  static final Setting<Integer> PORT =
+  public static final Setting<Integer> PORT =
       Setting.count("tcp.port", "0", 0, 65535, "The port to listen on; 0 takes any free one.");
 
   public static final List<Setting<?>> SETTINGS = List.of(ADDRESS, PORT);
@@ -41,6 +41,7 @@ public final class TcpDriver implements Driver {
   private final Acceptor acceptor;
   private final Set<DialledLink> dialling = new LinkedHashSet<>();
   private final List<InetSocketAddress> endpoints = new ArrayList<>();
+  private boolean loopbackOnly = true;
 
   private TcpDriver(DriverHost host, Channels channels) {
     this.host = host;
@@ -65,6 +66,16 @@ public final class TcpDriver implements Driver {
       driver.listen(new InetSocketAddress(address, port));
     }
     return driver;
+  }
+
+  /** The {@link #address} of a peer that listens there. */
+  public static byte[] addressOf(InetSocketAddress endpoint) {
+    return Endpoints.encode(List.of(endpoint));
+  }
+
+  /** Whether only this host can reach it. */
+  public boolean isLoopbackOnly() {
+    return loopbackOnly;
   }
 
   @Override
@@ -109,6 +120,7 @@ public final class TcpDriver implements Driver {
   private void listen(InetSocketAddress address) throws UnusableException {
     try {
       int port = acceptor.listen(address);
+      loopbackOnly &= address.getAddress().isLoopbackAddress();
       List<InetAddress> advertised = LocalAddresses.advertised(address.getAddress());
       if (advertised.isEmpty()) {
         throw new IOException("no network interface is up");

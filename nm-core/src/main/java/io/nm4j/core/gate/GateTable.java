@@ -31,6 +31,10 @@ public final class GateTable {
   private static final int MAX_LOSSES = 64;
 
   final GateContext context;
+
+  /** Null if only the node's URL reaches it. */
+  @Nullable Door door;
+
   private final int limit;
   private final Counter refused;
   private final Map<Handshake, Timers.Timer> unproven = new LinkedHashMap<>();
@@ -69,6 +73,16 @@ public final class GateTable {
                   .formatted(limit)));
     }
     return add(new GateCore(this, peer.id(), peer, token::sameAs));
+  }
+
+  /** Hands a contact to whoever proves a secret. Only before the loop is driven. */
+  public void openDoor(String secret, Contact contact) {
+    door = new Door(context, secret, contact);
+  }
+
+  /** The gates that are in use or hold unread messages, oldest first. Any thread. */
+  public synchronized List<GateCore> snapshot() {
+    return List.copyOf(all);
   }
 
   /** The counters of all gates, past ones too, added up. */

@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.Room;
+import io.nm4j.core.gate.DoorPacket.Step;
 import io.nm4j.core.gate.Greeting.Hello;
 import io.nm4j.core.gate.Greeting.Verdict;
 import io.nm4j.core.wire.MalformedException;
@@ -44,6 +45,7 @@ final class Handshake implements LinkListener {
   private @Nullable Hello theirs;
   private @Nullable Predicate<Token> provenTokens;
   private @Nullable LinkListener chosenBy;
+  private Door.@Nullable Visitor visitor;
   private boolean connected;
   private boolean helloSent;
   private boolean proofSent;
@@ -144,7 +146,9 @@ final class Handshake implements LinkListener {
   private void hear(ByteBuffer packet) {
     byte[] access = new byte[Token.PROOF_BYTES];
     byte[] identity = new byte[Token.PROOF_BYTES];
-    if (theirs == null) {
+    if (visitor != null || (theirs == null && dialler == null && DoorPacket.isOne(packet))) {
+      receiveVisitor(DoorPacket.read(packet));
+    } else if (theirs == null) {
       theirs = Greeting.readHello(packet);
       if (theirs.id().equals(mine.id()) || (dialler != null && !dialler.peer.equals(theirs.id()))) {
         fail("node " + theirs.id() + " answered there; the one in the URL may have ended", false);
@@ -153,6 +157,21 @@ final class Handshake implements LinkListener {
       verify(theirs, access, identity);
     } else {
       obey(Greeting.readVerdict(packet));
+    }
+  }
+
+  private void receiveVisitor(DoorPacket packet) {
+    Door door = table.door;
+    if (visitor == null && door != null) {
+      visitor = door.knock();
+    }
+    DoorPacket reply = visitor == null ? new DoorPacket(Step.URL_ONLY) : visitor.answer(packet);
+    reply.send(link());
+    if (reply.step == Step.WELCOME) {
+      abandon();
+      table.proven(this);
+    } else if (reply.step != Step.CHALLENGE) {
+      fail("a visitor was turned away: " + reply.step, false);
     }
   }
 

@@ -10,6 +10,11 @@ public final class Token {
   static final int PROOF_BYTES = 32;
   private static final String ALGORITHM = "HmacSHA256";
 
+  static {
+    // The runtime reads its security files on first use, which must not fall to the engine.
+    var _ = new Token(new byte[1]).sign(new byte[0]);
+  }
+
   private final byte[] bytes;
 
   public Token(byte[] bytes) {

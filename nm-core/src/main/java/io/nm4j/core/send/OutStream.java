@@ -31,6 +31,7 @@ final class OutStream {
 
   int inFlight;
   int urgentSends;
+  boolean stalled;
 
   /** Chained from when the receiver turns down a spare offer until it shows demand. */
   final Chain.Place<OutStream> bounced = new Chain.Place<>(this);
@@ -113,6 +114,7 @@ final class OutStream {
    * @return false if the link is full
    */
   boolean takeTurn() {
+    outbox.stallClock.end(this);
     long quota = TURN_BYTES;
     while (quota > 0) {
       Send send = sends.peek();

@@ -45,6 +45,7 @@ public final class Outbox {
   final PacketWriter writer;
   final Offers offers;
   final GateMemory memory;
+  final StallClock stallClock;
 
   /** Whether a frame is half written, so that code which runs meanwhile must not write another. */
   boolean encoding;
@@ -87,6 +88,9 @@ public final class Outbox {
     bytes = counters.counter("bytes.sent");
     copied = counters.counter("bytes.copied");
     stalls = counters.counter("credit.stalls");
+    stallClock = new StallClock(loop.timers());
+    counters.derive("credit.stalled.nanos", stallClock::nanos);
+    counters.derive("sends.pending", pending::get);
   }
 
   /** The gate has connected, to a peer that grants this much. */
@@ -220,6 +224,7 @@ public final class Outbox {
         send.failure = send.failure == null ? why : send.failure;
         retire(send);
       }
+      stallClock.end(stream);
       stream.place.leave();
       stream.bounced.leave();
       streams.remove(stream.space, stream.tag);
@@ -360,6 +365,7 @@ public final class Outbox {
   /** Notes a stream without credit. Returns whether it may make a spare offer instead. */
   boolean stall(OutStream stream, int cost) {
     stalls.increment();
+    stallClock.begin(stream);
     // A full window opens with the stream's own credit, which wakes it.
     return stream.inFlight + cost <= window && offers.starve(stream);
   }
@@ -380,6 +386,7 @@ public final class Outbox {
 
   void forgetIfUnused(OutStream stream) {
     if (stream.inFlight == 0 && stream.isIdle()) {
+      stallClock.end(stream);
       stream.place.leave();
       stream.bounced.leave();
       streams.remove(stream.space, stream.tag);

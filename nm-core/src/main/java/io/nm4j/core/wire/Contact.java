@@ -123,6 +123,13 @@ public final class Contact {
     return address == null ? null : address.clone();
   }
 
+  /** A copy in which one driver has another address. */
+  public Contact withAddress(String driver, byte[] address) {
+    Map<String, byte[]> changed = new LinkedHashMap<>(addresses);
+    changed.put(driver, address);
+    return new Contact(id, token, changed);
+  }
+
   /** Whether both name one node with one token, whatever their addresses. */
   public boolean sameNode(Contact other) {
     return id.equals(other.id) && MessageDigest.isEqual(token, other.token);

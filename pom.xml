@@ -23,6 +23,7 @@
     <module>reactor-api</module>
     <module>nm-ranks</module>
     <module>nm-disni</module>
+    <module>nm-rsocket</module>
     <module>nm-cli</module>
     <module>integration-tests</module>
   </modules>

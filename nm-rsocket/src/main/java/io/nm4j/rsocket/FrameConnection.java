@@ -1,0 +1,194 @@
+package io.nm4j.rsocket;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.nm4j.Connection;
+import io.nm4j.sibling.EngineThread;
+import io.rsocket.DuplexConnection;
+import io.rsocket.RSocketErrorException;
+import io.rsocket.exceptions.ConnectionErrorException;
+import io.rsocket.frame.ErrorFrameCodec;
+import java.net.SocketAddress;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+
+/**
+ * Carries one RSocket frame in each message of a connection. Its public methods are for any thread;
+ * its state belongs to the engine.
+ *
+ * <p>RSocket drops its streams when {@link #onClose} signals, so that waits until the frames which
+ * arrived are delivered, and on a dispose until those queued are sent. Neither wait outlasts {@code
+ * peer.timeout}.
+ */
+final class FrameConnection implements DuplexConnection {
+  static final System.Logger LOG = System.getLogger("io.nm4j.rsocket");
+
+  private final Connection connection;
+  private final EngineThread thread;
+  private final TransportOptions options;
+  private final InboundFrames inbound;
+  private final OutboundFrames outbound;
+  private final Sinks.Empty<Void> closed = Sinks.empty();
+  private final AtomicBoolean disposed = new AtomicBoolean();
+  private @Nullable Runnable cancelDeadline;
+  private @Nullable Throwable failure;
+  private boolean finished;
+
+  private FrameConnection(Connection connection, EngineThread thread, TransportOptions options) {
+    this.connection = connection;
+    this.thread = thread;
+    this.options = options;
+    Pacer pacer = new Pacer(options, thread::execute, this::inject);
+    inbound = new InboundFrames(connection.inbound(), pacer, this::finish, this::dispose);
+    outbound = new OutboundFrames(thread, pacer, options.maxQueuedBytes);
+  }
+
+  static FrameConnection start(
+      Connection connection, EngineThread thread, TransportOptions options) {
+    FrameConnection frames = new FrameConnection(connection, thread, options);
+    connection.send(frames.outbound).subscribe(null, frames::sendFailed, frames::finish);
+    return frames;
+  }
+
+  @Override
+  public void sendFrame(int streamId, ByteBuf frame) {
+    byte[] bytes = consume(frame);
+    if (!disposed.get() && !outbound.offer(streamId == 0, bytes)) {
+      overflow(bytes.length);
+    }
+  }
+
+  @Override
+  public void sendErrorAndClose(RSocketErrorException error) {
+    close(encode(error));
+  }
+
+  @Override
+  public Flux<ByteBuf> receive() {
+    return inbound;
+  }
+
+  @Override
+  public ByteBufAllocator alloc() {
+    return options.allocator;
+  }
+
+  @Override
+  public SocketAddress remoteAddress() {
+    return new PeerAddress(connection.toString());
+  }
+
+  @Override
+  public Mono<Void> onClose() {
+    return closed.asMono();
+  }
+
+  @Override
+  public void dispose() {
+    close(null);
+  }
+
+  @Override
+  public boolean isDisposed() {
+    return disposed.get();
+  }
+
+  @Override
+  public String toString() {
+    return "RSocket on " + connection;
+  }
+
+  /**
+   * Copies a frame and releases it. Reference counts then never cross a thread or wait in a queue,
+   * and a frame's parts are gathered in the same pass.
+   */
+  private static byte[] consume(ByteBuf frame) {
+    try {
+      byte[] bytes = new byte[frame.readableBytes()];
+      frame.getBytes(frame.readerIndex(), bytes);
+      return bytes;
+    } finally {
+      frame.release();
+    }
+  }
+
+  private byte[] encode(RSocketErrorException error) {
+    return consume(ErrorFrameCodec.encode(options.allocator, 0, error));
+  }
+
+  private void inject(byte[] frame) {
+    inbound.inject(frame);
+  }
+
+  private void close(byte @Nullable [] lastFrame) {
+    if (!disposed.getAndSet(true)) {
+      thread.execute(() -> sendLast(lastFrame));
+    }
+  }
+
+  private void overflow(int length) {
+    if (disposed.getAndSet(true)) {
+      return;
+    }
+    ConnectionErrorException error =
+        new ConnectionErrorException(
+            ("a frame of %d bytes does not fit in the outbound queue, whose maxQueuedBytes is %d;"
+                    + " limit the requests in flight, or raise it in TransportOptions")
+                .formatted(length, options.maxQueuedBytes));
+    LOG.log(System.Logger.Level.WARNING, "closing {0}: {1}", this, error.getMessage());
+    thread.execute(
+        () -> {
+          failure = error;
+          outbound.discard();
+          sendLast(encode(error));
+        });
+  }
+
+  private void sendLast(byte @Nullable [] lastFrame) {
+    setDeadline();
+    outbound.complete(lastFrame);
+  }
+
+  /** The connection has ended, so its inbound will as soon as it is read. */
+  private void sendFailed(Throwable why) {
+    LOG.log(System.Logger.Level.DEBUG, () -> this + " can send no more: " + why);
+    thread.execute(
+        () -> {
+          if (disposed.getAndSet(true) || !inbound.hasSubscriber()) {
+            finish();
+          } else {
+            setDeadline();
+          }
+        });
+  }
+
+  private void setDeadline() {
+    if (cancelDeadline == null && !finished) {
+      cancelDeadline = thread.afterPeerTimeout(this::finish);
+    }
+  }
+
+  private void finish() {
+    disposed.set(true);
+    thread.execute(
+        () -> {
+          if (finished) {
+            return;
+          }
+          finished = true;
+          if (cancelDeadline != null) {
+            cancelDeadline.run();
+          }
+          connection.close();
+          outbound.cancel();
+          try {
+            var _ = failure == null ? closed.tryEmitEmpty() : closed.tryEmitError(failure);
+          } catch (Throwable thrown) {
+            LOG.log(System.Logger.Level.ERROR, "a subscriber threw", thrown);
+          }
+        });
+  }
+}

@@ -1,0 +1,116 @@
+package io.nm4j.rsocket;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.nm4j.Message;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Operators;
+
+/**
+ * The frames that a connection receives, for one subscriber, signalled by the engine. Each wraps
+ * its message's own array, so a handler may retain it without holding any pooled memory.
+ */
+final class InboundFrames extends Flux<ByteBuf> {
+  private final Flux<Message> messages;
+  private final Pacer pacer;
+  private final Runnable onEnd;
+  private final Runnable onCancel;
+  private final AtomicBoolean subscribed = new AtomicBoolean();
+  private volatile @Nullable Relay relay;
+
+  InboundFrames(Flux<Message> messages, Pacer pacer, Runnable onEnd, Runnable onCancel) {
+    this.messages = messages;
+    this.pacer = pacer;
+    this.onEnd = onEnd;
+    this.onCancel = onCancel;
+  }
+
+  @Override
+  public void subscribe(CoreSubscriber<? super ByteBuf> subscriber) {
+    if (subscribed.getAndSet(true)) {
+      Operators.error(subscriber, new IllegalStateException("frames have only one subscriber"));
+    } else {
+      messages.subscribe(new Relay(subscriber));
+    }
+  }
+
+  boolean hasSubscriber() {
+    return subscribed.get();
+  }
+
+  /** Delivers a frame of the pacer's, which makes none unless the demand is unbounded. */
+  void inject(byte[] frame) {
+    Relay to = relay;
+    if (to != null && !to.over) {
+      try {
+        to.deliver(frame);
+      } catch (Throwable thrown) {
+        FrameConnection.LOG.log(System.Logger.Level.ERROR, "a subscriber threw", thrown);
+        onCancel.run();
+      }
+    }
+  }
+
+  private final class Relay implements CoreSubscriber<Message>, Subscription {
+    private final CoreSubscriber<? super ByteBuf> subscriber;
+    private Subscription upstream = Operators.emptySubscription();
+    private volatile boolean unbounded;
+    private volatile boolean over;
+
+    Relay(CoreSubscriber<? super ByteBuf> subscriber) {
+      this.subscriber = subscriber;
+    }
+
+    @Override
+    public void onSubscribe(Subscription subscription) {
+      upstream = subscription;
+      relay = this;
+      subscriber.onSubscribe(this);
+    }
+
+    @Override
+    public void onNext(Message message) {
+      if (pacer.received(message.bytes(), unbounded)) {
+        deliver(message.bytes());
+      }
+    }
+
+    @Override
+    public void onError(Throwable error) {
+      over = true;
+      onEnd.run();
+      subscriber.onError(error);
+    }
+
+    @Override
+    public void onComplete() {
+      over = true;
+      onEnd.run();
+      subscriber.onComplete();
+    }
+
+    @Override
+    public void request(long count) {
+      if (count == Long.MAX_VALUE) {
+        unbounded = true;
+      }
+      upstream.request(count);
+    }
+
+    @Override
+    public void cancel() {
+      over = true;
+      upstream.cancel();
+      onCancel.run();
+    }
+
+    void deliver(byte[] frame) {
+      // The garbage collector frees it, so there is no count to release.
+      subscriber.onNext(Unpooled.wrappedBuffer(frame));
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package io.nm4j.rsocket;
+
+import io.nm4j.Connection;
+import io.nm4j.Node;
+import io.nm4j.NodeUrl;
+import io.nm4j.sibling.EngineThread;
+import io.rsocket.DuplexConnection;
+import io.rsocket.transport.ClientTransport;
+import java.util.Objects;
+import reactor.core.publisher.Mono;
+
+/**
+ * Connects RSocket to a service that an {@link Nm4jServerTransport} runs. Immutable. The node stays
+ * its caller's to close, and responses are signalled on its progress thread.
+ *
+ * {@snippet :
+ * RSocketConnector.connectWith(Nm4jClientTransport.create(node, "nm4j://orders-host:7000/orders"));
+ * }
+ */
+public final class Nm4jClientTransport implements ClientTransport {
+  private final EngineThread thread;
+  private final Mono<Connection> dial;
+  private final TransportOptions options;
+
+  private Nm4jClientTransport(
+      EngineThread thread, Mono<Connection> dial, TransportOptions options) {
+    this.thread = thread;
+    this.dial = dial;
+    this.options = options;
+  }
+
+  /** Connects as {@link Node#connect(String)} does, so a reconnect finds a restarted server. */
+  public static Nm4jClientTransport create(Node node, String address) {
+    return new Nm4jClientTransport(
+        new EngineThread(node), node.connect(address), TransportOptions.defaults());
+  }
+
+  /** Connects as {@link Node#connect(NodeUrl, String)} does. */
+  public static Nm4jClientTransport create(Node node, NodeUrl peer, String service) {
+    return new Nm4jClientTransport(
+        new EngineThread(node), node.connect(peer, service), TransportOptions.defaults());
+  }
+
+  /** A copy with other options. */
+  public Nm4jClientTransport with(TransportOptions options) {
+    return new Nm4jClientTransport(thread, dial, Objects.requireNonNull(options));
+  }
+
+  @Override
+  public Mono<DuplexConnection> connect() {
+    return dial.map(connection -> FrameConnection.start(connection, thread, options));
+  }
+}

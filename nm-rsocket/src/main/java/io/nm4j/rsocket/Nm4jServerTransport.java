@@ -1,0 +1,51 @@
+package io.nm4j.rsocket;
+
+import io.nm4j.Connection;
+import io.nm4j.Node;
+import io.nm4j.sibling.EngineThread;
+import io.rsocket.Closeable;
+import io.rsocket.transport.ServerTransport;
+import java.util.Objects;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Serves RSocket as a named service of a node. Immutable. The node stays its caller's to close, and
+ * handlers run on its progress thread, where they must not block.
+ *
+ * <p>Disposing of the started server frees the name and closes each connection once the frames it
+ * has queued are sent. Its {@code onClose} completes when they all have.
+ *
+ * {@snippet :
+ * RSocketServer.create(acceptor).bindNow(Nm4jServerTransport.create(node, "orders"));
+ * }
+ */
+public final class Nm4jServerTransport implements ServerTransport<Closeable> {
+  private final EngineThread thread;
+  private final Flux<Connection> callers;
+  private final TransportOptions options;
+
+  private Nm4jServerTransport(
+      EngineThread thread, Flux<Connection> callers, TransportOptions options) {
+    this.thread = thread;
+    this.callers = callers;
+    this.options = options;
+  }
+
+  /** Listens as {@link Node#listen} does. */
+  public static Nm4jServerTransport create(Node node, String service) {
+    return new Nm4jServerTransport(
+        new EngineThread(node), node.listen(service), TransportOptions.defaults());
+  }
+
+  /** A copy with other options. */
+  public Nm4jServerTransport with(TransportOptions options) {
+    return new Nm4jServerTransport(thread, callers, Objects.requireNonNull(options));
+  }
+
+  @Override
+  public Mono<Closeable> start(ConnectionAcceptor acceptor) {
+    Objects.requireNonNull(acceptor);
+    return Mono.create(started -> new Server(thread, options, acceptor).listen(callers, started));
+  }
+}

@@ -1,0 +1,97 @@
+package io.nm4j.rsocket;
+
+import io.nm4j.Connection;
+import io.nm4j.sibling.EngineThread;
+import io.rsocket.Closeable;
+import io.rsocket.transport.ServerTransport.ConnectionAcceptor;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
+import reactor.core.publisher.Sinks;
+
+/** A started server. Its public methods are for any thread; its connections are the engine's. */
+final class Server implements Closeable {
+  private final EngineThread thread;
+  private final TransportOptions options;
+  private final ConnectionAcceptor acceptor;
+  private final Disposable.Swap listening = Disposables.swap();
+  private final Sinks.Empty<Void> closed = Sinks.empty();
+  private final Set<FrameConnection> connections = new HashSet<>();
+  private boolean failed;
+  private boolean closing;
+
+  Server(EngineThread thread, TransportOptions options, ConnectionAcceptor acceptor) {
+    this.thread = thread;
+    this.options = options;
+    this.acceptor = acceptor;
+  }
+
+  void listen(Flux<Connection> callers, MonoSink<Closeable> started) {
+    started.onCancel(this);
+    listening.update(
+        callers.subscribe(
+            this::accept,
+            nameTaken -> {
+              failed = true;
+              started.error(nameTaken);
+            },
+            this::dispose));
+    // A name that is taken is signalled ahead of this task.
+    thread.execute(
+        () -> {
+          if (!failed) {
+            started.success(this);
+          }
+        });
+  }
+
+  @Override
+  public void dispose() {
+    listening.dispose();
+    thread.execute(
+        () -> {
+          closing = true;
+          List.copyOf(connections).forEach(FrameConnection::dispose);
+          finishIfEmpty();
+        });
+  }
+
+  @Override
+  public boolean isDisposed() {
+    return listening.isDisposed();
+  }
+
+  @Override
+  public Mono<Void> onClose() {
+    return closed.asMono();
+  }
+
+  private void accept(Connection accepted) {
+    FrameConnection connection = FrameConnection.start(accepted, thread, options);
+    connections.add(connection);
+    connection.onClose().onErrorComplete().subscribe(null, null, () -> forget(connection));
+    Mono.defer(() -> acceptor.apply(connection))
+        .subscribe(
+            null,
+            error -> {
+              FrameConnection.LOG.log(System.Logger.Level.DEBUG, "no setup on " + accepted, error);
+              connection.dispose();
+            });
+  }
+
+  private void forget(FrameConnection connection) {
+    connections.remove(connection);
+    finishIfEmpty();
+  }
+
+  private void finishIfEmpty() {
+    if (closing && connections.isEmpty()) {
+      var _ = closed.tryEmitEmpty();
+    }
+  }
+}

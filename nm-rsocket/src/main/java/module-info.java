@@ -1,0 +1,10 @@
+/** RSocket's client and server transports, on nm4j's services. */
+module io.nm4j.rsocket {
+  requires static transitive org.jspecify;
+  requires transitive io.nm4j;
+  requires transitive io.netty.buffer;
+  requires transitive rsocket.core;
+  requires io.netty.common;
+
+  exports io.nm4j.rsocket;
+}

@@ -1,0 +1,216 @@
+package io.nm4j.rsocket;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.netty.buffer.Unpooled;
+import io.nm4j.ConnectionRefusedException;
+import io.nm4j.Node;
+import io.rsocket.Closeable;
+import io.rsocket.DuplexConnection;
+import io.rsocket.Payload;
+import io.rsocket.RSocket;
+import io.rsocket.SocketAcceptor;
+import io.rsocket.core.RSocketConnector;
+import io.rsocket.core.RSocketServer;
+import io.rsocket.core.Resume;
+import io.rsocket.exceptions.RejectedSetupException;
+import io.rsocket.frame.KeepAliveFrameCodec;
+import io.rsocket.frame.PayloadFrameCodec;
+import io.rsocket.util.DefaultPayload;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.retry.Retry;
+
+class RSocketTest {
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final TransportOptions SMALL = TransportOptions.defaults().maxQueuedBytes(4 << 20);
+
+  private final Node server = Node.open();
+  private final Node client = Node.open();
+  private final Nm4jServerTransport listening = Nm4jServerTransport.create(server, "test");
+  private final Nm4jClientTransport calling =
+      Nm4jClientTransport.create(client, server.url(), "test");
+
+  @AfterEach
+  void close() {
+    try (server) {
+      client.close();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"200000, 64, 0", "400, 100000, 0", "2000, 10000, 256"})
+  void aReadySourceAskedForEverythingStaysWithinTheQueue(int count, int size, int fragment) {
+    RSocketServer.create(SocketAcceptor.forRequestStream(_ -> numbered(count, size)))
+        .fragment(fragment == 0 ? 0xffffff : fragment)
+        .bindNow(listening.with(SMALL));
+    assertNumbered(connect().requestStream(payload(0, 4)), count);
+  }
+
+  @Test
+  void bothDirectionsOfAChannelArePaced() {
+    serve(
+        SocketAcceptor.forRequestChannel(
+            in -> Flux.from(in).count().flatMapMany(n -> numbered(n.intValue(), 64))));
+    assertNumbered(connect().requestChannel(numbered(100_000, 64)), 100_000);
+  }
+
+  @Test
+  void anEndlessSourceLetsOtherRequestsAndItsCancelThrough() {
+    AtomicInteger cancels = new AtomicInteger();
+    serve(
+        SocketAcceptor.forRequestStream(
+            _ -> numbered(Integer.MAX_VALUE, 64).doOnCancel(cancels::incrementAndGet)));
+    RSocket socket = connect();
+    Flux.range(0, 4)
+        .flatMap(_ -> socket.requestStream(payload(0, 4)).take(20_000, false))
+        .blockLast(PATIENCE);
+    await().atMost(PATIENCE).until(() -> cancels.get() == 4);
+  }
+
+  @Test
+  void aSourceIsAskedForExactlyWhatThePeerWants() {
+    AtomicLong asked = new AtomicLong();
+    serve(
+        SocketAcceptor.forRequestStream(_ -> numbered(1_000_000, 8).doOnRequest(asked::addAndGet)));
+    assertNumbered(connect().requestStream(payload(0, 4)).take(12_345), 12_345);
+    assertThat(asked).hasValue(12_345);
+  }
+
+  @Test
+  void anOverflowEndsTheConnectionByNameAndTheServerKeepsServing() {
+    RSocketServer.create(SocketAcceptor.forRequestStream(count -> numbered(number(count), 1000)))
+        .bindNow(listening.with(SMALL.pacing(false)));
+    assertThatThrownBy(() -> connect().requestStream(payload(10_000, 4)).blockLast(PATIENCE))
+        .hasMessageContaining("maxQueuedBytes is 4194304");
+    assertNumbered(connect().requestStream(payload(100, 4)), 100);
+  }
+
+  @Test
+  void streamZeroPassesTheFramesThatWait() {
+    CompletableFuture<DuplexConnection> accepted = new CompletableFuture<>();
+    listening.start(c -> Mono.fromRunnable(() -> accepted.complete(c))).block(PATIENCE);
+    DuplexConnection out = calling.connect().block(PATIENCE);
+    for (int i = 0; i < 3000; i++) {
+      out.sendFrame(
+          1, PayloadFrameCodec.encodeNextReleasingPayload(out.alloc(), 1, payload(i, 1000)));
+    }
+    out.sendFrame(0, KeepAliveFrameCodec.encode(out.alloc(), false, 0, Unpooled.EMPTY_BUFFER));
+    List<Integer> streams =
+        accepted
+            .join()
+            .receive()
+            .map(frame -> frame.getInt(0))
+            .take(3001)
+            .collectList()
+            .block(PATIENCE);
+    assertThat(streams.indexOf(0)).isBetween(0, 1500);
+  }
+
+  @Test
+  void whatWasSentBeforeADisposeStillArrives() {
+    AtomicInteger arrived = new AtomicInteger();
+    serve(SocketAcceptor.forFireAndForget(_ -> Mono.fromRunnable(arrived::incrementAndGet)));
+    RSocket socket = connect();
+    numbered(2000, 1000).concatMap(socket::fireAndForget).blockLast(PATIENCE);
+    socket.dispose();
+    await().atMost(PATIENCE).until(() -> arrived.get() == 2000);
+    await().atMost(PATIENCE).until(() -> server.counters().get("connections.open") == 0);
+  }
+
+  @Test
+  void aDisposedServerEndsItsRequestsAndFreesItsName() {
+    Closeable first = serve(SocketAcceptor.forRequestResponse(_ -> Mono.never()));
+    assertThatThrownBy(() -> serve(SocketAcceptor.with(new RSocket() {})))
+        .hasMessageContaining("already listens");
+    CompletableFuture<Payload> pending = connect().requestResponse(payload(1, 4)).toFuture();
+    first.dispose();
+    first.onClose().block(PATIENCE);
+
+    assertThatThrownBy(pending::join).hasCauseInstanceOf(ClosedChannelException.class);
+    assertThatThrownBy(this::connect).isInstanceOf(ConnectionRefusedException.class);
+    Closeable second = serve(SocketAcceptor.forRequestResponse(Mono::just));
+    assertThat(number(connect().requestResponse(payload(7, 4)).block(PATIENCE))).isEqualTo(7);
+    server.close();
+    second.onClose().block(PATIENCE);
+  }
+
+  @Test
+  void aRejectedSetupTellsTheCallerWhy() {
+    serve((_, _) -> Mono.error(new IllegalStateException("not today")));
+    assertThatThrownBy(() -> connect().requestResponse(payload(1, 4)).block(PATIENCE))
+        .isInstanceOf(RejectedSetupException.class)
+        .hasMessageContaining("not today");
+  }
+
+  @Test
+  void aResumableStreamSurvivesTheEndOfItsConnection() {
+    RSocketServer.create(SocketAcceptor.forRequestStream(_ -> numbered(1000, 8)))
+        .resume(new Resume())
+        .bindNow(listening);
+    AtomicReference<DuplexConnection> current = new AtomicReference<>();
+    RSocket socket =
+        RSocketConnector.create()
+            .resume(new Resume().retry(Retry.fixedDelay(100, Duration.ofMillis(10))))
+            .connect(() -> calling.connect().doOnNext(current::set))
+            .block(PATIENCE);
+    DuplexConnection first = current.get();
+    assertNumbered(
+        socket
+            .requestStream(payload(0, 4))
+            .limitRate(100)
+            .doOnNext(
+                next -> {
+                  if (number(next) == 500) {
+                    first.dispose();
+                  }
+                }),
+        1000);
+    assertThat(current.get()).isNotSameAs(first);
+    socket.dispose();
+  }
+
+  private Closeable serve(SocketAcceptor acceptor) {
+    return RSocketServer.create(acceptor).bindNow(listening.with(SMALL));
+  }
+
+  private RSocket connect() {
+    return RSocketConnector.connectWith(calling.with(SMALL)).block(PATIENCE);
+  }
+
+  private static void assertNumbered(Flux<Payload> payloads, long count) {
+    assertThat(
+            payloads
+                .index((i, next) -> i == number(next))
+                .filter(same -> same)
+                .count()
+                .block(PATIENCE))
+        .isEqualTo(count);
+  }
+
+  private static Flux<Payload> numbered(int count, int size) {
+    return Flux.range(0, count).map(i -> payload(i, size));
+  }
+
+  private static Payload payload(int number, int size) {
+    return DefaultPayload.create(ByteBuffer.allocate(size).putInt(0, number));
+  }
+
+  private static int number(Payload payload) {
+    return payload.data().getInt(0);
+  }
+}

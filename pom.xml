@@ -263,6 +263,9 @@
   <profiles>
     <profile>
       <id>full</id>
+      <modules>
+        <module>examples/spring</module>
+      </modules>
       <properties>
         <excluded.tags>none</excluded.tags>
       </properties>
@@ -354,6 +357,7 @@
                 <includes>
                   <include>src/*/java/**/*.java</include>
                   <include>examples/*.java</include>
+                  <include>examples/*/src/*/java/**/*.java</include>
                 </includes>
                 <googleJavaFormat>
                   <version>1.36.1</version>

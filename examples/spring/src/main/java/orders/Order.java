@@ -1,0 +1,3 @@
+package orders;
+
+record Order(int number, String item) {}

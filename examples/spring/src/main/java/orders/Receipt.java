@@ -1,0 +1,3 @@
+package orders;
+
+record Receipt(int number, long server) {}

@@ -63,7 +63,7 @@ class BlockHoundTest {
           .blockingMethodCallback(method -> FOUND.add(new Error(method.toString())))
           .install();
       NodeConfig config = NodeConfig.defaults();
-      byUrl(config.with("drivers", "shm"));
+      byUrl(config.with("drivers", "shm, tcp"));
       byUrl(config.with("drivers", "ibverbs").with("ib.device", "soft"));
       byFixedAddress(config.with("drivers", "tcp").with("secret", "s"));
       FOUND.stream().limit(20).forEach(Throwable::printStackTrace);

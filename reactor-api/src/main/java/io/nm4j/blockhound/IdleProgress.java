@@ -1,6 +1,8 @@
 package io.nm4j.blockhound;
 
 import io.nm4j.core.progress.Progress;
+import io.nm4j.core.progress.Wakeups;
+import io.nm4j.ibverbs.IbverbsDriver;
 import reactor.blockhound.BlockHound;
 import reactor.blockhound.integration.BlockHoundIntegration;
 
@@ -14,5 +16,8 @@ public final class IdleProgress implements BlockHoundIntegration {
     builder.allowBlockingCallsInside(Progress.class.getName(), "keepSpinning");
     builder.allowBlockingCallsInside(Progress.class.getName(), "sleep");
     builder.allowBlockingCallsInside(Progress.class.getName(), "standBy");
+    // Each waits for a thread of its own to end, once the node has nothing left to serve.
+    builder.allowBlockingCallsInside(Wakeups.class.getName(), "close");
+    builder.allowBlockingCallsInside(IbverbsDriver.class.getName(), "close");
   }
 }

@@ -200,9 +200,10 @@ public final class Loop {
     int missed = 1;
     do {
       enter();
-      while (runDeferred() + runCommands() > 0) {
-        Thread.onSpinWait();
-      }
+      int work;
+      do {
+        work = runDeferred() + runCommands();
+      } while (work > 0);
       leave();
       missed = lateCommands.addAndGet(-missed);
     } while (missed != 0);

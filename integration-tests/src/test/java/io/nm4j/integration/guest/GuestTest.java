@@ -26,7 +26,7 @@ import org.junit.platform.launcher.core.LauncherFactory;
  * rxe-vm}. The build never runs those tests on the host. {@code -Dguest=REGEX} picks the ones whose
  * {@code Class#method} contains a match:
  *
- * <pre>mvn test -Pfull -pl integration-tests -am -Dtest=GuestTest -Dguest=SoftRoce</pre>
+ * <pre>mvn package -Pfull -pl integration-tests -am -Dtest=GuestTest -Dguest=SoftRoce</pre>
  */
 @Tag("full")
 class GuestTest {

@@ -6,6 +6,7 @@ module io.nm4j.cli {
   requires io.nm4j.core;
   requires io.nm4j.ffi;
   requires io.nm4j.ranks;
+  requires java.management;
   requires jdk.compiler;
   requires jdk.unsupported;
 

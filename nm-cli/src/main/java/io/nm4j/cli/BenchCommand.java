@@ -53,7 +53,7 @@ final class BenchCommand implements Callable<Integer> {
   @Option(
       names = "--time",
       paramLabel = "TIME",
-      description = "How long to warm up, and then how long to measure. Default: 2s.")
+      description = "How long to warm up at least, and then how long to measure. Default: 2s.")
   String time = "2s";
 
   @Option(names = "--json", description = "Print one JSON object.")

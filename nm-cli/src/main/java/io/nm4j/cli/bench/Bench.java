@@ -2,6 +2,7 @@ package io.nm4j.cli.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.nm4j.ranks.Op;
 import io.nm4j.ranks.World;
 import java.io.IOException;
 import java.util.Arrays;
@@ -19,6 +20,7 @@ import java.util.stream.Collectors;
 public final class Bench {
   private static final int ROUNDS = 9;
   private static final int CHECKED_BYTES = 4 << 20;
+  private static final int MOST_WARM_UPS = 10;
   private static final int MAX_COUNT = 1 << 30;
 
   private final World world;
@@ -87,17 +89,21 @@ public final class Bench {
   }
 
   /**
-   * Runs many short rounds, so that their starts and ends are compiled too. Returns the count, a
+   * Runs many short rounds, so that their starts and ends are compiled too, until the
+   * compiler has left the cores to the two ranks. Returns the count, a
    * power of two, that gives a measured round its share of the time.
    */
   private int warmUp() {
     long time = plan.time().toNanos();
     long share = time / (latency ? ROUNDS + ROUNDS / 2 : ROUNDS);
     long start = System.nanoTime();
+    var compiler = new CompilerWatch();
     int count = 4;
     for (int i = 0; ; i++) {
       long nanos = round(count, i % 4 == 3);
-      if (!agree(System.nanoTime() - start < time)) {
+      long elapsed = System.nanoTime() - start;
+      boolean compiling = anyRank(compiler.isBusy());
+      if (!agree(elapsed < time || (compiling && elapsed < MOST_WARM_UPS * time))) {
         while (agree(count < MAX_COUNT && nanos < share * 2 / 3)) {
           count *= 2;
           nanos = round(count, false);
@@ -114,6 +120,11 @@ public final class Bench {
     long start = System.nanoTime();
     workload.run(count);
     return System.nanoTime() - start;
+  }
+
+  private boolean anyRank(boolean answer) {
+    int[] mine = {answer ? 1 : 0};
+    return Objects.requireNonNull(world.allReduce(mine, Op.MAX).block())[0] == 1;
   }
 
   /** Rank 0's answer, on both ranks. */

@@ -10,6 +10,7 @@ import io.nm4j.core.receive.Inbox;
 import io.nm4j.core.send.Outbox;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
+import io.nm4j.core.wire.PacketWriter;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -18,13 +19,15 @@ import java.lang.foreign.MemorySegment;
  */
 final class FrameReader implements LinkListener {
   private final GateCore gate;
+  private final PacketWriter writer;
   private final Inbox inbox;
   private final Outbox outbox;
   private final GateMemory buffers;
   private final Counter packets;
 
-  FrameReader(GateCore gate) {
+  FrameReader(GateCore gate, PacketWriter writer) {
     this.gate = gate;
+    this.writer = writer;
     inbox = gate.inbox();
     outbox = gate.outbox();
     buffers = gate.memory();
@@ -37,6 +40,7 @@ final class FrameReader implements LinkListener {
   @Override
   public void received(MemorySegment memory, long offset, int length) {
     packets.increment();
+    writer.promiseFlush();
     try {
       if ((length & 7) != 0) {
         throw new MalformedException("a packet of " + length + " bytes, which is not whole words");
@@ -45,7 +49,8 @@ final class FrameReader implements LinkListener {
     } catch (MalformedException e) {
       gate.violated(e);
     }
-    gate.packetRead();
+    // What callbacks wrote for this peer leaves before anything else is polled.
+    writer.keepPromise();
   }
 
   @Override

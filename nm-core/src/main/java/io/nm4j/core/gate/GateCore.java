@@ -235,12 +235,7 @@ public final class GateCore {
     memory.open(chosen);
     onOpen.run();
     schedulePump();
-    return new FrameReader(this);
-  }
-
-  /** Lets what callbacks wrote for this peer leave before anything else is polled. */
-  void packetRead() {
-    writer.flush();
+    return new FrameReader(this, writer);
   }
 
   void writable() {

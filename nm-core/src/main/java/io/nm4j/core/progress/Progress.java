@@ -19,7 +19,6 @@ import java.util.function.Consumer;
 public final class Progress {
   private static final int IDLE_POLLS_PER_CLOCK_READ = 32;
   private static final long DESCRIPTOR_INTERVAL = 50_000;
-  private static final long YIELD_AFTER = 10_000;
   private static final long HAND_OVER_SPIN = 2_000;
   private static final long HAND_OVER_PATIENCE = 50_000;
   private static final long STANDBY_INTERVAL = 1_000_000;
@@ -210,15 +209,13 @@ public final class Progress {
     return work;
   }
 
-  @SuppressWarnings("ThreadPriorityCheck") // The peer that we wait for may need this very core.
+  /**
+   * A spinning thread never yields. Among busy threads each yield would cost it a whole time slice,
+   * and two peers that yield to each other stay on one core; a sleeper is woken at once, on a free
+   * core if there is one.
+   */
   private boolean keepSpinning(long idle) {
-    if (idle >= spinNanos) {
-      return false;
-    }
-    if (idle >= YIELD_AFTER) {
-      Thread.yield();
-    }
-    return true;
+    return idle < spinNanos;
   }
 
   private void sleep() {

@@ -118,7 +118,8 @@ public abstract non-sealed class StreamSend<T> extends Send {
       to.endMessage(size);
     }
     outstanding--;
-    if (!asking) {
+    // A reply to the packet that is being read needs no turn: it leaves when that packet ends.
+    if (!asking && !(outbox.writer.isFlushPromised() && outstanding > batch / 2)) {
       to.wake();
     }
     return true;

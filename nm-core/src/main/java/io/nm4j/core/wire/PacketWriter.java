@@ -23,6 +23,7 @@ public final class PacketWriter {
   private final Counter busy;
   private @Nullable Link link;
   private boolean blocked;
+  private boolean flushPromised;
   private long position;
   private long limit;
   private long payload;
@@ -146,6 +147,20 @@ public final class PacketWriter {
     if (link != null) {
       link.send(0, false);
     }
+  }
+
+  /** Says that {@link #keepPromise} follows soon, so that nobody else need arrange a flush. */
+  public void promiseFlush() {
+    flushPromised = true;
+  }
+
+  public boolean isFlushPromised() {
+    return flushPromised;
+  }
+
+  public void keepPromise() {
+    flushPromised = false;
+    flush();
   }
 
   /** Hands the open packet, if there is one, to the link. */

@@ -6,16 +6,64 @@ module io.nm4j.core {
   requires org.agrona;
   requires org.jctools.core;
 
-  exports io.nm4j.core.counter to io.nm4j, io.nm4j.cli, io.nm4j.ibverbs, io.nm4j.ranks, io.nm4j.shm, io.nm4j.srq, io.nm4j.tcp, io.nm4j.udconnect;
-  exports io.nm4j.core.driver to io.nm4j, io.nm4j.cli, io.nm4j.ibverbs, io.nm4j.ranks, io.nm4j.shm, io.nm4j.srq, io.nm4j.tcp, io.nm4j.udconnect;
-  exports io.nm4j.core.setting to io.nm4j, io.nm4j.cli, io.nm4j.ibverbs, io.nm4j.ranks, io.nm4j.shm, io.nm4j.srq, io.nm4j.tcp, io.nm4j.udconnect;
-  exports io.nm4j.core.time to io.nm4j, io.nm4j.cli, io.nm4j.ibverbs, io.nm4j.ranks, io.nm4j.shm, io.nm4j.srq, io.nm4j.tcp, io.nm4j.udconnect;
-  exports io.nm4j.core to io.nm4j, io.nm4j.ranks;
-  exports io.nm4j.core.failure to io.nm4j, io.nm4j.ranks;
-  exports io.nm4j.core.gate to io.nm4j, io.nm4j.ranks;
-  exports io.nm4j.core.memory to io.nm4j, io.nm4j.ranks;
-  exports io.nm4j.core.progress to io.nm4j, io.nm4j.ranks;
-  exports io.nm4j.core.receive to io.nm4j, io.nm4j.ranks;
-  exports io.nm4j.core.send to io.nm4j, io.nm4j.ranks;
-  exports io.nm4j.core.wire to io.nm4j, io.nm4j.ranks;
+  exports io.nm4j.core.counter to
+      io.nm4j,
+      io.nm4j.cli,
+      io.nm4j.ibverbs,
+      io.nm4j.ranks,
+      io.nm4j.shm,
+      io.nm4j.srq,
+      io.nm4j.tcp,
+      io.nm4j.udconnect;
+  exports io.nm4j.core.driver to
+      io.nm4j,
+      io.nm4j.cli,
+      io.nm4j.ibverbs,
+      io.nm4j.ranks,
+      io.nm4j.shm,
+      io.nm4j.srq,
+      io.nm4j.tcp,
+      io.nm4j.udconnect;
+  exports io.nm4j.core.setting to
+      io.nm4j,
+      io.nm4j.cli,
+      io.nm4j.ibverbs,
+      io.nm4j.ranks,
+      io.nm4j.shm,
+      io.nm4j.srq,
+      io.nm4j.tcp,
+      io.nm4j.udconnect;
+  exports io.nm4j.core.time to
+      io.nm4j,
+      io.nm4j.cli,
+      io.nm4j.ibverbs,
+      io.nm4j.ranks,
+      io.nm4j.shm,
+      io.nm4j.srq,
+      io.nm4j.tcp,
+      io.nm4j.udconnect;
+  exports io.nm4j.core to
+      io.nm4j,
+      io.nm4j.ranks;
+  exports io.nm4j.core.failure to
+      io.nm4j,
+      io.nm4j.ranks;
+  exports io.nm4j.core.gate to
+      io.nm4j,
+      io.nm4j.ranks;
+  exports io.nm4j.core.memory to
+      io.nm4j,
+      io.nm4j.ranks;
+  exports io.nm4j.core.progress to
+      io.nm4j,
+      io.nm4j.ranks;
+  exports io.nm4j.core.receive to
+      io.nm4j,
+      io.nm4j.ranks;
+  exports io.nm4j.core.send to
+      io.nm4j,
+      io.nm4j.ranks;
+  exports io.nm4j.core.wire to
+      io.nm4j,
+      io.nm4j.ranks;
 }

@@ -14,6 +14,10 @@ module io.nm4j {
 
   exports io.nm4j;
   exports io.nm4j.micrometer;
-  exports io.nm4j.flow to io.nm4j.ranks;
-  exports io.nm4j.sibling to io.nm4j.cli, io.nm4j.ranks, io.nm4j.rsocket;
+  exports io.nm4j.flow to
+      io.nm4j.ranks;
+  exports io.nm4j.sibling to
+      io.nm4j.cli,
+      io.nm4j.ranks,
+      io.nm4j.rsocket;
 }

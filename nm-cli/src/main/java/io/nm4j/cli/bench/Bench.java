@@ -89,9 +89,9 @@ public final class Bench {
   }
 
   /**
-   * Runs many short rounds, so that their starts and ends are compiled too, until the
-   * compiler has left the cores to the two ranks. Returns the count, a
-   * power of two, that gives a measured round its share of the time.
+   * Runs many short rounds, so that their starts and ends are compiled too, until the compiler has
+   * left the cores to the two ranks. Returns the count, a power of two, that gives a measured round
+   * its share of the time.
    */
   private int warmUp() {
     long time = plan.time().toNanos();

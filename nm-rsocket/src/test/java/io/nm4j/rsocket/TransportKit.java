@@ -1,0 +1,64 @@
+package io.nm4j.rsocket;
+
+import io.netty.util.ResourceLeakDetector;
+import io.nm4j.Node;
+import io.nm4j.NodeConfig;
+import io.rsocket.Closeable;
+import io.rsocket.test.TransportTest;
+import java.time.Duration;
+import org.assertj.core.api.Assertions;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+
+/** RSocket's own transport tests, between two nodes that have one driver. */
+abstract class TransportKit implements TransportTest {
+  private final String driver;
+  private final NodeConfig config;
+  private Node server;
+  private Node client;
+  private TransportPair<String, Closeable> pair;
+
+  TransportKit(String driver, NodeConfig config) {
+    this.driver = driver;
+    // The kit's verifiers spin on up to twelve threads. A thread that sleeps is woken ahead of
+    // them.
+    this.config = config.with("drivers", driver).with("spin", "0 us");
+  }
+
+  @BeforeEach
+  void connect() {
+    Assertions.assertThat(ResourceLeakDetector.getLevel())
+        .isEqualTo(ResourceLeakDetector.Level.ADVANCED);
+    server = Node.open(config);
+    client = Node.open(config);
+    pair =
+        new TransportPair<>(
+            () -> "kit",
+            (service, _, allocator) ->
+                Nm4jClientTransport.create(client, server.url(), service)
+                    .with(TransportOptions.defaults().allocator(allocator)),
+            (service, allocator) ->
+                Nm4jServerTransport.create(server, service)
+                    .with(TransportOptions.defaults().allocator(allocator)));
+    Assertions.assertThat(client.gate(server.url()).driver()).isEqualTo(driver);
+  }
+
+  @AfterEach
+  @Override
+  public void close() {
+    try (Node _ = server;
+        Node _ = client) {
+      TransportTest.super.close();
+    }
+  }
+
+  @Override
+  public Duration getTimeout() {
+    return Duration.ofSeconds(100);
+  }
+
+  @Override
+  public TransportPair<String, Closeable> getTransportPair() {
+    return pair;
+  }
+}

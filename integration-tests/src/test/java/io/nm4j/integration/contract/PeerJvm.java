@@ -35,8 +35,7 @@ public final class PeerJvm implements AutoCloseable {
     command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
     command.addAll(jvmOptions);
     settings.forEach((name, value) -> command.add("-Dnm4j." + name + "=" + value));
-    command.addAll(
-        List.of("-cp", System.getProperty("java.class.path"), PeerProgram.class.getName()));
+    command.addAll(List.of("-cp", ChildClassPath.VALUE, PeerProgram.class.getName()));
     try {
       process = new ProcessBuilder(command).start();
     } catch (IOException e) {

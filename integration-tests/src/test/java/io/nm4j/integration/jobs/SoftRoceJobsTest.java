@@ -3,6 +3,7 @@ package io.nm4j.integration.jobs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nm4j.cli.Main;
+import io.nm4j.integration.contract.ChildClassPath;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +24,7 @@ class SoftRoceJobsTest {
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(QUICK);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Main.class.getName()));
+    command.addAll(List.of("-cp", ChildClassPath.VALUE, Main.class.getName()));
     command.addAll(List.of("run", "--driver", "ibverbs", "--device", "rxe0"));
     command.addAll(QUICK);
     command.addAll(List.of(arguments));

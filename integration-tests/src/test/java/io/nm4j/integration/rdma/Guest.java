@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nm4j.Node;
 import io.nm4j.NodeConfig;
+import io.nm4j.integration.contract.ChildClassPath;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -61,7 +62,7 @@ final class Guest {
             "-XX:TieredStopAtLevel=1",
             "-XX:+UseSerialGC",
             "-cp",
-            System.getProperty("java.class.path"),
+            ChildClassPath.VALUE,
             main.getName()));
     return command;
   }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nm4j.Gate;
 import io.nm4j.cli.Main;
+import io.nm4j.integration.contract.ChildClassPath;
 import io.nm4j.integration.contract.Payloads;
 import io.nm4j.ranks.World;
 import java.io.IOException;
@@ -43,7 +44,7 @@ class TinyDevShmTest {
   void aJobNeedsNoRoomInDevShmAndLeavesNothingHoweverARankEnds(Stage stage, @TempDir Path temporary)
       throws Exception {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    String classPath = System.getProperty("java.class.path");
+    String classPath = ChildClassPath.VALUE;
     ProcessBuilder builder = new ProcessBuilder("unshare", "--user", "--map-root-user", "--net");
     List<String> command = builder.command();
     command.addAll(List.of("--pid", "--kill-child", "--mount-proc", "sh", "-c", SCRIPT, "sh"));

@@ -21,6 +21,7 @@ public final class Progress {
   private static final long DESCRIPTOR_INTERVAL = 50_000;
   private static final long HAND_OVER_SPIN = 2_000;
   private static final long HAND_OVER_PATIENCE = 50_000;
+  private static final long BORROWER_MEMORY = 10_000_000;
   private static final long STANDBY_INTERVAL = 1_000_000;
 
   private static final int AWAKE = 0;
@@ -40,6 +41,10 @@ public final class Progress {
   private volatile boolean wanted;
   private volatile long spinNanos;
   private long nextDescriptorPoll;
+  private long borrowersUntil;
+
+  /** Whether a borrower has just polled in vain for the whole spin time, which is enough. */
+  private boolean spunOut;
 
   /**
    * Makes the progress thread without starting it.
@@ -133,6 +138,7 @@ public final class Progress {
           return;
         }
         if (!keepSpinning(now - lastWork)) {
+          spunOut = true;
           return;
         }
       }
@@ -192,11 +198,17 @@ public final class Progress {
         long now = timers.now();
         if (tick(now) + work > 0) {
           lastWork = now;
-        } else if (!keepSpinning(now - lastWork)) {
+          spunOut = false;
+        } else if (!keepSpinning(now - lastWork) || spunOut || expectsBorrower(now)) {
           sleep();
         }
       }
     }
+  }
+
+  /** Whether a blocking caller is likely to be back, and to need this thread's core. */
+  private boolean expectsBorrower(long now) {
+    return now < borrowersUntil && loop.isVacant();
   }
 
   /** The part of a cycle that needs the clock or a system call. */
@@ -258,6 +270,7 @@ public final class Progress {
               || !loop.seemsVacant();
     } while (!needed || !taken.compareAndSet(false, true));
     loop.enter();
+    borrowersUntil = timers.now() + BORROWER_MEMORY;
   }
 
   private void release() {

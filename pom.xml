@@ -25,6 +25,7 @@
     <module>nm-disni</module>
     <module>nm-rsocket</module>
     <module>nm-cli</module>
+    <module>benchmarks</module>
     <module>integration-tests</module>
   </modules>
 

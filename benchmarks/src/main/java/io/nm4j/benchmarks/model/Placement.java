@@ -1,0 +1,37 @@
+package io.nm4j.benchmarks.model;
+
+/** How far apart the two cores were during a round. Rounds of different classes never meet. */
+public enum Placement {
+  /** The cores share a cache. */
+  NEAR,
+  /** A cache line crosses a die or a socket. */
+  FAR,
+  /** No floor was read, because the figure does not depend on a pair of this host's cores. */
+  ANY,
+  /** The cores moved or were busy, so the round is not used. */
+  UNSTEADY;
+
+  /** Near floors are some 50 ns and far ones some 200 ns; this is their geometric middle. */
+  private static final double LEAST_FAR_NANOS = 110;
+
+  /** Above this the two processes did not have a core each. */
+  private static final double MOST_FAR_NANOS = 1000;
+
+  private static final double MOST_DISAGREEMENT = 1.5;
+
+  /** Classifies a round by the floors around it, in nanoseconds; both are 0 if none was read. */
+  public static Placement of(double floorBefore, double floorAfter) {
+    double least = Math.min(floorBefore, floorAfter);
+    double most = Math.max(floorBefore, floorAfter);
+    if (most == 0) {
+      return ANY;
+    }
+    if (most > MOST_DISAGREEMENT * least || most > MOST_FAR_NANOS) {
+      return UNSTEADY;
+    }
+    if (most < LEAST_FAR_NANOS) {
+      return NEAR;
+    }
+    return least >= LEAST_FAR_NANOS ? FAR : UNSTEADY;
+  }
+}

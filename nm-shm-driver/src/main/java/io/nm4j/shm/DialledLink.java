@@ -3,10 +3,8 @@ package io.nm4j.shm;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.nm4j.core.driver.DriverHost;
-import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
-import io.nm4j.core.driver.Room;
-import io.nm4j.core.driver.Sharing;
+import io.nm4j.core.driver.PendingLink;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.time.Timers;
 import io.nm4j.ffi.Errno;
@@ -21,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * The dialler's side of a link: it connects, exchanges rings, and from then on stands for the
  * {@link ShmLink} that they make. Owned by the engine.
  */
-final class DialledLink implements Link {
+final class DialledLink extends PendingLink {
   private static final long RETRY_NANOS = MILLISECONDS.toNanos(5);
 
   private final DriverHost host;
@@ -35,8 +33,6 @@ final class DialledLink implements Link {
   // Ours until the link takes them over.
   private @Nullable ControlSocket socket;
   private @Nullable Mapping inbound;
-
-  private @Nullable ShmLink link;
 
   /** Stays in {@code unfinished} for as long as it holds something that {@code links} does not. */
   DialledLink(
@@ -84,27 +80,7 @@ final class DialledLink implements Link {
   }
 
   @Override
-  public boolean claim(int minimum, Room room) {
-    return link != null && link.claim(minimum, room);
-  }
-
-  @Override
-  public void send(int length, boolean more) {
-    if (link != null) {
-      link.send(length, more);
-    }
-  }
-
-  @Override
-  public @Nullable Sharing sharing() {
-    return link == null ? null : link.sharing();
-  }
-
-  @Override
-  public void close() {
-    if (link != null) {
-      link.close();
-    }
+  protected void giveUp() {
     if (socket != null) {
       socket.close();
     }
@@ -133,7 +109,8 @@ final class DialledLink implements Link {
     }
     if (outbound != null) {
       letGo();
-      link = new ShmLink(links, connected, ring, outbound);
+      ShmLink link = new ShmLink(links, connected, ring, outbound);
+      standFor(link);
       link.start(listener);
       listener.connected();
     }

@@ -3,28 +3,25 @@ package io.nm4j.tcp;
 import static java.nio.channels.SelectionKey.OP_CONNECT;
 import static java.nio.channels.SelectionKey.OP_READ;
 
-import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
-import io.nm4j.core.driver.Room;
+import io.nm4j.core.driver.PendingLink;
 import io.nm4j.core.time.Timers;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The dialler's side of a link: it connects twice, greets, and from then on stands for the {@link
  * TcpLink} that the two connections make. Owned by the engine.
  */
-final class DialledLink implements Link {
+final class DialledLink extends PendingLink {
   private final Links links;
   private final Timers timers;
   private final Set<DialledLink> unfinished;
   private final Connection packets;
   private final Connection sentinel;
   private final LinkListener listener;
-  private @Nullable TcpLink link;
 
   /** Stays in {@code unfinished} until {@code links} has taken its connections over. */
   DialledLink(
@@ -57,26 +54,10 @@ final class DialledLink implements Link {
   }
 
   @Override
-  public boolean claim(int minimum, Room room) {
-    return link != null && link.claim(minimum, room);
-  }
-
-  @Override
-  public void send(int length, boolean more) {
-    if (link != null) {
-      link.send(length, more);
-    }
-  }
-
-  @Override
-  public void close() {
-    if (link != null) {
-      link.close();
-    } else {
-      unfinished.remove(this);
-      packets.close();
-      sentinel.close();
-    }
+  protected void giveUp() {
+    unfinished.remove(this);
+    packets.close();
+    sentinel.close();
   }
 
   private void greetIfConnected(Connection connection, Greeting greeting) throws IOException {
@@ -100,7 +81,8 @@ final class DialledLink implements Link {
       throw new ProtocolException("what answers there is not an nm4j node");
     }
     unfinished.remove(this);
-    link = new TcpLink(links, timers, packets, sentinel);
+    TcpLink link = new TcpLink(links, timers, packets, sentinel);
+    standFor(link);
     link.start(listener);
     listener.connected();
   }

@@ -33,6 +33,11 @@ public interface Link {
    */
   void send(int length, boolean more);
 
+  /** The link that does the work once this one has connected. It may be used in place of this. */
+  default Link established() {
+    return this;
+  }
+
   /** How a connected link reaches its peer's memory, if it can. */
   default @Nullable Rdma rdma() {
     return null;

@@ -245,7 +245,7 @@ final class Handshake implements LinkListener {
   private void choose(GateCore gate) {
     over = true;
     table.proven(this);
-    chosenBy = gate.open(link(), driver, peer().allowance());
+    chosenBy = gate.open(link().established(), driver, peer().allowance());
   }
 
   private void refuse(Verdict verdict) {

@@ -1,7 +1,9 @@
 package io.nm4j.core.receive;
 
+import io.nm4j.core.counter.Wait;
 import io.nm4j.core.table.Chain;
 import java.util.ArrayDeque;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,6 +60,16 @@ final class InStream {
 
   boolean isEmpty() {
     return transfer == null && (backlog == null || backlog.messages.isEmpty());
+  }
+
+  void waits(Consumer<Wait> report) {
+    if (!isEmpty() && (transfer == null || !transfer.isWanted())) {
+      int count = backlog().messages.size() + (transfer == null ? 0 : 1);
+      long bytes = backlog().messages.stream().mapToLong(message -> message.length).sum();
+      bytes += transfer == null ? 0 : transfer.length;
+      report.accept(new Wait(Wait.Kind.UNWANTED, space, tag, -1, count, bytes));
+    }
+    receives.snapshot().forEach(receive -> report.accept(receive.waiting()));
   }
 
   boolean isListedAsWaiting() {

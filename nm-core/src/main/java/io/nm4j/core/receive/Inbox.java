@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
+import io.nm4j.core.counter.Wait;
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.memory.GateMemory;
 import io.nm4j.core.memory.Import;
@@ -16,6 +17,7 @@ import io.nm4j.core.wire.PacketWriter;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -180,6 +182,12 @@ public final class Inbox {
       dequeue(stream);
     }
     return taken;
+  }
+
+  /** Tells of each tag that holds messages, and of each receive. It changes nothing. */
+  public void waits(Consumer<Wait> report) {
+    streams.snapshot().forEach(stream -> stream.waits(report));
+    masked.snapshot().forEach(receive -> report.accept(receive.waiting()));
   }
 
   /** The peer holds nothing back any more. */

@@ -1,5 +1,6 @@
 package io.nm4j.core.receive;
 
+import io.nm4j.core.counter.Wait;
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.memory.Regions;
 import io.nm4j.core.progress.Loop;
@@ -7,6 +8,7 @@ import io.nm4j.core.table.Chain;
 import io.nm4j.core.table.TagMap;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +66,14 @@ public final class Matcher {
     for (Topic topic : topics.snapshot()) {
       topic.receives.snapshot().forEach(receive -> receive.fail(why));
     }
+  }
+
+  /** Tells of each any-gate receive. It changes nothing. */
+  public void waits(Consumer<Wait> report) {
+    for (Topic topic : topics.snapshot()) {
+      topic.receives.snapshot().forEach(receive -> report.accept(receive.waiting()));
+    }
+    masked.snapshot().forEach(receive -> report.accept(receive.waiting()));
   }
 
   /** The oldest receive with demand for this stream. */

@@ -1,5 +1,6 @@
 package io.nm4j.core.receive;
 
+import io.nm4j.core.counter.Wait;
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.memory.Region;
 import io.nm4j.core.progress.Loop;
@@ -171,6 +172,11 @@ public abstract class Receive implements Runnable {
 
   final boolean wants() {
     return demand > 0 && state == OPEN && filling == null;
+  }
+
+  final Wait waiting() {
+    Wait.Kind kind = demand > 0 ? Wait.Kind.MESSAGE : Wait.Kind.DEMAND;
+    return new Wait(kind, selector.space(), selector.value(), selector.mask(), 1, 0);
   }
 
   /** Hands over a whole message, and returns whether it was consumed. */

@@ -1,11 +1,13 @@
 package io.nm4j.core.send;
 
+import io.nm4j.core.counter.Wait;
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.setting.Units;
 import io.nm4j.core.table.Chain;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.PacketWriter;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -234,6 +236,15 @@ final class OutStream {
     }
     close(open);
     return 0;
+  }
+
+  void waits(Consumer<Wait> report) {
+    if (offer != null && !offer.pulled) {
+      report.accept(new Wait(Wait.Kind.RENDEZVOUS, space, tag, -1, sends.size(), offer.length));
+    } else if (!sends.isEmpty() && (stalled || place.isChained())) {
+      Wait.Kind kind = stalled ? Wait.Kind.CREDIT : Wait.Kind.LINK;
+      report.accept(new Wait(kind, space, tag, -1, sends.size(), stalled ? inFlight : 0));
+    }
   }
 
   /** Acts on the receiver's reply to the open offer. */

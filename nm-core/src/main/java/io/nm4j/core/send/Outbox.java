@@ -2,6 +2,7 @@ package io.nm4j.core.send;
 
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
+import io.nm4j.core.counter.Wait;
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.memory.GateMemory;
 import io.nm4j.core.progress.Loop;
@@ -13,6 +14,7 @@ import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.PacketWriter;
 import java.util.ArrayDeque;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -182,6 +184,11 @@ public final class Outbox {
     if (stream != null && stream.bounced.isChained()) {
       stream.offerAgain();
     }
+  }
+
+  /** Tells of each tag whose sends are waiting. It changes nothing. */
+  public void waits(Consumer<Wait> report) {
+    streams.snapshot().forEach(stream -> stream.waits(report));
   }
 
   /** Puts the sends of one tag space under a guard. */

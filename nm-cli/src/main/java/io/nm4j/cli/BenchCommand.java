@@ -1,6 +1,9 @@
 package io.nm4j.cli;
 
+import io.nm4j.NodeUrl;
 import io.nm4j.cli.bench.Bench;
+import io.nm4j.cli.bench.BenchClient;
+import io.nm4j.cli.bench.BenchServer;
 import io.nm4j.cli.bench.Plan;
 import io.nm4j.cli.launch.ClassPath;
 import io.nm4j.cli.launch.Job;
@@ -8,6 +11,8 @@ import io.nm4j.cli.launch.Program;
 import io.nm4j.core.setting.Units;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -21,23 +26,36 @@ import picocli.CommandLine.Spec;
 
 @Command(
     name = "bench",
-    description = "Measures the path between two processes on this host, through the public API.",
+    description = "Measures the path between two processes or two hosts, through the public API.",
     sortOptions = false,
     abbreviateSynopsis = true,
-    footer = "%nExample:%n  nm4j bench latency --driver shm --size 8")
+    footer = {
+      "%nExample:",
+      "  nm4j bench latency --driver shm --size 8",
+      "%nBetween two hosts:",
+      "  a$ nm4j bench --serve",
+      "  b$ nm4j bench latency --sweep --peer URL",
+      "  b$ nm4j bench bandwidth --sweep --api buffer --peer URL"
+    })
 final class BenchCommand implements Callable<Integer> {
+  private static final List<String> LEADER_OPTIONS =
+      List.of("--size", "--sweep", "--api", "--time", "--peer", "--json");
+
   @SuppressWarnings("NullAway.Init") // picocli sets it.
   @Spec
   CommandSpec spec;
 
-  @Parameters(paramLabel = "MEASURE", description = "latency, rate or bandwidth.")
-  Plan.Measure measure = Plan.Measure.LATENCY;
+  @Parameters(paramLabel = "MEASURE", arity = "0..1", description = "latency, rate or bandwidth.")
+  Plan.@Nullable Measure measure;
 
   @Option(
       names = "--size",
       paramLabel = "S",
       description = "The size of a message. Default: 8 B, 64 B and 1 MiB for the three measures.")
   @Nullable String size;
+
+  @Option(names = "--sweep", description = "Measure sizes from 8 B up to --size, by default 1 MiB.")
+  boolean sweep;
 
   @Option(
       names = "--api",
@@ -46,6 +64,8 @@ final class BenchCommand implements Callable<Integer> {
         "decoder (default): a Flux each way, with an encoder and a decoder.",
         "message: heap Messages; for latency, a send for each.",
         "block: block() on each send and receive.",
+        "segment: send and receiveInto, between native segments.",
+        "buffer: the same, between node.allocate buffers.",
         "allreduce: the latency of allReduce."
       })
   Plan.Api api = Plan.Api.DECODER;
@@ -53,27 +73,74 @@ final class BenchCommand implements Callable<Integer> {
   @Option(
       names = "--time",
       paramLabel = "TIME",
-      description = "How long to warm up at least, and then how long to measure. Default: 2s.")
-  String time = "2s";
+      description =
+          "How long to warm up at least, and then how long to measure. Default: 2s, or 1s for each size of a sweep.")
+  @Nullable String time;
 
-  @Option(names = "--json", description = "Print one JSON object.")
+  @Option(
+      names = "--serve",
+      description = "Print a URL, and be the far side for whoever is given it.")
+  boolean serve;
+
+  @Option(names = "--peer", paramLabel = "URL", description = "Measure the path to a --serve.")
+  @Nullable String peer;
+
+  @Option(
+      names = "--json",
+      description = "Print one JSON object, or a line with one for each size.")
   boolean json;
 
   @Mixin JvmOptions jvm = new JvmOptions();
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    long bytes = size == null ? measure.usualSize() : read("--size", size, Units::size);
-    Duration length = read("--time", time, Units::duration);
-    Plan plan;
+    if (serve) {
+      if (measure != null
+          || LEADER_OPTIONS.stream()
+              .anyMatch(spec.commandLine().getParseResult()::hasMatchedOption)) {
+        throw misuse("--serve follows its caller: give MEASURE and its options to the other side");
+      }
+      return run(BenchServer.class, 1, List.of());
+    }
+    var arguments = new ArrayList<>(plan().toArguments());
+    if (peer == null) {
+      return run(Bench.class, 2, arguments);
+    }
+    if (api == Plan.Api.ALLREDUCE) {
+      throw misuse("--api allreduce needs the ranks of one job, so it cannot have a --peer");
+    }
     try {
-      plan = new Plan(measure, api, bytes, length, json);
+      arguments.add(NodeUrl.parse(peer).encode());
+    } catch (IllegalArgumentException e) {
+      throw misuse("bad URL for --peer: " + e.getMessage());
+    }
+    return run(BenchClient.class, 1, arguments);
+  }
+
+  private Plan plan() {
+    if (measure == null) {
+      throw misuse("Missing required parameter: 'MEASURE'");
+    }
+    long usualSize = sweep ? Plan.USUAL_SWEEP_END : measure.usualSize();
+    long bytes = size == null ? usualSize : read("--size", size, Units::size);
+    Duration usualTime = Duration.ofSeconds(sweep ? 1 : 2);
+    Duration length = time == null ? usualTime : read("--time", time, Units::duration);
+    try {
+      return new Plan(measure, api, bytes, length, json, sweep);
     } catch (IllegalArgumentException e) {
       throw new ParameterException(spec.commandLine(), e.getMessage(), e);
     }
-    var program =
-        new Program(Bench.class.getName(), ClassPath.tool(), jvm.toList(), plan.toArguments());
-    return Job.run(program, 2, false, Duration.ZERO);
+  }
+
+  /** The tool's own JVM is set up to start fast, so even a lone side gets one of its own. */
+  private int run(Class<?> main, int processes, List<String> arguments)
+      throws IOException, InterruptedException {
+    var program = new Program(main.getName(), ClassPath.tool(), jvm.toList(), arguments);
+    return Job.run(program, processes, false, Duration.ZERO);
+  }
+
+  private ParameterException misuse(String message) {
+    return new ParameterException(spec.commandLine(), message);
   }
 
   private <T> T read(String option, String text, Function<String, T> parser) {

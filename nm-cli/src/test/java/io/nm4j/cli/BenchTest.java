@@ -1,7 +1,9 @@
 package io.nm4j.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -33,8 +35,14 @@ class BenchTest {
   @ParameterizedTest
   @Tag("full")
   @CsvSource({
-    "latency,message", "latency,block", "latency,allreduce",
-    "rate,message", "bandwidth,decoder", "bandwidth,block"
+    "latency,message",
+    "latency,block",
+    "latency,allreduce",
+    "rate,message",
+    "bandwidth,decoder",
+    "bandwidth,block",
+    "bandwidth,buffer",
+    "latency,segment"
   })
   void everyApiMovesTheMessagesThatItCounts(String measure, String api) throws Exception {
     try (var bench =
@@ -46,6 +54,60 @@ class BenchTest {
           .isGreaterThanOrEqualTo(number(json, "count"));
       assertThat(number(json, "median")).isBetween(number(json, "min"), number(json, "max"));
     }
+  }
+
+  @Test
+  @Tag("full")
+  void aServerServesOneCallerAfterAnotherAndOutlivesOneThatDies() throws Exception {
+    try (var server = Tool.start(directory, "bench", "--serve", "--driver", "tcp")) {
+      await().atMost(Tool.PATIENCE).until(() -> server.out().endsWith("\n"));
+      String url = server.out().strip();
+
+      try (var doomed = bench("rate --sweep --size 256m --time 100ms --peer " + url)) {
+        await().atMost(Tool.PATIENCE).until(() -> doomed.out().contains("8 B"));
+      }
+      await().atMost(Tool.PATIENCE).until(() -> server.err().contains("gave up on"));
+
+      try (var sweep = bench("latency --sweep --size 100 --time 20ms --peer " + url)) {
+        assertThat(sweep.expectStatus(0).out().lines().map(l -> l.strip().replaceAll(" +", " ")))
+            .satisfiesExactly(
+                line -> assertThat(line).isEqualTo("latency over tcp, api decoder"),
+                line -> assertThat(line).isEqualTo("size median ns p50 p99 p99.9"),
+                line -> assertThat(line).matches("8 B( \\d+){4}"),
+                line -> assertThat(line).matches("64 B( \\d+){4}"),
+                line -> assertThat(line).matches("100 B( \\d+){4}"));
+      }
+      try (var stream = bench("bandwidth --api buffer --time 20ms --json --peer " + url)) {
+        String json = stream.expectStatus(0).out();
+        assertThat(json).contains("\"driver\":\"tcp\"").doesNotContain("floor");
+        assertThat(number(json.substring(json.lastIndexOf('{')), "messages.received"))
+            .isGreaterThanOrEqualTo(number(json, "count"));
+      }
+
+      server.process.destroy();
+      server.expectStatus(128 + 15);
+      try (var late = bench("latency -Dnm4j.peer.timeout=200ms --peer " + url)) {
+        assertThat(late.expectStatus(1).err()).startsWith("nm4j: ").doesNotContain("\tat ");
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @Tag("full")
+  @CsvSource({
+    "--json, MEASURE",
+    "--serve --size 8, to the other side",
+    "latency --peer nonsense, bad URL for --peer",
+    "latency --api allreduce --peer nonsense, ranks of one job"
+  })
+  void optionsThatCannotWorkAreRefusedByName(String options, String complaint) throws Exception {
+    try (var bench = bench(options)) {
+      assertThat(bench.expectStatus(2).err()).contains(complaint);
+    }
+  }
+
+  private Tool bench(String options) throws IOException {
+    return Tool.start(directory, ("bench " + options).split(" "));
   }
 
   private static double number(String json, String name) {

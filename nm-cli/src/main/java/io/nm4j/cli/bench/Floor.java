@@ -1,11 +1,9 @@
 package io.nm4j.cli.bench;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import io.nm4j.ranks.World;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -15,7 +13,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.Objects;
 
 /**
  * The least latency there can be between the two ranks: they bounce one cache line. It changes
@@ -32,30 +29,26 @@ final class Floor {
   /** Long enough for both progress threads to stop spinning and leave the cores to us. */
   private static final Duration SETTLE = Duration.ofMillis(5);
 
-  private final World world;
+  private final Pair pair;
   private final MemorySegment line;
 
-  Floor(World world) throws IOException {
-    this.world = world;
-    byte[] name =
-        world.rank() == 0
-            ? Files.createTempFile("nm4j-floor", null).toString().getBytes(UTF_8)
-            : null;
-    Path file =
-        Path.of(new String(Objects.requireNonNull(world.broadcast(name, 0).block()), UTF_8));
+  Floor(Pair pair) throws IOException {
+    this.pair = pair;
+    String mine = pair.leads() ? Files.createTempFile("nm4j-floor", null).toString() : "";
+    Path file = Path.of(mine + pair.swap(mine));
     try (FileChannel channel = FileChannel.open(file, READ, WRITE)) {
       line = channel.map(FileChannel.MapMode.READ_WRITE, 0, Long.BYTES, Arena.global());
-      world.barrier().block();
+      pair.meet();
     } finally {
       Files.deleteIfExists(file);
     }
   }
 
-  /** Nanoseconds one way, on rank 0: the median of short batches. */
+  /** Nanoseconds one way, on the leader: the median of short batches. */
   double measure() throws InterruptedException {
-    world.barrier().block();
+    pair.meet();
     Thread.sleep(SETTLE);
-    if (world.rank() != 0) {
+    if (!pair.leads()) {
       for (long seen = 0; (seen = awaitChange(seen)) != STOP; ) {
         WORD.setRelease(line, 0L, ++seen);
       }

@@ -1,12 +1,11 @@
 package io.nm4j.cli.bench;
 
 import io.nm4j.Gate;
-import io.nm4j.ranks.World;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import reactor.core.publisher.Flux;
 
-/** A stream from rank 0 to rank 1, which acknowledges the last message. */
+/** A stream from the leader to the other side, which acknowledges the last message. */
 final class OneWay implements Workload {
   private static final long DATA = 1;
   private static final long ACK = 2;
@@ -22,9 +21,9 @@ final class OneWay implements Workload {
   /** The constant payload many times over: a source that neither counts nor boxes. */
   private final byte[][] run = new byte[8192][];
 
-  OneWay(World world, Plan.Api api, Payloads payloads) {
-    this.peer = world.gate(1 - world.rank());
-    this.sends = world.rank() == 0;
+  OneWay(Pair pair, Plan.Api api, Payloads payloads) {
+    this.peer = pair.peer();
+    this.sends = pair.leads();
     this.api = api;
     this.payloads = payloads;
     Arrays.fill(run, payloads.constant);

@@ -13,7 +13,7 @@ import java.util.SplittableRandom;
  */
 final class Payloads implements Encoder<byte[]>, Decoder<byte[]> {
   final byte[] constant;
-  private boolean checking;
+  private final boolean checking;
   private long sent;
   private long received;
 
@@ -21,12 +21,9 @@ final class Payloads implements Encoder<byte[]>, Decoder<byte[]> {
   @SuppressWarnings("UnusedVariable")
   private long sum;
 
-  Payloads(int size) {
-    constant = numbered(size, -1);
-  }
-
-  void check(boolean on) {
-    checking = on;
+  Payloads(int size, boolean checking) {
+    this.constant = numbered(size, -1);
+    this.checking = checking;
   }
 
   boolean isChecking() {

@@ -7,26 +7,27 @@ import io.nm4j.ranks.World;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Round trips, one at a time, in each style of the API. Rank 0 serves first. */
+/** Round trips, one at a time, in each style of the API. The leader serves first. */
 final class PingPong implements Workload {
   private static final long BALL = 1;
 
-  private final World world;
+  private final @Nullable World world;
   private final Gate peer;
   private final boolean serves;
   private final Plan.Api api;
   private final Payloads payloads;
   private final Stopwatch stopwatch;
 
-  PingPong(World world, Plan.Api api, Payloads payloads, Stopwatch stopwatch) {
-    this.world = world;
-    this.peer = world.gate(1 - world.rank());
-    this.serves = world.rank() == 0;
+  PingPong(Pair pair, Plan.Api api, Payloads payloads, Stopwatch stopwatch) {
+    this.world = pair.world();
+    this.peer = pair.peer();
+    this.serves = pair.leads();
     this.api = api;
     this.payloads = payloads;
     this.stopwatch = stopwatch;
@@ -38,7 +39,8 @@ final class PingPong implements Workload {
       case DECODER -> pipeline(count);
       case MESSAGE -> sendForEach(count);
       case BLOCK -> blocking(count);
-      case ALLREDUCE -> allReduce(count);
+      case ALLREDUCE -> allReduce(Objects.requireNonNull(world, "allReduce needs a job"), count);
+      case SEGMENT, BUFFER -> throw new IllegalStateException(api + " has a workload of its own");
     }
   }
 
@@ -96,7 +98,7 @@ final class PingPong implements Workload {
     }
   }
 
-  private void allReduce(int count) {
+  private void allReduce(World world, int count) {
     long[] values = new long[payloads.constant.length / Long.BYTES];
     Arrays.fill(values, world.rank() + 1);
     for (int i = 0; i < count; i++) {

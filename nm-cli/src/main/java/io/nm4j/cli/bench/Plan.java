@@ -3,9 +3,16 @@ package io.nm4j.cli.bench;
 import io.nm4j.core.setting.Units;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 
-/** What to measure, and how to print it. */
-public record Plan(Measure measure, Api api, long size, Duration time, boolean json) {
+/**
+ * What to measure, and how to print it.
+ *
+ * @param size the size of a message, or of the largest in a sweep
+ */
+public record Plan(
+    Measure measure, Api api, long size, Duration time, boolean json, boolean sweep) {
+  public static final long USUAL_SWEEP_END = 1 << 20;
   private static final long MAX_SIZE = 256 << 20;
 
   /** The quantity. Rate and bandwidth are one stream, at different usual sizes. */
@@ -30,7 +37,9 @@ public record Plan(Measure measure, Api api, long size, Duration time, boolean j
     DECODER,
     MESSAGE,
     BLOCK,
-    ALLREDUCE
+    ALLREDUCE,
+    SEGMENT,
+    BUFFER
   }
 
   public Plan {
@@ -45,17 +54,29 @@ public record Plan(Measure measure, Api api, long size, Duration time, boolean j
     }
   }
 
-  static Plan parse(String[] arguments) {
+  static Plan parse(String... arguments) {
     return new Plan(
         Measure.valueOf(arguments[0]),
         Api.valueOf(arguments[1]),
         Long.parseLong(arguments[2]),
         Duration.parse(arguments[3]),
-        Boolean.parseBoolean(arguments[4]));
+        Boolean.parseBoolean(arguments[4]),
+        Boolean.parseBoolean(arguments[5]));
   }
 
   public List<String> toArguments() {
     return List.of(
-        measure.name(), api.name(), Long.toString(size), time.toString(), Boolean.toString(json));
+        measure.name(),
+        api.name(),
+        Long.toString(size),
+        time.toString(),
+        Boolean.toString(json),
+        Boolean.toString(sweep));
+  }
+
+  /** A sweep has 8 B, then 64 B and each fourfold of that, and ends on the plan's own size. */
+  List<Integer> sizes() {
+    IntStream smaller = IntStream.iterate(8, s -> sweep && s < size, s -> Math.max(64, 4 * s));
+    return IntStream.concat(smaller, IntStream.of((int) size)).boxed().toList();
   }
 }

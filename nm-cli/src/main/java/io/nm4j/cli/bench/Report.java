@@ -8,30 +8,39 @@ import java.util.StringJoiner;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The outcome of a benchmark, for people and for programs.
  *
  * @param count the messages, round trips or reductions of the timed rounds
  * @param nanosEach each round's time for one of them, least first
- * @param counters how each rank's counters grew over the timed rounds
+ * @param floors null between two hosts
+ * @param counters how each side's counters grew over the timed rounds
  */
 record Report(
     Plan plan,
+    int size,
     String driver,
     long count,
     List<Double> nanosEach,
     Histogram laps,
-    double floorBefore,
-    double floorAfter,
+    @Nullable Floors floors,
     List<SortedMap<String, Long>> counters) {
+
+  /** In nanoseconds. */
+  record Floors(double before, double after) {
+    boolean agree() {
+      return Math.max(before, after) < 1.5 * Math.min(before, after);
+    }
+  }
 
   String toText() {
     var text = new StringBuilder();
     text.append(
         format(
             "%s of %s over %s, api %s%n",
-            lower(plan.measure()), Units.formatSize(plan.size()), driver, lower(plan.api())));
+            lower(plan.measure()), Units.formatSize(size), driver, lower(plan.api())));
     String figure = isLatency() ? "%.0f" : "%.3g";
     text.append(
         format(
@@ -48,14 +57,18 @@ record Report(
               "  p50 %.0f ns, p99 %.0f ns, p99.9 %.0f ns (with a clock read each time)%n",
               percentile(50), percentile(99), percentile(99.9)));
     }
-    text.append(format("  floor %.0f ns before, %.0f ns after", floorBefore, floorAfter));
-    if (!floorsAgree()) {
-      text.append("; the cores moved or were busy, so run it again");
-    } else if (isLatency()) {
-      text.append(
-          format("; latency is %.1f times that", 2 * median() / (floorBefore + floorAfter)));
+    if (floors != null) {
+      text.append(format("  floor %.0f ns before, %.0f ns after", floors.before, floors.after));
+      if (!floors.agree()) {
+        text.append("; the cores moved or were busy, so run it again");
+      } else if (isLatency()) {
+        double floor = (floors.before + floors.after) / 2;
+        text.append(format("; latency is %.1f times that", median() / floor));
+      }
+      text.append(format("%n"));
     }
-    text.append(format("%n%n  %-32s %14s %14s%n", "counters", "rank 0", "rank 1"));
+    List<String> sides = floors == null ? List.of("here", "peer") : List.of("rank 0", "rank 1");
+    text.append(format("%n  %-32s %14s %14s%n", "counters", sides.get(0), sides.get(1)));
     var names = new TreeSet<String>();
     counters.forEach(rank -> names.addAll(rank.keySet()));
     for (String name : names) {
@@ -69,10 +82,37 @@ record Report(
     return text.toString();
   }
 
+  String toSweepHeading() {
+    String columns =
+        isLatency()
+            ? format("%12s%12s%12s%12s", "median ns", "p50", "p99", "p99.9")
+            : format("%12s%12s", "GB/s", "M/s");
+    return format(
+        "%s over %s, api %s%n%10s%s%s%n",
+        lower(plan.measure()),
+        driver,
+        lower(plan.api()),
+        "size",
+        columns,
+        floors == null ? "" : "   floors, ns");
+  }
+
+  String toSweepLine() {
+    double nanos = nanosEach.get(nanosEach.size() / 2);
+    String columns =
+        isLatency()
+            ? format(
+                "%12.0f%12.0f%12.0f%12.0f",
+                median(), percentile(50), percentile(99), percentile(99.9))
+            : format("%12.3f%12.4f", size / nanos, 1000 / nanos);
+    String floor = floors == null ? "" : format("%8.0f%5.0f", floors.before, floors.after);
+    return format("%10s%s%s%n", Units.formatSize(size), columns, floor);
+  }
+
   String toJson() {
     var json = new StringJoiner(",", "{", "}\n");
     json.add(format("\"measure\":\"%s\",\"api\":\"%s\"", lower(plan.measure()), lower(plan.api())));
-    json.add(format("\"driver\":\"%s\",\"size\":%d,\"count\":%d", driver, plan.size(), count));
+    json.add(format("\"driver\":\"%s\",\"size\":%d,\"count\":%d", driver, size, count));
     json.add(format("\"unit\":\"%s\",\"median\":%.6g", unit(), median()));
     json.add(format("\"min\":%.6g,\"max\":%.6g", least(), most()));
     if (isLatency()) {
@@ -81,8 +121,10 @@ record Report(
               "\"p50\":%.1f,\"p99\":%.1f,\"p999\":%.1f",
               percentile(50), percentile(99), percentile(99.9)));
     }
-    json.add(format("\"floorBeforeNs\":%.1f,\"floorAfterNs\":%.1f", floorBefore, floorAfter));
-    json.add("\"floorsAgree\":" + floorsAgree());
+    if (floors != null) {
+      json.add(format("\"floorBeforeNs\":%.1f,\"floorAfterNs\":%.1f", floors.before, floors.after));
+      json.add("\"floorsAgree\":" + floors.agree());
+    }
     json.add(
         counters.stream()
             .map(Report::toJson)
@@ -100,10 +142,6 @@ record Report(
     return plan.measure() == Plan.Measure.LATENCY;
   }
 
-  private boolean floorsAgree() {
-    return Math.max(floorBefore, floorAfter) < 1.5 * Math.min(floorBefore, floorAfter);
-  }
-
   private String unit() {
     return switch (plan.measure()) {
       case LATENCY -> "ns";
@@ -116,7 +154,7 @@ record Report(
     return switch (plan.measure()) {
       case LATENCY -> plan.api() == Plan.Api.ALLREDUCE ? nanos : nanos / 2;
       case RATE -> 1000 / nanos;
-      case BANDWIDTH -> plan.size() / nanos;
+      case BANDWIDTH -> size / nanos;
     };
   }
 

@@ -1,7 +1,10 @@
 package io.nm4j.cli.bench;
 
-/** What both ranks do in one round. */
-interface Workload {
-  /** Exchanges a number of messages, or of round trips. Returns on rank 0 once all have arrived. */
+/** What both sides do in one round. */
+interface Workload extends AutoCloseable {
+  /** Exchanges a number of messages, or of round trips. The leader waits until all have arrived. */
   void run(int count);
+
+  @Override
+  default void close() {}
 }

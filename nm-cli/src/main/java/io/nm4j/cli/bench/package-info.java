@@ -1,4 +1,4 @@
-/** The two ranks of {@code nm4j bench}, and what they measure. */
+/** The two sides of {@code nm4j bench}, and what they measure. */
 @NullMarked
 package io.nm4j.cli.bench;
 

@@ -1,0 +1,33 @@
+package io.nm4j.cli.bench;
+
+import io.nm4j.Gate;
+import reactor.core.publisher.Flux;
+
+/** A stream between native segments, with a window of sends and one of receives in flight. */
+record SegmentStream(Pair pair, Slots slots) implements Workload {
+  private static final long DATA = 1;
+  private static final long ACK = 2;
+
+  @Override
+  public void run(int count) {
+    Gate peer = pair.peer();
+    if (pair.leads()) {
+      Flux.range(0, count)
+          .flatMap(i -> peer.send(DATA, slots.source(i)), slots.inFlight())
+          .blockLast();
+      peer.receiveOne(ACK).block();
+    } else {
+      Flux.range(0, count)
+          .flatMap(
+              i -> peer.receiveInto(DATA, slots.target(i)).doOnNext(n -> slots.received(i, n)),
+              slots.inFlight())
+          .blockLast();
+      peer.send(ACK, new byte[0]).block();
+    }
+  }
+
+  @Override
+  public void close() {
+    slots.close();
+  }
+}

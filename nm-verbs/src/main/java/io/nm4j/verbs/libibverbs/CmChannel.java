@@ -43,12 +43,7 @@ public final class CmChannel implements Resource {
           "this machine has no RDMA device; Soft-RoCE makes one of any Ethernet interface:"
               + " \"rdma link add rxe0 type rxe netdev eth0\"");
     }
-    if (CmFunction.LIBRARY.isEmpty()) {
-      throw new VerbsException(
-          VerbsException.ENODEV,
-          "cannot load %s; install rdma-core (on Debian, librdmacm1)"
-              .formatted(CmFunction.LIBRARY_NAME));
-    }
+    CmFunction.LIBRARY.requireLoaded();
     long pointer = CmFunction.RDMA_CREATE_EVENT_CHANNEL.call();
     if (pointer == 0) {
       int errno = Errno.last();

@@ -32,7 +32,7 @@ final class CmDevices {
 
     @Override
     public String toString() {
-      return CmFunction.LIBRARY_NAME + ", which owns the device";
+      return CmFunction.LIBRARY + ", which owns the device";
     }
   }
 }

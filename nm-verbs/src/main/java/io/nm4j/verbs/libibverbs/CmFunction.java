@@ -1,19 +1,11 @@
 package io.nm4j.verbs.libibverbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.nm4j.ffi.Errno;
-import io.nm4j.ffi.Native;
 import io.nm4j.verbs.VerbsException;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.SymbolLookup;
-import java.lang.invoke.MethodHandle;
-import java.util.Arrays;
 import java.util.Locale;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
-/** The functions of librdmacm, called in the same shape as a {@link Function}. For any thread. */
+/** The functions of librdmacm. Safe for any thread. */
 enum CmFunction {
   RDMA_CREATE_EVENT_CHANNEL,
   RDMA_DESTROY_EVENT_CHANNEL,
@@ -31,33 +23,15 @@ enum CmFunction {
   RDMA_REJECT,
   RDMA_DISCONNECT;
 
-  static final String LIBRARY_NAME = "librdmacm.so.1";
-  static final Optional<SymbolLookup> LIBRARY = Native.library(LIBRARY_NAME);
-
-  private static final FunctionDescriptor SHAPE =
-      FunctionDescriptor.of(
-          JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG);
-
-  @SuppressWarnings("ImmutableEnumChecker") // A cache: racing threads bind the same function.
-  private volatile @Nullable MethodHandle handle;
+  static final Library LIBRARY = new Library("librdmacm.so.1", "librdmacm1");
 
   String symbol() {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  /** Returns the raw result, of which only the low half counts if it is an {@code int}. */
+  /** See {@link Library#call}. */
   long call(long... arguments) {
-    MethodHandle bound = handle;
-    if (bound == null) {
-      bound = Native.downcallErrno(LIBRARY.orElseThrow(), symbol(), SHAPE);
-      handle = bound;
-    }
-    long[] a = Arrays.copyOf(arguments, 6);
-    try {
-      return (long) bound.invokeExact(a[0], a[1], a[2], a[3], a[4], a[5]);
-    } catch (Throwable t) {
-      throw Native.unchecked(t);
-    }
+    return LIBRARY.call(symbol(), arguments);
   }
 
   /** Calls a function that returns 0 if it could do {@code what}. */

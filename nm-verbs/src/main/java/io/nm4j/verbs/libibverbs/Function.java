@@ -1,24 +1,11 @@
 package io.nm4j.verbs.libibverbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.nm4j.ffi.Errno;
-import io.nm4j.ffi.Native;
 import io.nm4j.verbs.VerbsException;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.SymbolLookup;
-import java.lang.invoke.MethodHandle;
-import java.util.Arrays;
 import java.util.Locale;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
-/**
- * The exported functions of libibverbs. Safe for any thread.
- *
- * <p>All their arguments are integers or pointers, which travel in six registers, so one shape of
- * call serves them all and the JVM generates one stub.
- */
+/** The exported functions of libibverbs. Safe for any thread. */
 enum Function {
   IBV_GET_DEVICE_LIST,
   IBV_FREE_DEVICE_LIST,
@@ -54,30 +41,16 @@ enum Function {
   IBV_ATTACH_MCAST,
   IBV_DETACH_MCAST;
 
-  /** The unversioned name exists only where the development package is installed. */
-  static final String LIBRARY_NAME = "libibverbs.so.1";
-
-  static final Optional<SymbolLookup> LIBRARY = Native.library(LIBRARY_NAME);
-
-  private static final FunctionDescriptor SHAPE =
-      FunctionDescriptor.of(
-          JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG);
-
-  @SuppressWarnings("ImmutableEnumChecker") // A cache: racing threads bind the same function.
-  private volatile @Nullable MethodHandle handle;
+  static final Library LIBRARY =
+      new Library("libibverbs.so.1", "libibverbs1 and ibverbs-providers");
 
   String symbol() {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  /** Returns the raw result, of which only the low half counts if it is an {@code int}. */
+  /** See {@link Library#call}. */
   long call(long... arguments) {
-    long[] a = Arrays.copyOf(arguments, 6);
-    try {
-      return (long) handle().invokeExact(a[0], a[1], a[2], a[3], a[4], a[5]);
-    } catch (Throwable t) {
-      throw Native.unchecked(t);
-    }
+    return LIBRARY.call(symbol(), arguments);
   }
 
   /** Calls a function that returns a pointer, which is null if it cannot do {@code what}. */
@@ -101,20 +74,5 @@ enum Function {
   VerbsException failure(String what, int errno) {
     return new VerbsException(
         errno, "cannot %s: %s failed: %s".formatted(what, symbol(), Errno.describe(errno)));
-  }
-
-  private MethodHandle handle() {
-    MethodHandle bound = handle;
-    if (bound == null) {
-      SymbolLookup library = LIBRARY.orElseThrow();
-      if (library.find(symbol()).isEmpty()) {
-        throw new VerbsException(
-            VerbsException.EOPNOTSUPP,
-            "%s has no %s; install rdma-core 32 or later".formatted(LIBRARY_NAME, symbol()));
-      }
-      bound = Native.downcallErrno(library, symbol(), SHAPE);
-      handle = bound;
-    }
-    return bound;
   }
 }

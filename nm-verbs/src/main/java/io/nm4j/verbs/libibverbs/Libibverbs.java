@@ -4,7 +4,6 @@ import static io.nm4j.ffi.Native.MEMORY;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.nm4j.ffi.Errno;
-import io.nm4j.ffi.Native;
 import io.nm4j.verbs.Device;
 import io.nm4j.verbs.Verbs;
 import io.nm4j.verbs.VerbsException;
@@ -22,15 +21,7 @@ public final class Libibverbs implements Verbs {
    * @throws VerbsException if it cannot be used here, saying why and what to do
    */
   public static Verbs load() {
-    if (Function.LIBRARY.isEmpty()) {
-      throw new VerbsException(
-          VerbsException.ENODEV,
-          Native.unavailable()
-              .orElse(
-                  "cannot load "
-                      + Function.LIBRARY_NAME
-                      + "; install rdma-core (on Debian, libibverbs1 and ibverbs-providers)"));
-    }
+    Function.LIBRARY.requireLoaded();
     return new Libibverbs();
   }
 

@@ -100,8 +100,7 @@ class HeaderTest {
 
   @Test
   void everyFunctionIsExported() {
-    assertThat(Function.values())
-        .allMatch(function -> Function.LIBRARY.orElseThrow().find(function.symbol()).isPresent());
+    assertThat(Function.values()).allMatch(function -> Function.LIBRARY.has(function.symbol()));
   }
 
   @Test
@@ -112,8 +111,7 @@ class HeaderTest {
 
     assertThat(claims).hasSizeGreaterThan(100);
     assertThat(compile()).isEmpty();
-    assertThat(CmFunction.values())
-        .allMatch(function -> CmFunction.LIBRARY.orElseThrow().find(function.symbol()).isPresent());
+    assertThat(CmFunction.values()).allMatch(function -> CmFunction.LIBRARY.has(function.symbol()));
   }
 
   @Test

@@ -4,7 +4,6 @@ import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
@@ -19,7 +18,6 @@ public final class Epoll implements AutoCloseable {
   static final int EPOLLIN = 1;
   static final int EPOLL_CTL_ADD = 1;
   static final int EPOLL_CTL_DEL = 2;
-  static final short POLLIN = 1;
 
   /** Packed on x86-64 only. */
   static final StructLayout EPOLL_EVENT =
@@ -31,26 +29,15 @@ public final class Epoll implements AutoCloseable {
           : MemoryLayout.structLayout(
               JAVA_INT.withName("events"), JAVA_LONG_UNALIGNED.withName("data"));
 
-  static final StructLayout POLLFD =
-      MemoryLayout.structLayout(
-          JAVA_INT.withName("fd"), JAVA_SHORT.withName("events"), JAVA_SHORT.withName("revents"));
-  static final StructLayout TIMESPEC =
-      MemoryLayout.structLayout(JAVA_LONG.withName("tv_sec"), JAVA_LONG.withName("tv_nsec"));
-
   private static final long EVENT_BYTES = EPOLL_EVENT.byteSize();
   private static final long EVENTS = EPOLL_EVENT.byteOffset(groupElement("events"));
   private static final long DATA = EPOLL_EVENT.byteOffset(groupElement("data"));
-  private static final long POLLFD_FD = POLLFD.byteOffset(groupElement("fd"));
-  private static final long POLLFD_EVENTS = POLLFD.byteOffset(groupElement("events"));
-  private static final long SECONDS = TIMESPEC.byteOffset(groupElement("tv_sec"));
-  private static final long NANOS = TIMESPEC.byteOffset(groupElement("tv_nsec"));
-  private static final long NANOS_PER_SECOND = 1_000_000_000;
+
   private static final int BATCH = 256;
 
   private static final Libc CREATE = new Libc("epoll_create1");
   private static final Libc CONTROL = new Libc("epoll_ctl");
   private static final Libc WAIT = new Libc("epoll_wait");
-  private static final Libc PPOLL = new Libc("ppoll");
 
   private final MemorySegment events = Arena.ofAuto().allocate(BATCH * EVENT_BYTES, Long.BYTES);
   private volatile int epoll;
@@ -81,7 +68,9 @@ public final class Epoll implements AutoCloseable {
   public int poll(int[] readyFds) {
     int count = WAIT.call(epoll, events.address(), Math.min(readyFds.length, BATCH), 0);
     if (count < 0) {
-      throwUnlessInterrupted(WAIT);
+      if (Errno.last() != Errno.EINTR) {
+        throw WAIT.failure();
+      }
       return 0;
     }
     for (int i = 0; i < count; i++) {
@@ -97,20 +86,7 @@ public final class Epoll implements AutoCloseable {
    */
   public void await(long timeoutNanos) {
     // An epoll set is itself pollable, and unlike epoll_wait, ppoll takes nanoseconds.
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment watched = arena.allocate(POLLFD);
-      watched.set(JAVA_INT, POLLFD_FD, epoll);
-      watched.set(JAVA_SHORT, POLLFD_EVENTS, POLLIN);
-      MemorySegment timeout = MemorySegment.NULL;
-      if (timeoutNanos >= 0) {
-        timeout = arena.allocate(TIMESPEC);
-        timeout.set(JAVA_LONG, SECONDS, timeoutNanos / NANOS_PER_SECOND);
-        timeout.set(JAVA_LONG, NANOS, timeoutNanos % NANOS_PER_SECOND);
-      }
-      if (PPOLL.call(watched.address(), 1, timeout.address(), 0) < 0) {
-        throwUnlessInterrupted(PPOLL);
-      }
-    }
+    Readiness.await(epoll, timeoutNanos);
   }
 
   /** Closes the set, but not the descriptors in it. May be called twice. */
@@ -120,12 +96,6 @@ public final class Epoll implements AutoCloseable {
     if (open >= 0) {
       epoll = -1;
       Fd.close(open);
-    }
-  }
-
-  private static void throwUnlessInterrupted(Libc function) {
-    if (Errno.last() != Errno.EINTR) {
-      throw function.failure();
     }
   }
 }

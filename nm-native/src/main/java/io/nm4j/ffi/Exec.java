@@ -1,19 +1,14 @@
 package io.nm4j.ffi;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 import java.util.List;
 
 /** Turns this process into another program, which keeps its id, environment and descriptors. */
 public final class Exec {
-  private static final MethodHandle EXECV =
-      Native.downcallErrno(
-          Native.libc(), "execv", FunctionDescriptor.of(JAVA_INT, ADDRESS, ADDRESS));
+  private static final Libc EXECV = new Libc("execv");
 
   private Exec() {}
 
@@ -24,12 +19,10 @@ public final class Exec {
       for (int i = 0; i < command.size(); i++) {
         argv.setAtIndex(ADDRESS, i, arena.allocateFrom(command.get(i)));
       }
-      var _ = (int) EXECV.invokeExact(argv.getAtIndex(ADDRESS, 0), argv);
+      EXECV.call(argv.getAtIndex(ADDRESS, 0).address(), argv.address(), 0, 0);
       return new NativeException("execv of " + command.getFirst(), Errno.last());
     } catch (NativeException unavailable) {
       return unavailable;
-    } catch (Throwable thrown) {
-      throw Native.unchecked(thrown);
     }
   }
 }

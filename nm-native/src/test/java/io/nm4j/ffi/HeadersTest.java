@@ -24,9 +24,11 @@ class HeadersTest {
           Epoll.class,
           Errno.class,
           Fd.class,
+          InheritedSocket.class,
           Limits.class,
           Mapping.class,
           MemoryFile.class,
+          Readiness.class,
           UnixMessage.class,
           UnixSocket.class);
   private static final List<String> OURS = List.of("WOULD_BLOCK", "NO_FD", "HUNG_UP");

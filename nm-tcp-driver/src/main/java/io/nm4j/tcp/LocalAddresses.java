@@ -11,6 +11,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the {@code tcp.address} setting into addresses to listen on and to give to peers. */
 final class LocalAddresses {
@@ -43,7 +44,7 @@ final class LocalAddresses {
     if (name.equals(LOOPBACK)) {
       return List.of(InetAddress.getLoopbackAddress());
     }
-    NetworkInterface device = NetworkInterface.getByName(name);
+    NetworkInterface device = device(name);
     if (device == null) {
       return List.of(InetAddress.getByName(name));
     }
@@ -52,6 +53,17 @@ final class LocalAddresses {
       throw new SocketException("that interface has no routable address");
     }
     return addresses;
+  }
+
+  /** A setting is read in lower case, and names such as {@code enP2p1s0} are not. */
+  private static @Nullable NetworkInterface device(String name) throws SocketException {
+    NetworkInterface exact = NetworkInterface.getByName(name);
+    return exact != null
+        ? exact
+        : NetworkInterface.networkInterfaces()
+            .filter(device -> device.getName().equalsIgnoreCase(name))
+            .findFirst()
+            .orElse(null);
   }
 
   /** What peers dial to reach a socket that is bound to {@code bound}. */

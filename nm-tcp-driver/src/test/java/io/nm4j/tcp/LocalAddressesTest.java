@@ -6,6 +6,7 @@ import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.util.List;
+import java.util.Locale;
 import org.junit.jupiter.api.Test;
 
 class LocalAddressesTest {
@@ -31,5 +32,12 @@ class LocalAddressesTest {
     List<InetAddress> advertised = LocalAddresses.advertised(InetAddress.ofLiteral("0.0.0.0"));
     assertThat(advertised).allMatch(ip -> ip instanceof Inet4Address && !ip.isAnyLocalAddress());
     assertThat(advertised.getLast().isLoopbackAddress()).isTrue();
+  }
+
+  @Test
+  void anInterfaceIsFoundInAnyLetterCase() throws Exception {
+    String device = NetworkInterface.getByInetAddress(LOOPBACK).getName();
+    assertThat(LocalAddresses.resolve(List.of(device.toUpperCase(Locale.ROOT))))
+        .startsWith(LOOPBACK);
   }
 }

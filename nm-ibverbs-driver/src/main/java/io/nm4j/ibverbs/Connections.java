@@ -179,7 +179,13 @@ final class Connections implements AutoCloseable {
     List<RcLink> links = List.copyOf(byQueuePair.values());
     links.forEach(link -> link.fail(reason));
     retirement.close();
-    links.forEach(RcLink::reportLoss);
+    for (RcLink link : links) {
+      try {
+        destroy(link);
+      } catch (VerbsException e) {
+        // The port is already known to have failed, and its device moves no more data.
+      }
+    }
   }
 
   @Override
@@ -237,8 +243,11 @@ final class Connections implements AutoCloseable {
   private void destroy(RcLink link) {
     byQueuePair.remove(link.terms().queuePair());
     queuePairCount.add(-1);
-    queuePairs.destroy(link.queuePair);
-    link.sends.abandon();
-    link.reportLoss();
+    try {
+      queuePairs.destroy(link.queuePair);
+    } finally {
+      link.sends.abandon();
+      link.reportLoss();
+    }
   }
 }

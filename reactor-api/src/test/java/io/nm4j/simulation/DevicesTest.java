@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nm4j.PeerLostException;
+import io.nm4j.RegisteredBuffer;
 import io.nm4j.softhca.Adapter;
 import io.nm4j.softhca.Profile;
 import io.nm4j.verbs.Device;
@@ -182,6 +183,27 @@ class DevicesTest {
       cluster.fabric.partition(cut, peer.adapter);
 
       send(cluster, cluster.node(first, together(first, second)), peer, 8);
+    }
+  }
+
+  @Test
+  void aDeviceThatFailsDuringAReadLetsGoOfTheBuffer() {
+    SimulatedNode sender = cluster.node(Profile.ROCE);
+    SimulatedNode receiver = cluster.node(Profile.ROCE);
+    try (RegisteredBuffer source = sender.node.allocate(1 << 20);
+        RegisteredBuffer target = receiver.node.allocate(1 << 20)) {
+      var _ = sender.gate(receiver).send(Traffic.TAG, source.segment()).toFuture();
+      var received = receiver.node.receiveInto(Traffic.TAG, target.segment()).toFuture();
+      cluster.await(
+          Traffic.LONG, () -> receiver.node.counters().getOrDefault("access.rdma", 0L) > 0);
+
+      receiver.adapter.fail();
+      var _ = receiver.gate(receiver).send(Traffic.TAG, new byte[8]).toFuture();
+
+      cluster.await(Traffic.LONG, received::isDone);
+      assertThat(received.join()).isEqualTo(8);
+      cluster.await(Traffic.LONG, target.onIdle().toFuture()::isDone);
+      cluster.close();
     }
   }
 

@@ -1,6 +1,5 @@
 package io.nm4j.verbs.libibverbs;
 
-
 import io.nm4j.ffi.Errno;
 import io.nm4j.verbs.VerbsException;
 import java.util.Locale;

@@ -10,6 +10,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Operators;
 
 /** One operation on a peer's memory for each subscription. It starts at the first request. */
 final class AccessMono<T> extends EngineMono<T> {
@@ -57,7 +58,7 @@ final class AccessMono<T> extends EngineMono<T> {
 
     @Override
     public void request(long count) {
-      if (!requested.getAndSet(true)) {
+      if (Operators.validate(count) && !requested.getAndSet(true)) {
         arrive();
       }
     }

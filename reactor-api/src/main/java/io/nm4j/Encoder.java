@@ -1,8 +1,8 @@
 package io.nm4j;
 
 /**
- * Writes a value where it will travel, with no copy. It runs on the progress thread and must not
- * block. If it throws, that send fails and no part of the message arrives.
+ * Writes a value as a message, with no array of its own. It runs on the progress thread and must
+ * not block. If it throws, that send fails and no part of the message arrives.
  *
  * @param <T> the value
  */

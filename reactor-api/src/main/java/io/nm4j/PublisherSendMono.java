@@ -1,12 +1,10 @@
 package io.nm4j;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.gate.GateCore;
 import io.nm4j.core.send.StreamSend;
 import io.nm4j.flow.Signals;
-import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -138,11 +136,11 @@ final class PublisherSendMono<T> extends Mono<Void> {
     }
 
     @Override
-    protected void encode(T element, MemorySegment memory, long offset, int size) {
+    protected void encode(T element, byte[] target, int offset, int size) {
       if (encoder == null) {
-        MemorySegment.copy((byte[]) element, 0, memory, JAVA_BYTE, offset, size);
+        System.arraycopy((byte[]) element, 0, target, offset, size);
       } else {
-        view.lendTo(encoder, element, memory, offset, size);
+        view.lendTo(encoder, element, target, offset, size);
       }
     }
 
@@ -154,7 +152,7 @@ final class PublisherSendMono<T> extends Mono<Void> {
       if (scratch.length < size || scratch.length / 4 > size) {
         scratch = new byte[size];
       }
-      view.lendTo(encoder, element, MemorySegment.ofArray(scratch), 0, size);
+      view.lendTo(encoder, element, scratch, 0, size);
       return scratch;
     }
 

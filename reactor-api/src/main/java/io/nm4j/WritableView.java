@@ -1,10 +1,14 @@
 package io.nm4j;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.invoke.MethodHandles.byteArrayViewVarHandle;
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.nm4j.core.progress.Loop;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
+import java.util.Arrays;
 import java.util.Objects;
 
 /**
@@ -15,10 +19,13 @@ import java.util.Objects;
  */
 public final class WritableView {
   private static final int NOT_LENT = -1;
+  private static final VarHandle SHORT = byteArrayViewVarHandle(short[].class, LITTLE_ENDIAN);
+  private static final VarHandle INT = byteArrayViewVarHandle(int[].class, LITTLE_ENDIAN);
+  private static final VarHandle LONG = byteArrayViewVarHandle(long[].class, LITTLE_ENDIAN);
 
   private final Loop loop;
-  private MemorySegment memory = MemorySegment.NULL;
-  private long start;
+  private byte[] bytes = {};
+  private int start;
   private int length = NOT_LENT;
 
   /**
@@ -30,11 +37,10 @@ public final class WritableView {
     this.loop = loop;
   }
 
-  @SuppressWarnings("MemorySegmentReferenceEquality")
-  <T> void lendTo(Encoder<T> encoder, T value, MemorySegment memory, long start, int length) {
-    // A reference store costs a fence under G1, and the memory seldom changes.
-    if (this.memory != memory) {
-      this.memory = memory;
+  <T> void lendTo(Encoder<T> encoder, T value, byte[] bytes, int start, int length) {
+    // A reference store costs a fence under G1, and the array seldom changes.
+    if (this.bytes != bytes) {
+      this.bytes = bytes;
     }
     this.start = start;
     this.length = length;
@@ -59,22 +65,22 @@ public final class WritableView {
 
   /** Writes one byte. */
   public void putByte(int offset, byte value) {
-    memory.set(JAVA_BYTE, at(offset, Byte.BYTES), value);
+    bytes[at(offset, Byte.BYTES)] = value;
   }
 
   /** Writes two bytes. */
   public void putShort(int offset, short value) {
-    memory.set(Layouts.SHORT, at(offset, Short.BYTES), value);
+    SHORT.set(bytes, at(offset, Short.BYTES), value);
   }
 
   /** Writes four bytes. */
   public void putInt(int offset, int value) {
-    memory.set(Layouts.INT, at(offset, Integer.BYTES), value);
+    INT.set(bytes, at(offset, Integer.BYTES), value);
   }
 
   /** Writes eight bytes. */
   public void putLong(int offset, long value) {
-    memory.set(Layouts.LONG, at(offset, Long.BYTES), value);
+    LONG.set(bytes, at(offset, Long.BYTES), value);
   }
 
   /** Writes four bytes. */
@@ -90,26 +96,27 @@ public final class WritableView {
   /** Copies {@code length} bytes of an array to {@code offset}. */
   public void copyFrom(int offset, byte[] source, int sourceOffset, int length) {
     Objects.checkFromIndexSize(sourceOffset, length, source.length);
-    MemorySegment.copy(source, sourceOffset, memory, JAVA_BYTE, at(offset, length), length);
+    System.arraycopy(source, sourceOffset, bytes, at(offset, length), length);
   }
 
   /** Copies {@code length} bytes of a segment to {@code offset}. */
   public void copyFrom(int offset, MemorySegment source, long sourceOffset, int length) {
     int before = filled;
-    long target = at(offset, length);
+    int target = at(offset, length);
     int after = filled;
     // The source may refuse, and the encoder may carry on.
     filled = before;
-    MemorySegment.copy(source, sourceOffset, memory, target, length);
+    MemorySegment.copy(source, JAVA_BYTE, sourceOffset, bytes, target, length);
     filled = after;
   }
 
   /** Fills the whole message from an array of numbers. */
   void copyFrom(Object array, ValueLayout element, int count) {
-    MemorySegment.copy(array, 0, memory, element, at(0, (int) element.byteSize() * count), count);
+    int target = at(0, (int) element.byteSize() * count);
+    MemorySegment.copy(array, 0, MemorySegment.ofArray(bytes), element, target, count);
   }
 
-  private long at(int offset, int size) {
+  private int at(int offset, int size) {
     Objects.checkFromIndexSize(offset, size, length());
     if (offset > filled) {
       zeroUpTo(offset);
@@ -119,12 +126,6 @@ public final class WritableView {
   }
 
   private void zeroUpTo(int end) {
-    int at = filled;
-    for (; at <= end - Long.BYTES; at += Long.BYTES) {
-      memory.set(Layouts.LONG, start + at, 0L);
-    }
-    for (; at < end; at++) {
-      memory.set(JAVA_BYTE, start + at, (byte) 0);
-    }
+    Arrays.fill(bytes, start + filled, start + end, (byte) 0);
   }
 }

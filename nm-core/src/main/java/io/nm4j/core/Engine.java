@@ -24,6 +24,7 @@ import io.nm4j.core.time.Timers;
 import io.nm4j.core.wire.Allowance;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.NodeId;
+import io.nm4j.core.wire.Stage;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -80,6 +81,7 @@ public final class Engine {
             new Token(token),
             loop,
             matcher,
+            new Stage(),
             regions,
             drivers,
             idleDrivers,

@@ -110,13 +110,8 @@ final class Peer extends Receive {
   // This receive outlasts the collectives, which count themselves. It must not keep the engine from
   // being lent to a blocking thread in between.
   @Override
-  protected void registered() {
-    gate.loop().operationClosed();
-  }
-
-  @Override
-  protected void unregistered() {
-    gate.loop().operationOpened();
+  protected boolean isStanding() {
+    return true;
   }
 
   private void ask() {

@@ -186,12 +186,7 @@ final class Referee extends Receive {
 
   // No subscriber waits for this receive, so it must not keep the engine from being lent.
   @Override
-  protected void registered() {
-    job.loop.operationClosed();
-  }
-
-  @Override
-  protected void unregistered() {
-    job.loop.operationOpened();
+  protected boolean isStanding() {
+    return true;
   }
 }

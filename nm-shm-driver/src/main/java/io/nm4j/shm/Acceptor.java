@@ -15,6 +15,7 @@ import java.lang.System.Logger.Level;
 import java.util.LinkedHashMap;
 import java.util.SequencedMap;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 
 /** The listening socket, and the callers that have not yet sent a ring. Owned by the engine. */
 final class Acceptor {
@@ -28,7 +29,7 @@ final class Acceptor {
 
   private final DriverHost host;
   private final Links links;
-  private final int capacity;
+  private final IntSupplier capacity;
   private final Consumer<ShmLink> onAccepted;
   private final long timeoutNanos;
   private final Counter strays;
@@ -38,7 +39,11 @@ final class Acceptor {
   private boolean warned;
 
   Acceptor(
-      DriverHost host, Links links, String socketName, int capacity, Consumer<ShmLink> onAccepted) {
+      DriverHost host,
+      Links links,
+      String socketName,
+      IntSupplier capacity,
+      Consumer<ShmLink> onAccepted) {
     this.host = host;
     this.links = links;
     this.capacity = capacity;
@@ -116,7 +121,7 @@ final class Acceptor {
       if (outbound == null) {
         return;
       }
-      inbound = socket.offerRing(capacity);
+      inbound = socket.offerRing(capacity.getAsInt());
     } catch (UnusableException | NativeException e) {
       if (e instanceof NativeException ours) {
         warnOnce(ours);

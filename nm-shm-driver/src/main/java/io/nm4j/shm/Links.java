@@ -22,9 +22,9 @@ final class Links {
 
   final Counter doorbells;
   final Counter ringFull;
+  final Timers timers;
 
   private final Counter polledLevel;
-  private final Timers timers;
   private final Timers.Timer reaper;
   private final Set<ShmLink> open = new LinkedHashSet<>();
   private final List<ShmLink> retired = new ArrayList<>();
@@ -74,6 +74,10 @@ final class Links {
       }
     }
     return true;
+  }
+
+  int size() {
+    return open.size();
   }
 
   void add(ShmLink link) {

@@ -9,7 +9,8 @@ import java.lang.invoke.VarHandle;
  * The layout of one direction of a link, which a {@link RingWriter} and a {@link RingReader} share.
  *
  * <pre>
- *   0  consumed        the reader's position, published once in each eighth of the ring
+ *   0  consumed        the reader's position, published each 64 KiB or eighth of the ring
+ *   8  elastic         set by a reader that lets its writer go back to the start early
  * 128  reader asleep   raised by the reader; whoever lowers it for the reader rings the doorbell
  * 256  writer asleep   the same, for a writer that waits for room
  * 512  records         a power of two of bytes
@@ -25,6 +26,7 @@ import java.lang.invoke.VarHandle;
 final class Ring {
   // Two lines apart, because processors fetch lines in pairs.
   static final int CONSUMED = 0;
+  static final int ELASTIC = 8;
   static final int READER_ASLEEP = 128;
   static final int WRITER_ASLEEP = 256;
   static final int RECORDS = 512;
@@ -41,6 +43,14 @@ final class Ring {
   static final int MIN_CAPACITY = 64 << 10;
 
   static final int MAX_CAPACITY = 64 << 20;
+
+  /** A ring of this size or more is elastic; see {@link Laps}. */
+  static final int LONG_LAP = 32 << 20;
+
+  static final int SHORT_LAP = 2 << 20;
+
+  /** The most that is queued in an elastic ring, so that a message never waits behind more. */
+  static final int ELASTIC_DEPTH = SHORT_LAP / 2;
 
   private static final VarHandle WORD = JAVA_LONG.varHandle().withInvokeExactBehavior();
 

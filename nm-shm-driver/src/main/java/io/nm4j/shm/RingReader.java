@@ -20,6 +20,7 @@ final class RingReader {
   private final long base;
   private final long records;
   private final int capacity;
+  private final int reportInterval;
   private long position;
   private long reported;
 
@@ -30,7 +31,9 @@ final class RingReader {
     base = ring.address();
     records = base + Ring.RECORDS;
     capacity = (int) (ring.size() - Ring.RECORDS);
+    reportInterval = Math.min(capacity / 8, 64 << 10);
     header = records;
+    Ring.store(base + Ring.ELASTIC, capacity >= Ring.LONG_LAP ? 1 : 0);
   }
 
   int capacity() {
@@ -67,7 +70,7 @@ final class RingReader {
    */
   boolean consume(int length) {
     advance(Ring.span(length));
-    if (position - reported < capacity >> 3) {
+    if (position - reported < reportInterval) {
       return false;
     }
     reported = position;

@@ -7,6 +7,7 @@ import static io.nm4j.shm.Ring.LINE;
 import io.nm4j.core.driver.Room;
 import io.nm4j.ffi.Mapping;
 import io.nm4j.ffi.Native;
+import java.util.function.LongSupplier;
 
 /**
  * The writing end of a {@link Ring}. Nothing that the reader stores can move a write outside the
@@ -19,6 +20,7 @@ final class RingWriter {
   private final long base;
   private final long records;
   private final int capacity;
+  private final Laps laps;
 
   /** Where the next record goes. The header there is ours, and empty. */
   private long position;
@@ -29,22 +31,37 @@ final class RingWriter {
   /** How far headers were emptied ahead of need. A hint: a loan may have dirtied them since. */
   private long cleared;
 
+  /** The reader's position at our last look. */
+  private long consumed;
+
+  /** Where the short lap ends. */
+  private long turn;
+
+  /** The stretch that the last wrap left out. It takes up positions, but queues nothing. */
+  private long gapStart;
+
+  private int gap;
   private boolean corrupt;
 
-  RingWriter(Mapping ring) {
+  RingWriter(Mapping ring, LongSupplier clock) {
+    laps = new Laps(clock);
     base = ring.address();
     records = base + Ring.RECORDS;
     capacity = (int) (ring.size() - Ring.RECORDS);
-    limit = (long) capacity - LINE;
+    limit = Math.min(capacity - LINE, Ring.ELASTIC_DEPTH);
+    turn = capacity >= Ring.LONG_LAP ? Ring.SHORT_LAP : Long.MAX_VALUE;
   }
 
   /** Lends all the room there is in one piece, up to the largest packet, if that is enough. */
   boolean claim(int minimum, Room room) {
+    if (position >= turn) {
+      endShortLap();
+    }
     if (limit - position < 2L * MAX_SPAN && !hasRoom(minimum)) {
       return false;
     }
     if (untilEnd() < Ring.span(minimum)) {
-      advance(Ring.WRAP, untilEnd());
+      wrap();
     }
     int span = (int) Math.min(limit - position, Math.min(untilEnd(), MAX_SPAN));
     room.set(Native.MEMORY, address(position) + HEADER, span - HEADER);
@@ -53,13 +70,14 @@ final class RingWriter {
 
   /** Looks at the reader's position, and says whether a claim would succeed. */
   boolean hasRoom(int minimum) {
-    long consumed = Ring.load(base + Ring.CONSUMED);
-    long newLimit = consumed + capacity - LINE;
-    if (newLimit < limit || consumed > position || consumed % LINE != 0) {
+    long reported = Ring.load(base + Ring.CONSUMED);
+    if (reported < consumed || reported > position || reported % LINE != 0) {
       corrupt = true;
       return false;
     }
-    limit = newLimit;
+    consumed = reported;
+    long queued = Ring.ELASTIC_DEPTH + (consumed <= gapStart ? (long) gap : 0);
+    limit = consumed + Math.min(capacity - LINE, isElastic() ? queued : capacity);
     int span = Ring.span(minimum);
     return limit - position >= (untilEnd() < span ? untilEnd() + span : span);
   }
@@ -101,6 +119,27 @@ final class RingWriter {
     Ring.lower(base + Ring.WRITER_ASLEEP);
   }
 
+  private boolean isElastic() {
+    return Ring.load(base + Ring.ELASTIC) != 0;
+  }
+
+  private void endShortLap() {
+    long lapStart = position & -capacity;
+    turn = lapStart + capacity + Ring.SHORT_LAP;
+    boolean startIsFree = consumed - lapStart >= 2L * MAX_SPAN;
+    if (isElastic() && startIsFree && !laps.shouldGoOn(records)) {
+      wrap();
+      // Makes the claim look again.
+      limit = position;
+    }
+  }
+
+  private void wrap() {
+    gapStart = position;
+    gap = untilEnd();
+    advance(Ring.WRAP, gap);
+  }
+
   private void advance(long header, int span) {
     long following = address(position + span);
     if (Ring.load(following) != EMPTY) {
@@ -108,6 +147,9 @@ final class RingWriter {
     }
     Ring.store(address(position), header);
     position += span;
+    if (following == records) {
+      laps.begin();
+    }
   }
 
   private int untilEnd() {

@@ -19,16 +19,20 @@ public final class ShmDriver implements Driver {
   static final Setting<Long> RING =
       Setting.size(
           "shm.ring",
-          "512 KiB",
+          "32 MiB",
           Ring.MIN_CAPACITY,
           Ring.MAX_CAPACITY,
           "The ring that this node reads for each peer on its host, rounded down to a power of"
-              + " two.");
+              + " two. Unless set, it is 2 MiB with a heap under 1 GiB, and 512 KiB from the fifth"
+              + " link on.");
 
   public static final List<Setting<?>> SETTINGS = List.of(RING);
 
+  private static final int LARGE_RINGS = 4;
+  private static final int SMALL_RING = 512 << 10;
+  private static final long ROOMY_HEAP = 1L << 30;
+
   private final DriverHost host;
-  private final int capacity;
   private final ShmAddress address;
   private final Links links;
   private final Set<DialledLink> dialling = new LinkedHashSet<>();
@@ -37,10 +41,9 @@ public final class ShmDriver implements Driver {
 
   private ShmDriver(DriverHost host) {
     this.host = host;
-    capacity = (int) Long.highestOneBit(host.settings().get(RING));
     address = ShmAddress.local(host.random().nextLong());
     links = new Links(host.timers(), host.counters());
-    acceptor = new Acceptor(host, links, address.socketName(), capacity, this::offer);
+    acceptor = new Acceptor(host, links, address.socketName(), this::ringBytes, this::offer);
   }
 
   /** Starts to listen. */
@@ -98,6 +101,18 @@ public final class ShmDriver implements Driver {
     }
   }
 
+  /** A large ring is faster, as {@link Laps} explains, but a node can afford only a few. */
+  private int ringBytes() {
+    int bytes = (int) Long.highestOneBit(host.settings().get(RING));
+    if (host.settings().has(RING)) {
+      return bytes;
+    }
+    if (links.size() >= LARGE_RINGS) {
+      return SMALL_RING;
+    }
+    return Runtime.getRuntime().maxMemory() >= ROOMY_HEAP ? bytes : Ring.SHORT_LAP;
+  }
+
   private void offer(ShmLink link) {
     LinkListener listener = host.accept(this, link);
     if (listener == null) {
@@ -116,7 +131,7 @@ public final class ShmDriver implements Driver {
 
     @Override
     public Link dial(LinkListener listener) throws UnusableException {
-      DialledLink link = new DialledLink(host, links, dialling, socketName, capacity, listener);
+      DialledLink link = new DialledLink(host, links, dialling, socketName, ringBytes(), listener);
       link.connect();
       return link;
     }

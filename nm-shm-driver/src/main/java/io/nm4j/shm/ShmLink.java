@@ -56,7 +56,7 @@ final class ShmLink implements Link {
     this.inbound = inbound;
     this.outbound = outbound;
     this.reader = new RingReader(inbound);
-    this.writer = new RingWriter(outbound);
+    this.writer = new RingWriter(outbound, links.timers::now);
     this.buffers = new SharedBuffers(socket);
     socket.onReadable(this::onSocketReadable);
     links.add(this);
@@ -102,6 +102,11 @@ final class ShmLink implements Link {
       // Unfenced, so it may miss; but it lets the reader start on a long batch early.
       ringBell();
     }
+  }
+
+  @Override
+  public boolean isCheap() {
+    return true;
   }
 
   @Override

@@ -22,7 +22,7 @@ class RingTest {
   private final MemorySegment memory =
       Arena.ofAuto().allocate(Ring.RECORDS + Ring.MIN_CAPACITY, Ring.LINE);
   private final Mapping ring = new Mapping(memory.address(), memory.byteSize());
-  private final RingWriter writer = new RingWriter(ring);
+  private final RingWriter writer = new RingWriter(ring, () -> 0);
   private final RingReader reader = new RingReader(ring);
   private final Room room = new Room();
 

@@ -208,6 +208,10 @@ final class TcpLink implements Link {
       links.giveBack(output);
       output = null;
     }
+    stopWaitingForRoom();
+  }
+
+  private void stopWaitingForRoom() {
     if (stalled) {
       stalled = false;
       packets.await(OP_READ);
@@ -238,7 +242,8 @@ final class TcpLink implements Link {
     if (state == State.OPEN) {
       state = State.FAILING;
       failure = reason;
-      dropOutput();
+      // The output may be on loan, so it stays until the end.
+      stopWaitingForRoom();
       deadline.setIn(0);
     } else if (state == State.LINGERING) {
       end();

@@ -3,7 +3,6 @@ package io.nm4j.service;
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.send.Outbox;
 import io.nm4j.core.send.StreamSend;
-import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -29,8 +28,8 @@ final class Marker extends StreamSend<byte[]> {
   }
 
   @Override
-  protected void encode(byte[] element, MemorySegment memory, long offset, int size) {
-    MemorySegment.copy(MemorySegment.ofArray(element), 0, memory, offset, size);
+  protected void encode(byte[] element, byte[] target, int offset, int size) {
+    System.arraycopy(element, 0, target, offset, size);
   }
 
   @Override

@@ -33,6 +33,14 @@ public interface Link {
    */
   void send(int length, boolean more);
 
+  /**
+   * Whether a loan holds nothing that another link could use, and a packet costs next to nothing.
+   * The engine then keeps a loan open ahead of need, and does not hold a reply back for company.
+   */
+  default boolean isCheap() {
+    return false;
+  }
+
   /** The link that does the work once this one has connected. It may be used in place of this. */
   default Link established() {
     return this;

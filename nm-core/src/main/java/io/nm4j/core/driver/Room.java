@@ -9,8 +9,12 @@ public final class Room {
   private int capacity;
 
   /** Describes native memory. The offset and the capacity are multiples of 8. */
+  @SuppressWarnings("MemorySegmentReferenceEquality")
   public void set(MemorySegment memory, long offset, int capacity) {
-    this.memory = memory;
+    // A reference store costs a fence under G1, and the memory seldom changes.
+    if (this.memory != memory) {
+      this.memory = memory;
+    }
     this.offset = offset;
     this.capacity = capacity;
   }

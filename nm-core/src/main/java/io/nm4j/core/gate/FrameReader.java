@@ -82,8 +82,15 @@ final class FrameReader implements LinkListener {
         continue;
       }
       int length = checked(Frame.number(header), Math.min(end - at, Frame.EAGER_LIMIT));
-      inbox.message(space, tag, memory, at, length);
+      long payload = at;
       at += Frame.padded(length);
+      if (at == end && type == Frame.MESSAGE) {
+        writer.hurry();
+      }
+      inbox.message(space, tag, memory, payload, length);
+      if (type == Frame.NEXT && at < end) {
+        at = inbox.run(space, tag, memory, at, end);
+      }
     }
   }
 

@@ -7,6 +7,7 @@ import io.nm4j.core.progress.Loop;
 import io.nm4j.core.receive.Matcher;
 import io.nm4j.core.wire.Allowance;
 import io.nm4j.core.wire.NodeId;
+import io.nm4j.core.wire.Stage;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,7 @@ public record GateContext(
     Token token,
     Loop loop,
     Matcher matcher,
+    Stage stage,
     Regions regions,
     List<Driver> drivers,
     Map<String, String> idleDrivers,

@@ -52,7 +52,7 @@ public final class GateCore {
   private final Loop loop;
   private final @Nullable Contact contact;
   private final Counters counters = new Counters();
-  private final PacketWriter writer = new PacketWriter(counters);
+  private final PacketWriter writer;
   private final GateMemory memory;
   private final Inbox inbox;
   private final Outbox outbox;
@@ -84,6 +84,7 @@ public final class GateCore {
     this.contact = contact;
     this.holdsToken = holdsToken;
     loop = node.loop();
+    writer = new PacketWriter(node.stage(), counters);
     Halves owner = new Halves();
     memory =
         new GateMemory(

@@ -15,14 +15,20 @@ import java.util.function.Consumer;
  * longer, then sleeps. A thread that is about to block may borrow the loop instead, if no other
  * subscriber waits: it then polls for its own signal, and the progress thread stands by until the
  * loans stop. Safe for any thread.
+ *
+ * <p>A spinning thread never yields. Among busy threads each yield would cost it a whole time
+ * slice, and two peers that yield to each other stay on one core; a sleeper is woken at once, on a
+ * free core if there is one.
  */
 public final class Progress {
-  private static final int IDLE_POLLS_PER_CLOCK_READ = 32;
+  private static final int IDLE_POLLS_PER_CLOCK_READ = 128;
   private static final long DESCRIPTOR_INTERVAL = 50_000;
   private static final long HAND_OVER_SPIN = 2_000;
   private static final long HAND_OVER_PATIENCE = 50_000;
   private static final long BORROWER_MEMORY = 10_000_000;
   private static final long STANDBY_INTERVAL = 1_000_000;
+
+  private static final int LOANS_PER_POLL = 256;
 
   private static final int AWAKE = 0;
   private static final int ASLEEP = 1;
@@ -137,7 +143,7 @@ public final class Progress {
         if (now - began >= patience || Thread.currentThread().isInterrupted()) {
           return;
         }
-        if (!keepSpinning(now - lastWork)) {
+        if (now - lastWork >= spinNanos) {
           spunOut = true;
           return;
         }
@@ -149,7 +155,7 @@ public final class Progress {
 
   public void giveBack() {
     // Calls that succeed at once never reach the clock, and timers must not starve behind them.
-    if (loans.get() % 256 == 0) {
+    if (loans.get() % LOANS_PER_POLL == 0) {
       pollOnce();
     }
     boolean unfinished = !loop.isVacant() || loop.isStopping();
@@ -199,7 +205,7 @@ public final class Progress {
         if (tick(now) + work > 0) {
           lastWork = now;
           spunOut = false;
-        } else if (!keepSpinning(now - lastWork) || spunOut || expectsBorrower(now)) {
+        } else if (now - lastWork >= spinNanos || spunOut || expectsBorrower(now)) {
           sleep();
         }
       }
@@ -221,15 +227,6 @@ public final class Progress {
     return work;
   }
 
-  /**
-   * A spinning thread never yields. Among busy threads each yield would cost it a whole time slice,
-   * and two peers that yield to each other stay on one core; a sleeper is woken at once, on a free
-   * core if there is one.
-   */
-  private boolean keepSpinning(long idle) {
-    return idle < spinNanos;
-  }
-
   private void sleep() {
     if (loop.isStopping() || !loop.arm()) {
       return;
@@ -243,18 +240,23 @@ public final class Progress {
     long nanos = deadline == Long.MAX_VALUE ? -1 : Math.max(0, deadline - timers.now());
     sleeps.increment();
     release();
-    wakeups.sleep(nanos);
-    awakenings.increment();
-    rest.set(AWAKE);
-    if (taken.compareAndSet(false, true)) {
-      loop.enter();
-    } else {
-      standBy();
+    try {
+      wakeups.sleep(nanos);
+    } finally {
+      rest.set(AWAKE);
+      if (taken.compareAndSet(false, true)) {
+        loop.enter();
+      } else {
+        standBy();
+      }
     }
+    awakenings.increment();
     nextDescriptorPoll = 0;
   }
 
-  /** Waits, outside the loop, until it is needed or a whole interval passes with no loan. */
+  /**
+   * Waits, outside the loop, until it is needed, or the loans of an interval are too few to poll.
+   */
   private void standBy() {
     boolean needed;
     do {
@@ -265,7 +267,7 @@ public final class Progress {
       }
       needed =
           rest.getAndSet(AWAKE) == AWAKE
-              || loans.get() == seen
+              || loans.get() - seen < LOANS_PER_POLL
               || loop.hasCommands()
               || !loop.seemsVacant();
     } while (!needed || !taken.compareAndSet(false, true));

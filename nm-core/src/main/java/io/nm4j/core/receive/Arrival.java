@@ -36,6 +36,13 @@ public final class Arrival {
     return this;
   }
 
+  /** Describes the next message of the same stream, in the same memory. */
+  Arrival movedTo(long offset, long length) {
+    this.offset = offset;
+    this.length = length;
+    return this;
+  }
+
   /** Describes an array that the receiver may keep. */
   Arrival given(InStream stream, byte[] bytes) {
     lent(stream, MemorySegment.ofArray(bytes), 0, bytes.length);

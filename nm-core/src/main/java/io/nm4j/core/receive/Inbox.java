@@ -76,14 +76,57 @@ public final class Inbox {
 
   /** A small message has arrived. If it is wanted it is delivered from where it lies. */
   public void message(int space, long tag, MemorySegment memory, long offset, int length) {
-    replies.countMessage();
-    if (ended != null) {
-      return;
+    if (ended == null) {
+      messages.increment();
+      bytes.add(length);
+      route(stream(space, tag), memory, offset, length);
     }
-    InStream stream = stream(space, tag);
+    replies.countMessages(1);
+  }
+
+  /**
+   * Goes on with the NEXT frames behind a {@link #message}, for as long as one receive takes them
+   * all. They share one match and one entry in the accounts.
+   *
+   * @return the first frame that it left, which may be another such, or malformed
+   */
+  public long run(int space, long tag, MemorySegment memory, long from, long end) {
+    // That message holds credit, which keeps the stream alive whatever the receive does.
+    InStream stream = ended == null ? stream(space, tag) : null;
+    Receive receive = stream != null && stream.isEmpty() ? matcher.oldest(stream) : null;
+    if (stream == null || receive == null) {
+      return from;
+    }
+    Arrival arrival = matcher.arrival.lent(stream, memory, from, 0);
+    int headroom = replies.headroom(stream);
+    int credit = 0;
+    int count = 0;
+    long at = from;
+    boolean consumed = true;
+    int length = 0;
+    while (consumed && at < end && receive.wants()) {
+      length = Frame.nextLength(memory.get(Frame.WORD, at), end - at);
+      if (length < 0 || credit + length + Frame.CHARGE > headroom) {
+        break;
+      }
+      messages.increment();
+      bytes.add(length);
+      consumed = receive.offer(arrival.movedTo(at + Long.BYTES, length));
+      credit += consumed ? length + Frame.CHARGE : 0;
+      count++;
+      at += Long.BYTES + Frame.padded(length);
+    }
+    replies.countMessages(count);
+    replies.charge(stream, credit);
+    replies.refund(stream, credit);
+    if (!consumed) {
+      route(stream, memory, at - Frame.padded(length), length);
+    }
+    return at;
+  }
+
+  private void route(InStream stream, MemorySegment memory, long offset, int length) {
     replies.charge(stream, length + Frame.CHARGE);
-    messages.increment();
-    bytes.add(length);
     if (stream.isEmpty()) {
       Receive receive;
       while ((receive = matcher.wanting(stream)) != null) {

@@ -78,23 +78,33 @@ public final class Matcher {
 
   /** The oldest receive with demand for this stream. */
   @Nullable Receive wanting(InStream stream) {
-    Receive best = firstWanting(stream.receives, stream, null);
+    return find(stream, true);
+  }
+
+  /** The oldest receive for this stream, with demand or not: no other can come before it. */
+  @Nullable Receive oldest(InStream stream) {
+    return find(stream, false);
+  }
+
+  private @Nullable Receive find(InStream stream, boolean wanting) {
+    Receive best = first(stream.receives, stream, wanting, null);
     if (!stream.inbox.masked.isEmpty()) {
-      best = firstWanting(stream.inbox.masked, stream, best);
+      best = first(stream.inbox.masked, stream, wanting, best);
     }
     if (anyGateReceives[stream.space & SPACE_BITS] != 0) {
       Topic topic = topics.get(stream.space, stream.tag);
-      best = topic == null ? best : firstWanting(topic.receives, stream, best);
-      best = firstWanting(masked, stream, best);
+      best = topic == null ? best : first(topic.receives, stream, wanting, best);
+      best = first(masked, stream, wanting, best);
     }
     return best;
   }
 
-  private static @Nullable Receive firstWanting(
-      Chain<Receive> receives, InStream stream, @Nullable Receive rival) {
+  private static @Nullable Receive first(
+      Chain<Receive> receives, InStream stream, boolean wanting, @Nullable Receive rival) {
     for (var place = receives.first(); place != null; place = place.next()) {
       Receive receive = place.member();
-      if (receive.wants() && receive.selector.matches(stream)) {
+      if ((!wanting || receive.wants())
+          && (receives == stream.receives || receive.selector.matches(stream))) {
         return rival != null && rival.age < receive.age ? rival : receive;
       }
     }
@@ -135,7 +145,9 @@ public final class Matcher {
     receive.region = receive.target == null ? null : regions.retain(receive.target);
     receive.place = new Chain.Place<>(receive);
     chain.append(receive.place);
-    loop.operationOpened();
+    if (!receive.isStanding()) {
+      loop.operationOpened();
+    }
     receive.registered();
   }
 
@@ -144,7 +156,9 @@ public final class Matcher {
       return;
     }
     receive.place.leave();
-    loop.operationClosed();
+    if (!receive.isStanding()) {
+      loop.operationClosed();
+    }
     receive.unregistered();
     if (receive.region != null) {
       receive.region.release();

@@ -77,6 +77,11 @@ public abstract class Receive implements Runnable {
   /** Runs in the engine when the receive has left, for whatever reason. */
   protected void unregistered() {}
 
+  /** Whether no subscriber waits for it, so that the engine may be lent while it is open. */
+  protected boolean isStanding() {
+    return false;
+  }
+
   /** Whether {@link #take} reads only the tag, source and length, and never consumes. */
   protected boolean isProbe() {
     return false;

@@ -48,10 +48,16 @@ final class Replies {
     review = timers.timer(this::review);
   }
 
-  void countMessage() {
-    if (count++ == announced) {
+  void countMessages(int arrived) {
+    if (count == announced) {
       reviewSoon();
     }
+    count += arrived;
+  }
+
+  /** How much more credit the sender may spend on a stream. */
+  int headroom(InStream stream) {
+    return Math.min(window - stream.held, budget - held);
   }
 
   void charge(InStream stream, int credit) {
@@ -63,7 +69,7 @@ final class Replies {
   }
 
   void refund(InStream stream, int credit) {
-    if (stopped) {
+    if (stopped || credit == 0) {
       return;
     }
     if (stream.owed == 0) {

@@ -87,16 +87,24 @@ final class OutStream {
   }
 
   /** Starts a small message. Returns where its payload goes, or -1 without credit or room. */
-  long beginMessage(int length) {
-    return outbox.hasCredit(this, length + Frame.CHARGE)
-        ? writer.beginMessage(space, tag, length)
-        : -1;
+  int beginMessage(int length) {
+    return length + Frame.CHARGE <= headroom() ? writer.beginMessage(space, tag, length) : -1;
   }
 
-  void endMessage(int length) {
-    writer.endMessage(space, tag, length);
-    outbox.spend(this, length + Frame.CHARGE);
-    outbox.countSmall(length);
+  void endMessage(int offset, int length) {
+    writer.endMessage(space, tag, offset, length);
+    staged(1, length);
+  }
+
+  /** Charges and counts small messages that are in the packet. */
+  void staged(int count, int bytes) {
+    outbox.credit.spend(this, bytes + count * Frame.CHARGE);
+    outbox.countSmall(count, bytes);
+  }
+
+  /** The credit that it may spend now. */
+  int headroom() {
+    return outbox.credit.headroom(this);
   }
 
   /** Takes a send out of the queue. If its message is on offer, the offer is withdrawn. */
@@ -152,7 +160,7 @@ final class OutStream {
       send.failure = Failure.caller(e);
       return 0;
     } finally {
-      outbox.encoding = false;
+      outbox.stage.setEncoding(false);
     }
   }
 
@@ -167,20 +175,20 @@ final class OutStream {
     }
     boolean small = length <= Frame.EAGER_LIMIT;
     int cost = Frame.CHARGE + (small ? (int) length : 0);
-    if (!outbox.hasCredit(this, cost)) {
+    if (cost > headroom()) {
       return outbox.stall(this, cost) ? writeOffer(send, length, true) : WAITING;
     }
     if (!small) {
       return writeOffer(send, length, false);
     }
-    long offset = writer.beginMessage(space, tag, (int) length);
+    int offset = writer.beginMessage(space, tag, (int) length);
     if (offset < 0) {
       return LINK_FULL;
     }
-    outbox.encoding = true;
-    send.copy(0, writer.memory(), offset, (int) length);
+    outbox.stage.setEncoding(true);
+    send.copyWhole(writer.staging(), offset, (int) length);
     if (!send.isCancelled()) {
-      endMessage((int) length);
+      endMessage(offset, (int) length);
       sent(send);
     }
     return length;
@@ -198,7 +206,7 @@ final class OutStream {
     }
     offer = new Offer(id, length, spare);
     if (!spare) {
-      outbox.spend(this, Frame.CHARGE);
+      outbox.credit.spend(this, Frame.CHARGE);
     }
     outbox.offers.opened(this, offer);
     return WAITING;
@@ -220,7 +228,7 @@ final class OutStream {
       return LINK_FULL;
     }
     long offset = writer.begin(Frame.CHUNK, 0, length, open.id, open.position, length);
-    outbox.encoding = true;
+    outbox.stage.setEncoding(true);
     send.copy(open.position, writer.memory(), offset, length);
     if (!send.isCancelled()) {
       writer.end(length);

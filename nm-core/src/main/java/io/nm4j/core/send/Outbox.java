@@ -10,8 +10,8 @@ import io.nm4j.core.table.Chain;
 import io.nm4j.core.table.TagMap;
 import io.nm4j.core.wire.Allowance;
 import io.nm4j.core.wire.Frame;
-import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.PacketWriter;
+import io.nm4j.core.wire.Stage;
 import java.util.ArrayDeque;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -45,12 +45,11 @@ public final class Outbox {
 
   final Loop loop;
   final PacketWriter writer;
+  final Stage stage;
   final Offers offers;
   final GateMemory memory;
   final StallClock stallClock;
-
-  /** Whether a frame is half written, so that code which runs meanwhile must not write another. */
-  boolean encoding;
+  final Credit credit = new Credit();
 
   private final Owner owner;
   private final int limit;
@@ -67,11 +66,8 @@ public final class Outbox {
   private @Nullable Failure ended;
   private Guard guard = (_, _) -> null;
   private int guardedSpace = -1;
-  private int window;
-  private int budget;
-  private int inFlight;
   private int nesting;
-  private long smallSent;
+  private long largeSent;
 
   public Outbox(
       Loop loop,
@@ -83,6 +79,7 @@ public final class Outbox {
     this.loop = loop;
     this.owner = owner;
     this.writer = writer;
+    stage = writer.stage();
     this.memory = memory;
     this.limit = limit;
     offers = new Offers(owner, loop.timers(), counters);
@@ -97,13 +94,12 @@ public final class Outbox {
 
   /** The gate has connected, to a peer that grants this much. */
   public void open(Allowance allowance) {
-    window = allowance.window();
-    budget = allowance.budget();
+    credit.grant(allowance);
   }
 
   /** How many small messages have been handed to the link. */
   public long smallSent() {
-    return smallSent;
+    return messages.get() - largeSent;
   }
 
   public boolean hasUrgent() {
@@ -152,11 +148,10 @@ public final class Outbox {
       return;
     }
     OutStream stream = streams.get(space, tag);
-    if (stream == null || amount <= 0 || amount > stream.inFlight) {
-      throw new MalformedException("credit that was never spent, on tag " + tag);
+    if (stream == null) {
+      throw Credit.neverSpent(tag);
     }
-    stream.inFlight -= amount;
-    inFlight -= amount;
+    credit.refund(stream, amount);
     if (stream.isIdle()) {
       forgetIfUnused(stream);
     } else {
@@ -220,7 +215,7 @@ public final class Outbox {
       return;
     }
     ended = why;
-    window = budget = 0;
+    credit.revoke();
     offers.end();
     for (OutStream stream : streams.snapshot()) {
       Send head = stream.sends.peek();
@@ -261,25 +256,25 @@ public final class Outbox {
   boolean trySendNow(Send send) {
     if (!(send instanceof SingleSend)
         || !loop.isNext()
-        || encoding
+        || stage.isEncoding()
         || nesting == MAX_NESTING
-        || budget == 0
+        || !credit.isGranted()
         || owner.isClosing()
         || objection(send) != null) {
       return false;
     }
     long length = send.next();
     OutStream stream = stream(send.space, send.tag);
-    long offset =
+    int offset =
         length <= Frame.EAGER_LIMIT && stream.isIdle() ? stream.beginMessage((int) length) : -1;
     if (offset < 0) {
       return false;
     }
     Failure failure = null;
     try {
-      send.copy(0, writer.memory(), offset, (int) length);
+      send.copyWhole(writer.staging(), offset, (int) length);
       if (!send.isCancelled()) {
-        stream.endMessage((int) length);
+        stream.endMessage(offset, (int) length);
       }
     } catch (IllegalStateException closedArena) {
       failure = Failure.caller(closedArena);
@@ -360,29 +355,21 @@ public final class Outbox {
     owner.wantsToWrite();
   }
 
-  boolean hasCredit(OutStream stream, int cost) {
-    return stream.inFlight + cost <= window && inFlight + cost <= budget;
-  }
-
-  void spend(OutStream stream, int cost) {
-    stream.inFlight += cost;
-    inFlight += cost;
-  }
-
   /** Notes a stream without credit. Returns whether it may make a spare offer instead. */
   boolean stall(OutStream stream, int cost) {
     stalls.increment();
     stallClock.begin(stream);
     // A full window opens with the stream's own credit, which wakes it.
-    return stream.inFlight + cost <= window && offers.starve(stream);
+    return cost <= credit.windowLeft(stream) && offers.starve(stream);
   }
 
-  void countSmall(int length) {
-    smallSent++;
-    countLarge(length);
+  void countSmall(int count, int length) {
+    messages.add(count);
+    bytes.add(length);
   }
 
   void countLarge(long length) {
+    largeSent++;
     messages.increment();
     bytes.add(length);
   }

@@ -98,7 +98,10 @@ public abstract sealed class Send implements Runnable permits SingleSend, Stream
   /** The length of the next message, {@link #NOT_YET} or {@link #DONE}. May run user code. */
   abstract long next();
 
-  /** Copies part of the message that {@link #next} announced. May run user code, and throw. */
+  /** Copies the small message that {@link #next} announced. May run user code, and throw. */
+  abstract void copyWhole(byte[] target, int offset, int length);
+
+  /** Likewise for part of a message that goes by rendezvous. */
   abstract void copy(long from, MemorySegment memory, long offset, int length);
 
   /** That message has gone. Returns whether it was the last. */

@@ -29,6 +29,15 @@ public abstract non-sealed class SingleSend extends Send {
   }
 
   @Override
+  final void copyWhole(byte[] target, int offset, int length) {
+    if (array != null) {
+      System.arraycopy(array, 0, target, offset, length);
+    } else {
+      MemorySegment.copy(segment, JAVA_BYTE, 0, target, offset, length);
+    }
+  }
+
+  @Override
   final void copy(long from, MemorySegment memory, long offset, int length) {
     if (array != null) {
       MemorySegment.copy(array, (int) from, memory, JAVA_BYTE, offset, length);

@@ -3,7 +3,10 @@ package io.nm4j.core.send;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.nm4j.core.failure.Failure;
+import io.nm4j.core.progress.Loop;
 import io.nm4j.core.wire.Frame;
+import io.nm4j.core.wire.PacketWriter;
+import io.nm4j.core.wire.Stage;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import java.util.Queue;
@@ -14,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A send of one message for each element of a source. It holds its tag from its first message to
  * its last. The engine asks for elements in batches that shrink when they are large or slow to
- * come; an element that arrives in the loop is encoded straight into the packet.
+ * come; an element that arrives in the loop is encoded at once.
  *
  * <p>{@link #accept} and {@link #complete} may come from any thread, but one at a time.
  */
@@ -22,13 +25,21 @@ public abstract non-sealed class StreamSend<T> extends Send {
   private static final int MAX_BATCH = 256;
   private static final int BATCH_BYTES = 256 * 1024;
   private static final int NONE_SEEN = -1;
+  private static final int UNKNOWN = -1;
   private static final long SLOW_BATCH = 1_000_000;
 
+  private final Loop loop;
+  private final PacketWriter writer;
+  private final Stage stage;
+  private final Burst burst;
   private final Queue<T> queue = new SpscAtomicArrayQueue<>(MAX_BATCH);
   private final AtomicBoolean signalled = new AtomicBoolean();
   private volatile boolean ready;
   private volatile boolean completed;
   private volatile @Nullable Throwable error;
+
+  /** Belongs to whoever is in {@link #accept}. */
+  private boolean queuedDuringBurst;
 
   // The rest belongs to the engine.
   private int batch = 1;
@@ -37,11 +48,15 @@ public abstract non-sealed class StreamSend<T> extends Send {
   private boolean slow;
   private boolean asking;
   private boolean asked;
-  private int headSize = -1;
+  private int headSize = UNKNOWN;
   private byte @Nullable [] headBytes;
 
   protected StreamSend(Outbox outbox, int space, long tag) {
     super(outbox, space, tag, false);
+    loop = outbox.loop;
+    writer = outbox.writer;
+    stage = outbox.stage;
+    burst = new Burst(writer);
   }
 
   /** Asks the source for more elements. */
@@ -53,11 +68,12 @@ public abstract non-sealed class StreamSend<T> extends Send {
   /** The length of an element's message. */
   protected abstract int size(T element);
 
-  /** Writes a small message where it will travel. */
-  protected abstract void encode(T element, MemorySegment memory, long offset, int size);
+  /** Writes a small message into an array. */
+  protected abstract void encode(T element, byte[] target, int offset, int size);
 
   /**
-   * A large message, in the first {@code size} bytes of an array that stays as it is until sent.
+   * A message for a rendezvous, in the first {@code size} bytes of an array that stays as it is
+   * until sent.
    */
   protected abstract byte[] encode(T element, int size);
 
@@ -69,9 +85,13 @@ public abstract non-sealed class StreamSend<T> extends Send {
 
   /** Takes the source's next element. */
   public final void accept(T element) {
-    if (outbox.loop.inLoop() && queue.isEmpty() && sendInPlace(element)) {
-      return;
+    if (!loop.inLoop() || !(burst.isReady() ? addToBurst(element) : sendInPlace(element))) {
+      enqueue(element);
     }
+  }
+
+  private void enqueue(T element) {
+    queuedDuringBurst = true;
     if (!queue.offer(element)) {
       abort();
       complete(new IllegalStateException("the publisher sent more than was requested"));
@@ -88,41 +108,86 @@ public abstract non-sealed class StreamSend<T> extends Send {
     }
   }
 
+  private boolean addToBurst(T element) {
+    if (queuedDuringBurst) {
+      closeBurst();
+      return false;
+    }
+    burst.beginMessage();
+    try {
+      int size = size(element);
+      int offset = burst.place(size);
+      if (offset < 0) {
+        closeBurst();
+        return sendInPlace(element, checked(size));
+      }
+      encode(element, writer.staging(), offset, size);
+      if (isCancelled()) {
+        closeBurst();
+      } else {
+        burst.endMessage(size);
+      }
+    } catch (Throwable e) {
+      closeBurst();
+      fail(e);
+    }
+    return true;
+  }
+
+  private void closeBurst() {
+    if (stream != null) {
+      outstanding -= burst.close(stream);
+    }
+  }
+
   private boolean sendInPlace(T element) {
+    return sendInPlace(element, UNKNOWN);
+  }
+
+  private boolean sendInPlace(T element, int knownSize) {
     OutStream to = stream;
     if (over || failure != null) {
       return true;
     }
-    if (to == null || outstanding == 0 || outbox.encoding) {
+    if (to == null || outstanding == 0 || stage.isEncoding() || !queue.isEmpty()) {
       return false;
     }
     int size;
-    outbox.encoding = true;
+    int offset;
+    stage.setEncoding(true);
     try {
-      size = checkedSize(element);
-      long offset = size > Frame.EAGER_LIMIT ? -1 : to.beginMessage(size);
+      size = knownSize == UNKNOWN ? checked(size(element)) : knownSize;
+      offset = size > Frame.EAGER_LIMIT ? -1 : to.beginMessage(size);
       if (offset < 0) {
         headSize = size;
         return false;
       }
-      encode(element, outbox.writer.memory(), offset, size);
+      encode(element, writer.staging(), offset, size);
     } catch (Throwable e) {
-      failure = Failure.caller(e);
-      abort();
-      to.wake();
+      fail(e);
       return true;
     } finally {
-      outbox.encoding = false;
-    }
-    if (!isCancelled()) {
-      to.endMessage(size);
+      stage.setEncoding(false);
     }
     outstanding--;
-    // A reply to the packet that is being read needs no turn: it leaves when that packet ends.
-    if (!asking && !(outbox.writer.isFlushPromised() && outstanding > batch / 2)) {
+    if (isCancelled()) {
+      return true;
+    }
+    to.endMessage(offset, size);
+    if (asking) {
+      queuedDuringBurst = !queue.isEmpty();
+      burst.open(to, outstanding, largest);
+    } else if (!writer.isFlushPromised() || outstanding <= batch / 2) {
+      // A reply to the packet that is being read needs no turn: it leaves when that packet ends.
       to.wake();
     }
     return true;
+  }
+
+  private void fail(Throwable thrown) {
+    failure = Failure.caller(thrown);
+    abort();
+    Objects.requireNonNull(stream).wake();
   }
 
   @Override
@@ -147,8 +212,8 @@ public abstract non-sealed class StreamSend<T> extends Send {
       }
       return ended ? DONE : NOT_YET;
     }
-    if (headSize < 0) {
-      headSize = checkedSize(head);
+    if (headSize == UNKNOWN) {
+      headSize = checked(size(head));
     }
     return headSize;
   }
@@ -165,19 +230,19 @@ public abstract non-sealed class StreamSend<T> extends Send {
     }
     int count = batch - outstanding;
     outstanding = batch;
-    long began = outbox.loop.timers().now();
+    long began = loop.timers().now();
     asking = true;
     try {
       demand(count);
     } finally {
       asking = false;
+      closeBurst();
     }
-    slow = outbox.loop.timers().now() - began > SLOW_BATCH;
+    slow = loop.timers().now() - began > SLOW_BATCH;
     asked = true;
   }
 
-  private int checkedSize(T element) {
-    int size = size(element);
+  private int checked(int size) {
     if (size < 0) {
       throw new IllegalArgumentException("the encoder gave a size of " + size);
     }
@@ -193,14 +258,14 @@ public abstract non-sealed class StreamSend<T> extends Send {
   }
 
   @Override
+  final void copyWhole(byte[] target, int offset, int length) {
+    encode(Objects.requireNonNull(queue.peek()), target, offset, length);
+  }
+
+  @Override
   final void copy(long from, MemorySegment memory, long offset, int length) {
-    T head = Objects.requireNonNull(queue.peek());
-    if (length == headSize && length <= Frame.EAGER_LIMIT) {
-      encode(head, memory, offset, length);
-      return;
-    }
     if (headBytes == null) {
-      headBytes = encode(head, headSize);
+      headBytes = encode(Objects.requireNonNull(queue.peek()), headSize);
     }
     MemorySegment.copy(headBytes, (int) from, memory, JAVA_BYTE, offset, length);
   }
@@ -209,7 +274,7 @@ public abstract non-sealed class StreamSend<T> extends Send {
   final boolean advance() {
     queue.poll();
     outstanding = Math.max(0, outstanding - 1);
-    headSize = -1;
+    headSize = UNKNOWN;
     headBytes = null;
     return false;
   }
@@ -234,12 +299,12 @@ public abstract non-sealed class StreamSend<T> extends Send {
   }
 
   private void signal() {
-    if (outbox.loop.inLoop()) {
+    if (loop.inLoop()) {
       if (stream != null && !asking) {
         stream.wake();
       }
     } else if (!signalled.getAndSet(true) && isStarted()) {
-      outbox.loop.submit(this);
+      loop.submit(this);
     }
   }
 }

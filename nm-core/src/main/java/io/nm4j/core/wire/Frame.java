@@ -127,6 +127,13 @@ public final class Frame {
     };
   }
 
+  /** The payload's length, if this heads a sound NEXT frame within so many bytes; otherwise -1. */
+  public static int nextLength(long header, long bytesLeft) {
+    int length = number(header);
+    boolean fits = length >= 0 && length <= EAGER_LIMIT && length <= bytesLeft - Long.BYTES;
+    return type(header) == NEXT && fits ? length : -1;
+  }
+
   public static int padded(int length) {
     return (length + 7) & -8;
   }

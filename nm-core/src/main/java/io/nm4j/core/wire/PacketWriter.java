@@ -10,39 +10,63 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Packs frames straight into the memory that a link lends. Frames share a packet until it is full
- * or flushed. Owned by the engine.
+ * Packs frames into the memory that a link lends: small messages by way of the {@link Stage}, and
+ * the rest directly. Frames share a packet until it is full or flushed. Owned by the engine.
  */
 public final class PacketWriter {
   private static final int NO_RUN = -1;
+  private static final long NOT_AHEAD = -1;
   private static final int CHUNK_HEAD = 24;
+  private static final int SMALL_PACKET = 56;
   private static final int SMALLEST_CHUNK = 4096;
 
   private final Room room = new Room();
+  private final Stage stage;
+  private final byte[] staging;
   private final Counter packets;
   private final Counter busy;
   private @Nullable Link link;
   private boolean blocked;
+  private boolean cheap;
   private boolean flushPromised;
+
+  /** Whether the next message leaves as soon as it ends. */
+  private boolean hurried;
+
+  /** Where a packet that was opened ahead of need begins, until the link is next called. */
+  private long openedAhead = NOT_AHEAD;
+
   private long position;
   private long limit;
   private long payload;
   private int runSpace = NO_RUN;
   private long runTag;
 
-  public PacketWriter(Counters counters) {
+  /** The bytes on the stage, which belong at {@link #position}. */
+  private int staged;
+
+  /** How far they may grow; 0 unless this writer has both the stage and a packet. */
+  private int stageLimit;
+
+  public PacketWriter(Stage stage, Counters counters) {
+    this.stage = stage;
+    staging = stage.bytes;
     packets = counters.counter("packets.sent");
     busy = counters.counter("link.full");
   }
 
   public void attach(Link link) {
     this.link = link;
+    cheap = link.isCheap();
   }
 
   /** Forgets the link and any unsent frames. */
   public void detach() {
     link = null;
-    position = limit = 0;
+    position = limit = staged = stageLimit = 0;
+    if (stage.user == this) {
+      stage.user = null;
+    }
   }
 
   /** The link has room again. */
@@ -89,7 +113,12 @@ public final class PacketWriter {
     if (head > 16) {
       memory.set(WORD, position + 16, third);
     }
-    return beginPayload(memory, position + head, length);
+    payload = position + head;
+    if ((length & 7) != 0) {
+      // The padding must not show what the buffer last carried, perhaps to another peer.
+      memory.set(WORD, payload + (length & -8), 0L);
+    }
+    return payload;
   }
 
   public void end(int length) {
@@ -97,31 +126,60 @@ public final class PacketWriter {
     runSpace = NO_RUN;
   }
 
-  /**
-   * Starts a message, which counts only once {@link #endMessage} is called.
-   *
-   * @return where its payload goes in {@link #memory}, or -1 if the link is busy
-   */
-  public long beginMessage(int space, long tag, int length) {
-    if (!ensure(16 + Frame.padded(length))) {
-      return -1;
-    }
-    MemorySegment memory = room.memory();
-    boolean continues = space == runSpace && tag == runTag;
-    long start = position + (continues ? 8 : 16);
-    if (continues) {
-      memory.set(WORD, position, Frame.header(Frame.NEXT, 0, length));
-    } else {
-      memory.set(WORD, position, Frame.header(Frame.MESSAGE, space, length));
-      memory.set(WORD, position + 8, tag);
-    }
-    return beginPayload(memory, start, length);
+  public Stage stage() {
+    return stage;
   }
 
-  public void endMessage(int space, long tag, int length) {
-    position = payload + Frame.padded(length);
-    runSpace = space;
-    runTag = tag;
+  /** The array in which a message's payload is written. */
+  public byte[] staging() {
+    return staging;
+  }
+
+  /**
+   * Starts a message, which counts only once {@link #endMessage} is called. No writer of this node
+   * may start a frame in between.
+   *
+   * @return where its payload goes in {@link #staging}, or -1 if the link is busy
+   */
+  public int beginMessage(int space, long tag, int length) {
+    int most = 16 + Frame.padded(length);
+    if (staged + most > stageLimit && !takeStage(most)) {
+      return -1;
+    }
+    int offset = staged + (space == runSpace && tag == runTag ? 8 : 16);
+    Stage.clearPadding(staging, offset, length);
+    return offset;
+  }
+
+  public void endMessage(int space, long tag, int offset, int length) {
+    if (offset - staged == 8) {
+      Stage.putWord(staging, staged, Frame.header(Frame.NEXT, 0, length));
+    } else {
+      Stage.putWord(staging, staged, Frame.header(Frame.MESSAGE, space, length));
+      Stage.putWord(staging, staged + 8, tag);
+      runSpace = space;
+      runTag = tag;
+    }
+    staged = offset + Frame.padded(length);
+    if (hurried) {
+      hurried = false;
+      flush();
+    }
+  }
+
+  /** Where the next frame goes in {@link #staging}. */
+  public int staged() {
+    return staged;
+  }
+
+  /** The bytes of NEXT frames that the caller may put behind the message that it has just ended. */
+  public int stageRoom() {
+    return stageLimit - staged;
+  }
+
+  /** Takes such frames. */
+  public void stagedUpTo(int end) {
+    staged = end;
   }
 
   /** Makes room for a chunk, and returns how many of {@code wanted} bytes fit: 0 if none. */
@@ -135,6 +193,7 @@ public final class PacketWriter {
   /** Takes a whole loan from the link, for the caller to end. Null if the link is busy. */
   public @Nullable Room lend() {
     flush();
+    leaveStage();
     if (!nextPacket(Link.PACKET_BYTES)) {
       return null;
     }
@@ -154,32 +213,57 @@ public final class PacketWriter {
     flushPromised = true;
   }
 
+  /** Says that the next message is awaited and likely to be alone. Until {@link #keepPromise}. */
+  public void hurry() {
+    hurried = cheap;
+  }
+
   public boolean isFlushPromised() {
     return flushPromised;
   }
 
   public void keepPromise() {
-    flushPromised = false;
+    flushPromised = hurried = false;
     flush();
   }
 
   /** Hands the open packet, if there is one, to the link. */
   public void flush() {
-    if (limit != 0 && link != null) {
-      send(link, false);
+    Link to = link;
+    if (limit != 0 && to != null && position + staged != openedAhead) {
+      leaveStage();
+      send(to, false);
+      if (cheap && takeStage(SMALL_PACKET)) {
+        openedAhead = position;
+      }
     }
   }
 
-  private long beginPayload(MemorySegment memory, long start, int length) {
-    if ((length & 7) != 0) {
-      // The padding must not show what the buffer last carried, perhaps to another peer.
-      memory.set(WORD, start + (length & -8), 0L);
+  private boolean takeStage(int bytes) {
+    if (!ensure(bytes)) {
+      return false;
     }
-    payload = start;
-    return start;
+    PacketWriter user = stage.user;
+    if (user != this) {
+      if (user != null) {
+        user.leaveStage();
+      }
+      stage.user = this;
+    }
+    stageLimit = (int) Math.min(Stage.CAPACITY, limit - position);
+    return true;
+  }
+
+  private void leaveStage() {
+    if (staged != 0) {
+      Stage.copy(staging, staged, room.memory(), position);
+      position += staged;
+    }
+    staged = stageLimit = 0;
   }
 
   private boolean ensure(int bytes) {
+    leaveStage();
     return limit - position >= bytes || nextPacket(bytes);
   }
 
@@ -209,5 +293,6 @@ public final class PacketWriter {
     }
     position = limit = 0;
     runSpace = NO_RUN;
+    openedAhead = NOT_AHEAD;
   }
 }

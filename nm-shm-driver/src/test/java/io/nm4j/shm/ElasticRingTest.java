@@ -1,0 +1,112 @@
+package io.nm4j.shm;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.Room;
+import io.nm4j.ffi.Mapping;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ElasticRingTest {
+  private static final long NEAR = 100;
+  private static final long FAR = 2_000;
+  private static final long SLOW_STREAM = 10_000_000;
+
+  private final MemorySegment memory =
+      Arena.ofAuto().allocate(Ring.RECORDS + Ring.LONG_LAP, Ring.LINE);
+  private final Mapping ring = new Mapping(memory.address(), memory.byteSize());
+  private final Room room = new Room();
+
+  /** What passes between two looks at the clock. */
+  private long tick = NEAR;
+
+  private long now;
+  private final RingWriter writer = new RingWriter(ring, () -> now += tick);
+  private final RingReader reader = new RingReader(ring);
+  private long written;
+  private long read;
+  private long furthest;
+
+  @ParameterizedTest
+  @ValueSource(longs = {NEAR, SLOW_STREAM})
+  void aStreamThatGainsNothingFromTheLongLapKeepsToTheShortOne(long pace) {
+    tick = pace;
+    stream(3 * Ring.LONG_LAP);
+    assertThat(furthest).isLessThan(Ring.SHORT_LAP + 2L * Link.PACKET_BYTES);
+  }
+
+  @Test
+  void aFastStreamBetweenFarCoresGoesRoundTheWholeRing() {
+    tick = FAR;
+    stream(3 * Ring.LONG_LAP);
+    assertThat(furthest).isGreaterThan(Ring.LONG_LAP - 2L * Link.PACKET_BYTES);
+  }
+
+  @Test
+  void aReaderThatDidNotAskForItGetsTheWholeRing() {
+    memory.set(JAVA_LONG, Ring.ELASTIC, 0);
+    stream(2 * Ring.SHORT_LAP);
+    long queued = 0;
+    while (write(Link.PACKET_BYTES)) {
+      queued += Link.PACKET_BYTES;
+    }
+    assertThat(queued).isGreaterThan(Ring.LONG_LAP - Ring.SHORT_LAP);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2, 3})
+  void packetsKeepTheirOrderAndTheQueueItsDepthAsLapsChange(long seed) {
+    SplittableRandom random = new SplittableRandom(seed);
+    long queued = 0;
+    for (int phase = 0; phase < 2000; phase++) {
+      tick = random.nextInt(4) == 0 ? FAR : NEAR;
+      boolean writing = random.nextBoolean();
+      for (int step = random.nextInt(100); step > 0; step--) {
+        int length = 8 * random.nextInt(1, Link.PACKET_BYTES / 8 + 1);
+        if (!writing) {
+          queued -= read();
+        } else if (write(length)) {
+          queued += length;
+        } else {
+          assertThat(read).as("packets that a blocked writer waits for").isLessThan(written);
+        }
+        assertThat(queued).isLessThanOrEqualTo(Ring.ELASTIC_DEPTH);
+      }
+    }
+    assertThat(writer.isCorrupt()).isFalse();
+  }
+
+  private void stream(long bytes) {
+    for (long moved = 0; moved < bytes; moved += Link.PACKET_BYTES) {
+      assertThat(write(Link.PACKET_BYTES)).isTrue();
+      assertThat(read()).isEqualTo(Link.PACKET_BYTES);
+    }
+  }
+
+  private boolean write(int length) {
+    if (!writer.claim(length, room)) {
+      return false;
+    }
+    room.memory().set(JAVA_LONG, room.offset(), ++written);
+    furthest = Math.max(furthest, room.offset() - memory.address());
+    writer.publish(length);
+    writer.clearAhead();
+    return true;
+  }
+
+  private int read() {
+    int length = reader.next();
+    assertThat(length > 0).isEqualTo(read < written);
+    if (length > 0) {
+      assertThat(Ring.load(reader.packet())).isEqualTo(++read);
+      reader.consume(length);
+    }
+    return length;
+  }
+}

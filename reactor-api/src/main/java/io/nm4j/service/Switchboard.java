@@ -167,14 +167,8 @@ public final class Switchboard {
     }
 
     @Override
-    protected void registered() {
-      // No subscriber waits on this receive, so it must not keep the engine from being lent.
-      loop.operationClosed();
-    }
-
-    @Override
-    protected void unregistered() {
-      loop.operationOpened();
+    protected boolean isStanding() {
+      return true;
     }
 
     @Override

@@ -11,6 +11,7 @@
 
   <!-- A module depends only on modules above it. -->
   <modules>
+    <module>nm4j-bom</module>
     <module>nm-native</module>
     <module>nm-verbs</module>
     <module>nm-soft-hca</module>
@@ -32,10 +33,15 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>25</maven.compiler.release>
+    <micrometer.version>1.16.9</micrometer.version>
     <reactor.version>3.8.9</reactor.version>
     <rsocket.version>1.1.5</rsocket.version>
     <!-- Tests tagged "full" need the RDMA guest or other tools; -Pfull runs them. -->
     <excluded.tags>full</excluded.tags>
+    <!-- The phase that makes source jars, Javadoc and the archive; -Prelease and -Pfull set it. -->
+    <release.phase>none</release.phase>
+    <!-- The time of every file in a release, so that two builds give the same bytes. -->
+    <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- Operations, threads and buffers are compared by identity on purpose. -->
     <errorprone>-Xplugin:ErrorProne -Xep:ReferenceEquality:OFF</errorprone>
   </properties>
@@ -258,10 +264,90 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <executions>
+          <execution>
+            <phase>${release.phase}</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <!-- Maven on 17 cannot read a Java 25 module descriptor, so the API is listed here. -->
+          <legacyMode>true</legacyMode>
+          <sourceFileIncludes>
+            <include>io/nm4j/*.java</include>
+            <include>io/nm4j/disni/*.java</include>
+            <include>io/nm4j/micrometer/*.java</include>
+            <include>io/nm4j/ranks/*.java</include>
+            <include>io/nm4j/rsocket/*.java</include>
+          </sourceFileIncludes>
+          <additionalDependencies>
+            <!-- The module's other packages, which the API's classes import. -->
+            <dependency>
+              <groupId>${project.groupId}</groupId>
+              <artifactId>${project.artifactId}</artifactId>
+              <version>${project.version}</version>
+            </dependency>
+          </additionalDependencies>
+          <doclint>all,-missing</doclint>
+          <failOnWarnings>true</failOnWarnings>
+          <quiet>true</quiet>
+          <detectOfflineLinks>false</detectOfflineLinks>
+          <bottom>nm4j ${project.version}</bottom>
+          <additionalOptions>--no-fonts</additionalOptions>
+          <additionalJOptions>
+            <option>-J-XX:TieredStopAtLevel=1</option>
+            <option>-J-XX:+UseSerialGC</option>
+          </additionalJOptions>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>${release.phase}</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <!-- Sorts the jars, and drops times and the builder's name. Our jar plugin is too old to. -->
+        <groupId>io.github.zlika</groupId>
+        <artifactId>reproducible-build-maven-plugin</artifactId>
+        <version>0.17</version>
+        <configuration>
+          <fixZipExternalFileAttributes>true</fixZipExternalFileAttributes>
+          <includes>
+            <include>.*\.jar</include>
+          </includes>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>${release.phase}</phase>
+            <goals>
+              <goal>strip-jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 
   <profiles>
+    <profile>
+      <id>release</id>
+      <properties>
+        <release.phase>package</release.phase>
+      </properties>
+    </profile>
+
     <profile>
       <id>full</id>
       <modules>
@@ -269,6 +355,7 @@
       </modules>
       <properties>
         <excluded.tags>none</excluded.tags>
+        <release.phase>package</release.phase>
       </properties>
     </profile>
 

@@ -77,6 +77,18 @@
       <artifactId>junit-platform-launcher</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>${micrometer.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
+      <version>2.0.5</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -86,6 +98,17 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <excludedGroups>${excluded.tags},guest</excludedGroups>
+          <systemPropertyVariables>
+            <release.version>${project.version}</release.version>
+            <maven.home>${maven.home}</maven.home>
+            <maven.settings>${session.request.userSettingsFile.path}</maven.settings>
+          </systemPropertyVariables>
+          <environmentVariables>
+            <!-- Testcontainers must pull no image of its own, and read no registry logins. -->
+            <TESTCONTAINERS_RYUK_DISABLED>true</TESTCONTAINERS_RYUK_DISABLED>
+            <TESTCONTAINERS_CHECKS_DISABLE>true</TESTCONTAINERS_CHECKS_DISABLE>
+            <DOCKER_CONFIG>${project.build.directory}/docker-config</DOCKER_CONFIG>
+          </environmentVariables>
         </configuration>
       </plugin>
     </plugins>

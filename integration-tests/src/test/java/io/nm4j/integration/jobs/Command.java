@@ -10,11 +10,12 @@ import java.time.Duration;
 import java.util.List;
 
 /** What a command printed, and how it ended. */
-record Command(int status, String out, String err) {
-  static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
+public record Command(int status, String out, String err) {
+  public static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
   private static final Duration PATIENCE = Duration.ofSeconds(280);
 
-  static Command run(Path directory, List<String> words) throws IOException, InterruptedException {
+  public static Command run(Path directory, List<String> words)
+      throws IOException, InterruptedException {
     Path out = Files.createTempFile("out", null);
     Path err = Files.createTempFile("err", null);
     Process process =
@@ -34,7 +35,7 @@ record Command(int status, String out, String err) {
     }
   }
 
-  Command succeeded() {
+  public Command succeeded() {
     assertThat(status).as("the status; %s%s", out, err).isZero();
     return this;
   }

@@ -5,7 +5,7 @@ import java.lang.management.ManagementFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Tells whether the JIT compiler is still taking a core. One thread at a time. */
-final class CompilerWatch {
+public final class CompilerWatch {
   private static final long PERIOD_NANOS = 1_000_000_000;
   private static final long QUIET_MILLIS = 30;
 
@@ -15,7 +15,7 @@ final class CompilerWatch {
   private boolean busy = true;
 
   /** Judges by the last whole second. */
-  boolean isBusy() {
+  public boolean isBusy() {
     if (compiler == null || !compiler.isCompilationTimeMonitoringSupported()) {
       return false;
     }

@@ -1,0 +1,87 @@
+package io.nm4j.benchmarks;
+
+import io.nm4j.benchmarks.model.Measurement;
+import io.nm4j.benchmarks.model.Placement;
+import io.nm4j.benchmarks.model.Run;
+import io.nm4j.benchmarks.report.Numbers;
+import io.nm4j.benchmarks.report.Results;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/** Collects what the suites measure, and shows it as it comes. One thread at a time. */
+final class Recorder implements Run {
+  private final Set<String> rows;
+  private final boolean smokeTest;
+  private final Path scratch;
+  private final PrintWriter console;
+  private final long start = System.nanoTime();
+  private final List<Measurement> measurements = new ArrayList<>();
+  private final List<Results.Missing> missing = new ArrayList<>();
+
+  Recorder(Set<String> rows, boolean smokeTest, Path scratch, PrintWriter console) {
+    this.rows = rows;
+    this.smokeTest = smokeTest;
+    this.scratch = scratch;
+    this.console = console;
+  }
+
+  @Override
+  public boolean wants(String row) {
+    return rows.contains(row);
+  }
+
+  @Override
+  public boolean isSmokeTest() {
+    return smokeTest;
+  }
+
+  @Override
+  public Path scratch() {
+    return scratch;
+  }
+
+  @Override
+  public void progress(String line) {
+    Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
+    console.printf("%d:%02d %s%n", elapsed.toMinutes(), elapsed.toSecondsPart(), line).flush();
+  }
+
+  @Override
+  public void record(Measurement round) {
+    measurements.add(round);
+    String floors =
+        round.placement() == Placement.ANY
+            ? round.emulated() ? "emulated" : ""
+            : String.format(
+                Locale.ROOT,
+                "%s (%.0f, %.0f)",
+                round.placement().name().toLowerCase(Locale.ROOT),
+                round.floorBefore(),
+                round.floorAfter());
+    progress(
+        "%s: %-28s %8s %8s %-4s %s"
+            .formatted(
+                round.row(),
+                round.contender(),
+                Numbers.size(round.size()),
+                Numbers.brief(round.value()),
+                round.unit().symbol(),
+                floors)
+            .stripTrailing());
+  }
+
+  @Override
+  public void missing(String contender, String reason) {
+    missing.add(new Results.Missing(contender, reason));
+    progress("cannot measure " + contender + ": " + reason);
+  }
+
+  Results results(String description) {
+    return new Results(List.of(description), missing, measurements);
+  }
+}

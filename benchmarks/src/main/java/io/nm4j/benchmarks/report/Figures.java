@@ -1,0 +1,70 @@
+package io.nm4j.benchmarks.report;
+
+import io.nm4j.benchmarks.model.Measurement;
+import io.nm4j.benchmarks.model.Placement;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** The figures of one row, from the rounds whose floors agree. Immutable. */
+final class Figures {
+  private final String row;
+  private final List<Measurement> rounds;
+  private final Map<Figure.Key, Figure> figures;
+
+  Figures(String row, List<Measurement> all) {
+    this.row = row;
+    rounds = all.stream().filter(round -> round.row().equals(row)).toList();
+    figures =
+        rounds.stream()
+            .filter(round -> round.placement() != Placement.UNSTEADY)
+            .collect(
+                Collectors.groupingBy(
+                    Figure.Key::of,
+                    LinkedHashMap::new,
+                    Collectors.collectingAndThen(Collectors.toList(), Figure::of)));
+  }
+
+  String row() {
+    return row;
+  }
+
+  int played() {
+    return rounds.size();
+  }
+
+  int kept() {
+    return figures.values().stream().mapToInt(Figure::rounds).sum();
+  }
+
+  List<Figure> all() {
+    return List.copyOf(figures.values());
+  }
+
+  List<String> contenders() {
+    return rounds.stream().map(Measurement::contender).distinct().toList();
+  }
+
+  List<Long> sizes() {
+    return rounds.stream().map(Measurement::size).distinct().sorted().toList();
+  }
+
+  List<Placement> placements() {
+    return figures.keySet().stream().map(Figure.Key::placement).distinct().sorted().toList();
+  }
+
+  Optional<Figure> of(String contender, long size, Placement placement) {
+    return Optional.ofNullable(figures.get(new Figure.Key(row, contender, size, placement)));
+  }
+
+  Optional<Figure> best(Predicate<Figure> among, long size, Placement placement) {
+    return figures.values().stream()
+        .filter(figure -> figure.key().size() == size && figure.key().placement() == placement)
+        .filter(among)
+        .min(Comparator.comparingDouble(Figure::rank));
+  }
+}

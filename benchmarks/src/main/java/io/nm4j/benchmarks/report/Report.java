@@ -1,0 +1,64 @@
+package io.nm4j.benchmarks.report;
+
+import io.nm4j.benchmarks.model.Measurement;
+import io.nm4j.benchmarks.model.Target;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Results as people read them. Immutable. */
+public final class Report {
+  private final Results results;
+  private final List<Target> targets;
+  private final List<Figures> rows;
+
+  public Report(Results results, List<Target> targets) {
+    this.results = results;
+    this.targets = targets;
+    rows =
+        results.measurements().stream()
+            .map(Measurement::row)
+            .distinct()
+            .map(row -> new Figures(row, results.measurements()))
+            .toList();
+  }
+
+  /** Writes results.json, results.md, and a plot for each row with several sizes. */
+  public void write(Path directory) throws IOException {
+    Files.createDirectories(directory);
+    Files.writeString(directory.resolve("results.json"), results.toJson());
+    Files.writeString(directory.resolve("results.md"), toMarkdown());
+    for (Figures row : rows) {
+      if (Plot.suits(row)) {
+        Files.writeString(directory.resolve(row.row() + ".svg"), Plot.of(row));
+      }
+    }
+  }
+
+  public String toMarkdown() {
+    var text = new StringBuilder("# Benchmark results\n\n");
+    results.runs().forEach(run -> text.append("- ").append(run).append('\n'));
+    for (Figures row : rows) {
+      text.append("\n## ").append(row.row()).append("\n\n").append(Tables.ofRow(row));
+      if (row.kept() < row.played()) {
+        text.append(
+            "\nThe floors agreed around %d of %d rounds.\n".formatted(row.kept(), row.played()));
+      }
+      if (Plot.suits(row)) {
+        text.append("\n![%s](%s.svg)\n".formatted(row.row(), row.row()));
+      }
+    }
+    String judged = Tables.ofTargets(targets, rows);
+    if (!judged.isEmpty()) {
+      text.append("\n## Targets\n\n").append(judged);
+    }
+    if (!results.missing().isEmpty()) {
+      text.append("\n## Not measured\n\n");
+      results
+          .missing()
+          .forEach(m -> text.append("- %s: %s\n".formatted(m.contender(), m.reason())));
+    }
+    return text.toString();
+  }
+}

@@ -7,9 +7,11 @@ import static org.awaitility.Awaitility.await;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -113,6 +115,25 @@ class RunTest {
       job.process.destroyForcibly();
       await().atMost(Tool.PATIENCE).until(() -> ranks.stream().allMatch(RunTest::isDead));
       await().atMost(Tool.PATIENCE).untilAsserted(this::assertNothingIsLeft);
+    }
+  }
+
+  @Test
+  @Tag("full")
+  void aSignalEndsALauncherWhoseOutputNobodyReads() throws Exception {
+    List<String> command =
+        Tool.command(directory, "run", "--tag-output", Scenario.class.getName(), "flood");
+    Process launcher = new ProcessBuilder(command).redirectErrorStream(true).start();
+    try {
+      await().atMost(Tool.PATIENCE).until(() -> launcher.getInputStream().available() >= 32 << 10);
+
+      launcher.toHandle().destroy();
+
+      assertThat(launcher.waitFor(Duration.ofSeconds(40))).as("ended").isTrue();
+      assertThat(launcher.exitValue()).isEqualTo(143);
+      await().atMost(Tool.PATIENCE).untilAsserted(this::assertNothingIsLeft);
+    } finally {
+      launcher.destroyForcibly();
     }
   }
 

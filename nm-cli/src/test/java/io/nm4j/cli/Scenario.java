@@ -29,6 +29,10 @@ final class Scenario {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook " + RANK)));
         stay();
       }
+      case "flood" -> {
+        System.out.print("line\n".repeat(1 << 20));
+        stay();
+      }
       case "join" -> joinUnless(-1);
       default -> throw new IllegalArgumentException(arguments[0]);
     }

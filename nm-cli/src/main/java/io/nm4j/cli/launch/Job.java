@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
 
@@ -68,7 +69,7 @@ public final class Job {
   private int run(List<String> command, boolean tagged, Duration timeout)
       throws IOException, InterruptedException {
     for (Signals signal : Signals.values()) {
-      signal.handle(() -> events.add(new Signalled(signal)));
+      signal.handle(() -> signalled(signal));
     }
     Outcome outcome;
     try (var _ = new PmiServer(store, directory.resolve("pmi"), size)) {
@@ -86,6 +87,16 @@ public final class Job {
     }
     boolean lostOutput = events.stream().anyMatch(OutputBroken.class::isInstance);
     return outcome.status == 0 && lostOutput ? BROKEN_PIPE : outcome.status;
+  }
+
+  private void signalled(Signals signal) {
+    events.add(new Signalled(signal));
+    if (signal.endsJob()) {
+      // The last output waits for its reader, who may never read. The janitor clears up after a
+      // halt.
+      CompletableFuture.delayedExecutor(GRACE.multipliedBy(2).toNanos(), NANOSECONDS)
+          .execute(() -> Runtime.getRuntime().halt(signal.exitStatus()));
+    }
   }
 
   private void start(int rank, List<String> command, boolean tagged) throws IOException {

@@ -14,6 +14,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntUnaryOperator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -21,6 +22,7 @@ import reactor.core.publisher.Mono;
 /** Back-pressure stops only its own stream, and a node sleeps without missing anything. */
 public interface FlowContract extends Contract {
   @Test
+  @Tag("full") // It waits for seconds, so a plain build runs it on one driver only.
   default void aBurstStraightAfterConnectingSurvivesAConsumerThatBlocksPastTheTimeout() {
     int count = cluster().scaled(50_000);
     Pair pair = cluster().strangers("peer.timeout=4s");

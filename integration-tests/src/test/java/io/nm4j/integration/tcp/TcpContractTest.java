@@ -38,4 +38,12 @@ class TcpContractTest extends DriverContract implements ProcessContract, HalfOpe
     assertThat(peer.readLine()).isEqualTo("received");
     Cluster.await(Mono.fromFuture(sent));
   }
+
+  /** Untagged, so that a plain build runs it. */
+  @Test
+  @Override
+  @SuppressWarnings("JUnitMethodInvoked")
+  public void aBurstStraightAfterConnectingSurvivesAConsumerThatBlocksPastTheTimeout() {
+    super.aBurstStraightAfterConnectingSurvivesAConsumerThatBlocksPastTheTimeout();
+  }
 }

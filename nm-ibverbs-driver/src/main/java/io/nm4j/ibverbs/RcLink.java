@@ -159,10 +159,6 @@ final class RcLink implements Link, Rdma, RcEnd {
     connections.shown();
   }
 
-  boolean isHidden() {
-    return state == State.HIDDEN;
-  }
-
   boolean isClosing() {
     return state == State.CLOSING;
   }

@@ -4,13 +4,13 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Says whether native code can be used here, without making a restricted call. */
-public final class Platform {
+final class Platform {
   private static final Set<String> ARCHITECTURES = Set.of("amd64", "x86_64", "aarch64");
 
   private Platform() {}
 
   /** Why nm4j's native code cannot run on this system, or empty if it can. */
-  public static Optional<String> unsupported() {
+  static Optional<String> unsupported() {
     String os = System.getProperty("os.name", "unknown");
     String architecture = System.getProperty("os.arch", "unknown");
     if (os.equals("Linux") && ARCHITECTURES.contains(architecture)) {

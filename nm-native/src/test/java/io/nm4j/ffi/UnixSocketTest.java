@@ -4,13 +4,13 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.lang.foreign.MemorySegment;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class UnixSocketTest {
   private static final int F_GETFD = 1;
+  private static final int FD_CLOEXEC = 1;
 
   private final String name = "nm4j-test-" + UUID.randomUUID();
   private final int listener = UnixSocket.listen(name, 1);
@@ -40,7 +40,7 @@ class UnixSocketTest {
         .satisfies(
             fds -> {
               for (int fd : fds) {
-                assertThat(Fd.FCNTL.check(fd, F_GETFD, 0, 0)).isEqualTo(Fd.FD_CLOEXEC);
+                assertThat(Fd.FCNTL.check(fd, F_GETFD, 0, 0)).isEqualTo(FD_CLOEXEC);
               }
             });
     assertThat(message.receive(server)).isEqualTo(Fd.WOULD_BLOCK);
@@ -58,16 +58,17 @@ class UnixSocketTest {
 
   @Test
   void anOversizedMessageShowsItsWholeLength() {
-    assertThat(Fd.write(client, MemorySegment.ofArray(new byte[100]))).isEqualTo(100);
+    new InheritedSocket(client).send(new byte[100]);
     assertThat(message.receive(server)).isEqualTo(100);
   }
 
   @Test
-  void heapMemoryCanBeWrittenAndRead() {
+  void anInheritedSocketTellsSilenceFromBytes() {
+    var socket = new InheritedSocket(server);
     byte[] got = new byte[3];
-    assertThat(Fd.read(server, MemorySegment.ofArray(got))).isEqualTo(Fd.WOULD_BLOCK);
-    assertThat(Fd.write(client, MemorySegment.ofArray(new byte[] {1, 2}))).isEqualTo(2);
-    assertThat(Fd.read(server, MemorySegment.ofArray(got))).isEqualTo(2);
+    assertThat(socket.receive(got, 1)).isZero();
+    new InheritedSocket(client).send(new byte[] {1, 2});
+    assertThat(socket.receive(got, 60_000)).isEqualTo(2);
     assertThat(got).containsExactly(1, 2, 0);
   }
 

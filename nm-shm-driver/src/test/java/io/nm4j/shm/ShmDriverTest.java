@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.ffi.Fd;
+import io.nm4j.ffi.InheritedSocket;
 import io.nm4j.ffi.MemoryFile;
 import io.nm4j.ffi.UnixMessage;
 import io.nm4j.ffi.UnixSocket;
@@ -192,7 +193,8 @@ class ShmDriverTest {
     ShmAddress newer = ShmAddress.local(a.random().nextLong());
     int listener = keep(UnixSocket.listen(newer.socketName(), 1));
     LinkEnd out = a.dial(newer.encode());
-    Fd.write(keep(UnixSocket.accept(listener)), bytes("52494e4702000000"));
+    new InheritedSocket(keep(UnixSocket.accept(listener)))
+        .send(HexFormat.of().parseHex("52494e4702000000"));
     settle();
     assertThat(out.events).singleElement().asString().contains("version is 2 and ours is 1");
   }

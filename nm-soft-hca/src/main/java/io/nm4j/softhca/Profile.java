@@ -16,7 +16,8 @@ public final class Profile {
   public static final Profile CROWDED_ROCE =
       ROCE.named("crowded-roce").withRoutableGidIndex(5).withMtu(1024);
 
-  public static final Profile NO_SRQ = ROCE.named("no-srq").withoutSharedReceiveQueues();
+  public static final Profile NO_SRQ =
+      ROCE.named("no-srq").with(p -> p.sharedReceiveQueues = false);
 
   public static final Profile NO_INLINE = ROCE.named("no-inline").withInlineBytes(0);
 
@@ -72,10 +73,6 @@ public final class Profile {
 
   public Profile withCompletionQueueEntries(int count) {
     return with(p -> p.completionQueueEntries = count);
-  }
-
-  public Profile withoutSharedReceiveQueues() {
-    return with(p -> p.sharedReceiveQueues = false);
   }
 
   /** Never raises {@code LAST_WQE_REACHED}, like Soft-RoCE in Linux 6.1. */

@@ -11,14 +11,14 @@ import org.jspecify.annotations.Nullable;
  * A node's side of visits to its fixed address. A visitor's link stays among the unproven ones,
  * under their cap and deadline, and never becomes a gate's. Owned by the engine.
  */
-public final class Door {
+final class Door {
   private final GateContext node;
   private final String secret;
   private final byte[] url;
   private final Counter admitted;
 
   /** With an empty secret it admits whoever has none. */
-  public Door(GateContext node, String secret, Contact contact) {
+  Door(GateContext node, String secret, Contact contact) {
     this.node = node;
     this.secret = secret;
     url = contact.encode().getBytes(US_ASCII);

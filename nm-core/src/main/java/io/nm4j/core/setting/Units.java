@@ -34,7 +34,7 @@ public final class Units {
   }
 
   /** Reads a whole number; {@code 64k} is 65,536. */
-  public static long count(String text) {
+  static long count(String text) {
     if (text.contains(".")) {
       throw new IllegalArgumentException("it is not a whole number");
     }
@@ -62,7 +62,7 @@ public final class Units {
                 }));
   }
 
-  public static boolean flag(String text) {
+  static boolean flag(String text) {
     return switch (text.strip().toLowerCase(Locale.ROOT)) {
       case "true", "yes", "on", "1" -> true;
       case "false", "no", "off", "0" -> false;

@@ -54,7 +54,7 @@ public enum Operation {
     return within(WRITE_FIRST, WRITE_ONLY_IMMEDIATE);
   }
 
-  public boolean isReadResponse() {
+  private boolean isReadResponse() {
     return within(READ_RESPONSE_FIRST, READ_RESPONSE_ONLY);
   }
 

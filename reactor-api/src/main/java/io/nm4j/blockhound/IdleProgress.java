@@ -13,7 +13,6 @@ import reactor.blockhound.integration.BlockHoundIntegration;
 public final class IdleProgress implements BlockHoundIntegration {
   @Override
   public void applyTo(BlockHound.Builder builder) {
-    builder.allowBlockingCallsInside(Progress.class.getName(), "keepSpinning");
     builder.allowBlockingCallsInside(Progress.class.getName(), "sleep");
     builder.allowBlockingCallsInside(Progress.class.getName(), "standBy");
     // Each waits for a thread of its own to end, once the node has nothing left to serve.

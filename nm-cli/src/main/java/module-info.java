@@ -5,7 +5,9 @@ module io.nm4j.cli {
   requires info.picocli;
   requires io.nm4j.core;
   requires io.nm4j.ffi;
+  requires io.nm4j.ibverbs;
   requires io.nm4j.ranks;
+  requires java.logging;
   requires java.management;
   requires jdk.compiler;
   requires jdk.unsupported;

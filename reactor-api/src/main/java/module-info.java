@@ -16,6 +16,8 @@ module io.nm4j {
   exports io.nm4j.micrometer;
   exports io.nm4j.flow to
       io.nm4j.ranks;
+  exports io.nm4j.probe to
+      io.nm4j.cli;
   exports io.nm4j.sibling to
       io.nm4j.cli,
       io.nm4j.ranks,

@@ -2,6 +2,7 @@ package io.nm4j;
 
 import io.nm4j.core.gate.GateCore;
 import io.nm4j.core.receive.Selector;
+import io.nm4j.probe.Responder;
 import io.nm4j.service.Switchboard;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -33,6 +34,9 @@ public final class Gate extends MessageSource implements AutoCloseable {
     this.node = node;
     this.core = core;
     switchboard = new Switchboard(core, node.directory());
+    if (core.peer().isProbe()) {
+      core.onOpen(() -> Responder.serve(node.engine(), core));
+    }
     var _ = core.ended().thenAccept(ending::signal);
   }
 

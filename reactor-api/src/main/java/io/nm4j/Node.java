@@ -85,7 +85,10 @@ public final class Node extends MessageSource implements AutoCloseable {
    * @throws IllegalStateException if a driver that the {@code drivers} setting lists cannot start
    */
   public static Node open(NodeConfig config) {
-    Settings settings = config.resolve();
+    return open(config.resolve());
+  }
+
+  static Node open(Settings settings) {
     Wakeups wakeups = new Wakeups();
     Platform platform = new Platform(System::nanoTime, random(), wakeups);
     Node node =
@@ -248,6 +251,10 @@ public final class Node extends MessageSource implements AutoCloseable {
 
   Duration peerTimeout() {
     return settings.get(EngineSettings.PEER_TIMEOUT);
+  }
+
+  static Mono<NodeUrl> find(Node node, FixedAddress address) {
+    return FixedAddresses.find(node, address);
   }
 
   static Throwable exception(Failure failure) {

@@ -11,8 +11,16 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The entry point of the nm4j tool. */
 @Command(
     name = "nm4j",
-    description = "Runs and measures programs that use nm4j.",
-    subcommands = {RunCommand.class, ExecCommand.class, BenchCommand.class, ClasspathCommand.class},
+    description = "Runs, measures and diagnoses programs that use nm4j.",
+    subcommands = {
+      RunCommand.class,
+      ExecCommand.class,
+      BenchCommand.class,
+      ClasspathCommand.class,
+      DoctorCommand.class,
+      PingCommand.class,
+      StatCommand.class
+    },
     footer = "%nExample:%n  nm4j run -n 4 examples/WordCount.java README.md")
 public final class Main {
   @Option(
@@ -25,6 +33,10 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
+    System.exit(tool().execute(args));
+  }
+
+  static CommandLine tool() {
     var tool =
         new CommandLine(new Main())
             .setExpandAtFiles(false)
@@ -35,7 +47,7 @@ public final class Main {
     tool.getSubcommands().values().stream()
         .filter(command -> command.getMixins().containsKey("program"))
         .forEach(command -> command.setStopAtPositional(true));
-    System.exit(tool.execute(args));
+    return tool;
   }
 
   private static int misused(ParameterException e) {
@@ -43,11 +55,18 @@ public final class Main {
     if (command.getParent() == null && !(e instanceof UnmatchedArgumentException)) {
       command.usage(command.getErr());
     } else {
-      command.getErr().println("nm4j: " + e.getMessage());
+      command.getErr().println("nm4j: " + withoutSecrets(String.valueOf(e.getMessage())));
       UnmatchedArgumentException.printSuggestions(e, command.getErr());
       command.getErr().println("See \"" + command.getCommandSpec().qualifiedName() + " --help\".");
     }
     return CommandLine.ExitCode.USAGE;
+  }
+
+  /** An argument in the wrong place is repeated in the error, and may be a URL or a secret. */
+  private static String withoutSecrets(String message) {
+    return message
+        .replaceAll("(nm4j:\\d+:)[\\w-]+", "$1...")
+        .replaceAll("(?i)(secret=)[^']*", "$1...");
   }
 
   private static int failed(Exception e) throws Exception {

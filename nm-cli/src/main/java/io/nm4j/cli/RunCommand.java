@@ -1,7 +1,6 @@
 package io.nm4j.cli;
 
 import io.nm4j.cli.launch.Job;
-import io.nm4j.core.setting.Units;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -51,19 +50,7 @@ final class RunCommand implements Callable<Integer> {
       throw new ParameterException(
           spec.commandLine(), "-n is %d; it must be from 1 to %d".formatted(size, MAX_RANKS));
     }
-    Duration limit = timeLimit();
+    Duration limit = TimeOption.parse(spec, "--timeout", timeout);
     return Job.run(program.program(), size, tagged, limit);
-  }
-
-  /** A bare number is seconds, as it is for mpirun and timeout. */
-  private Duration timeLimit() {
-    try {
-      return Units.duration(timeout.strip().matches("[\\d.]+") ? timeout + "s" : timeout);
-    } catch (IllegalArgumentException e) {
-      throw new ParameterException(
-          spec.commandLine(),
-          "bad value \"%s\" for --timeout: %s".formatted(timeout, e.getMessage()),
-          e);
-    }
   }
 }

@@ -65,7 +65,10 @@ public final class Engine {
   public Engine(Settings settings, Platform platform, Function<GateCore, Object> attach) {
     this.settings = settings;
     this.platform = platform;
-    id = NodeId.random(platform.random());
+    id =
+        settings.get(EngineSettings.PROBE)
+            ? NodeId.randomProbe(platform.random())
+            : NodeId.random(platform.random());
     platform.random().nextBytes(token);
     loop = new Loop(new Timers(platform.clock()));
     regions = new Regions(loop, platform.random(), counters);
@@ -115,7 +118,7 @@ public final class Engine {
     return Collections.unmodifiableMap(idleDrivers);
   }
 
-  /** The running driver of a name, if there is one. Only before the loop is driven. */
+  /** The running driver of a name, if there is one. Only in the loop, or before it is driven. */
   public @Nullable Driver driver(String name) {
     return drivers.stream().filter(driver -> driver.name().equals(name)).findAny().orElse(null);
   }

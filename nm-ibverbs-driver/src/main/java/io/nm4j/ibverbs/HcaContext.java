@@ -143,6 +143,10 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
     return dial;
   }
 
+  OwnPort describe() {
+    return new OwnPort(info(), () -> device.counters(port.number()));
+  }
+
   Queries queries() {
     return queries;
   }

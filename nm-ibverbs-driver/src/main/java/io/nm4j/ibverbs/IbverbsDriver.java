@@ -128,6 +128,11 @@ public final class IbverbsDriver implements Driver {
     return best.local().queries().portCounters(best.remote().context(), best.remote().key());
   }
 
+  /** What this node's own agents would answer, for each of its ports. */
+  public List<OwnPort> ports() {
+    return contexts.stream().map(HcaContext::describe).toList();
+  }
+
   @Override
   public boolean movesMemoryDirectly() {
     return true;

@@ -83,7 +83,7 @@ final class PortSurvey {
     }
   }
 
-  private static String remedy(Port port) {
+  static String remedy(Port port) {
     if (port.linkLayer() == Port.LinkLayer.ETHERNET) {
       return "check its cable, and bring its network interface up";
     }

@@ -11,6 +11,7 @@ import io.nm4j.core.progress.Progress;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.core.wire.Contact;
+import io.nm4j.service.FixedAddress;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import reactor.core.Exceptions;
+import reactor.core.publisher.Mono;
 
 /**
  * Reaches the package-private side of the API, so that none of it need be public. Safe for any
@@ -30,7 +32,11 @@ public final class NodeAccess {
   private static final MethodHandle SETTINGS = getter(Node.class, "settings", Settings.class);
   private static final MethodHandle RESOLVE = getter(NodeConfig.class, "resolve", Settings.class);
   private static final MethodHandle CORE = getter(Gate.class, "core", GateCore.class);
-  private static final MethodHandle EXCEPTION = exceptionMaker();
+  private static final MethodHandle EXCEPTION =
+      function(Node.class, "exception", Throwable.class, Failure.class);
+  private static final MethodHandle OPEN = function(Node.class, "open", Node.class, Settings.class);
+  private static final MethodHandle FIND =
+      function(Node.class, "find", Mono.class, Node.class, FixedAddress.class);
 
   private NodeAccess() {}
 
@@ -88,6 +94,16 @@ public final class NodeAccess {
     }
   }
 
+  static Node open(Settings settings) {
+    return (Node) call(OPEN, settings);
+  }
+
+  /** The URL of the node that is at an address now. */
+  static Mono<NodeUrl> find(Node node, FixedAddress address) {
+    return ((Mono<?>) call(MethodHandles.insertArguments(FIND, 0, node), address))
+        .cast(NodeUrl.class);
+  }
+
   private static <T> T inLoop(Node node, Supplier<T> task) {
     return CompletableFuture.supplyAsync(task, engine(node).loop()::submit).join();
   }
@@ -108,13 +124,12 @@ public final class NodeAccess {
     }
   }
 
-  private static MethodHandle exceptionMaker() {
+  private static MethodHandle function(
+      Class<?> owner, String name, Class<?> type, Class<?>... parameters) {
     try {
-      return inside()
-          .findStatic(
-              Node.class, "exception", MethodType.methodType(Throwable.class, Failure.class));
+      return inside().findStatic(owner, name, MethodType.methodType(type, parameters));
     } catch (ReflectiveOperationException e) {
-      throw new LinkageError("exception", e);
+      throw new LinkageError(name, e);
     }
   }
 

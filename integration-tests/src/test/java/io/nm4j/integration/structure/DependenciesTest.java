@@ -64,6 +64,7 @@ class DependenciesTest {
   private static final String API_LAYERS =
       """
       flow service
+      probe
       api
       blockhound micrometer sibling
       """;

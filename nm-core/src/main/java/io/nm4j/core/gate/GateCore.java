@@ -138,9 +138,14 @@ public final class GateCore {
     return ended;
   }
 
-  /** Sets what the engine runs when the gate has connected. Only while it is being attached. */
+  /** Adds to what the engine runs when the gate has connected. Only while it is being attached. */
   public void onOpen(Runnable task) {
-    onOpen = task;
+    Runnable earlier = onOpen;
+    onOpen =
+        () -> {
+          earlier.run();
+          task.run();
+        };
   }
 
   /** Ends the gate, because the peer broke the protocol. Only in the loop. */
@@ -301,7 +306,9 @@ public final class GateCore {
 
   /** A little short of {@code peer.timeout}, so that a caller of close hears within that. */
   private long partingTimeout() {
-    return table.context.peerTimeout().toNanos() / 10 * 9;
+    long timeout = table.context.peerTimeout().toNanos() / 10 * 9;
+    // No user's message depends on a probe, so one that is suspended must not hold a node open.
+    return peer.isProbe() ? Math.min(timeout, COURTESY) : timeout;
   }
 
   private void endForUsers(Failure why, boolean discard) {

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class GateTable {
   private static final int MAX_UNPROVEN = 1024;
   private static final int MAX_LOSSES = 64;
+  private static final int MAX_PROBES = 8;
 
   final GateContext context;
 
@@ -45,6 +47,9 @@ public final class GateTable {
 
   /** Those, and gates that still hold a link. */
   private final Set<GateCore> all = new LinkedHashSet<>();
+
+  /** The gates of ping and stat, which are in no list, count or limit that a user sees. */
+  private final Set<GateCore> probes = new LinkedHashSet<>();
 
   private final Map<String, Long> pastCounts = new HashMap<>();
   private @Nullable Failure closed;
@@ -66,7 +71,7 @@ public final class GateTable {
         return gate;
       }
     }
-    if (all.size() >= limit) {
+    if (isFull(peer.id())) {
       throw new FailureException(
           Failure.limit(
               "this node has %d gates, which is the gate.limit; close some, or raise it"
@@ -126,7 +131,7 @@ public final class GateTable {
   }
 
   public synchronized boolean isEmpty() {
-    return all.isEmpty();
+    return all.isEmpty() && probes.isEmpty();
   }
 
   /** A loss of completed sends that no user has been told of. */
@@ -151,13 +156,13 @@ public final class GateTable {
     if (others.stream().anyMatch(gate -> gate.state() == State.OPEN)) {
       return deciding ? Verdict.DUPLICATE : null;
     }
-    return all.size() >= limit ? Verdict.TOO_MANY_GATES : null;
+    return isFull(handshake.peer().id()) ? Verdict.TOO_MANY_GATES : null;
   }
 
   /** The gate that a chosen link belongs to, made if nobody was waiting for it. */
   synchronized @Nullable GateCore gateFor(Handshake handshake) {
     GateCore gate = handshake.dialler() != null ? handshake.dialler() : waitingGate(handshake);
-    if (gate != null || closed != null || all.size() >= limit) {
+    if (gate != null || closed != null || isFull(handshake.peer().id())) {
       return gate;
     }
     return add(new GateCore(this, handshake.peer().id(), null, handshake.provenTokens()));
@@ -180,7 +185,9 @@ public final class GateTable {
   }
 
   synchronized void released(GateCore gate, @Nullable Failure loss) {
-    if (loss != null && (unreportedLoss() == null || losses.size() < MAX_LOSSES)) {
+    if (loss != null
+        && !gate.peer.isProbe()
+        && (unreportedLoss() == null || losses.size() < MAX_LOSSES)) {
       losses.add(loss);
     }
     forgetIfDone(gate);
@@ -207,7 +214,7 @@ public final class GateTable {
     List<GateCore> gates;
     synchronized (this) {
       closed = why;
-      gates = List.copyOf(all);
+      gates = Stream.concat(all.stream(), probes.stream()).toList();
     }
     unproven.forEach(
         (handshake, deadline) -> {
@@ -222,9 +229,13 @@ public final class GateTable {
     return closed != null;
   }
 
+  private boolean isFull(NodeId peer) {
+    return peer.isProbe() ? probes.size() >= MAX_PROBES : all.size() >= limit;
+  }
+
   private GateCore add(GateCore gate) {
     findable.computeIfAbsent(gate.peer, _ -> new ArrayList<>(1)).add(gate);
-    all.add(gate);
+    (gate.peer.isProbe() ? probes : all).add(gate);
     return gate;
   }
 
@@ -233,8 +244,11 @@ public final class GateTable {
   }
 
   private void forgetIfDone(GateCore gate) {
-    if (gate.state() == State.ENDED && !gatesTo(gate.peer).contains(gate) && all.remove(gate)) {
-      addCounts(gate, pastCounts);
+    if (gate.state() == State.ENDED && !gatesTo(gate.peer).contains(gate)) {
+      probes.remove(gate);
+      if (all.remove(gate)) {
+        addCounts(gate, pastCounts);
+      }
     }
   }
 

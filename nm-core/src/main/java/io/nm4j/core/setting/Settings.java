@@ -1,5 +1,6 @@
 package io.nm4j.core.setting;
 
+import java.util.HashMap;
 import java.util.Map;
 
 /** The values that a node runs with, by setting name. Immutable. */
@@ -13,6 +14,18 @@ public final class Settings {
   /** Parses the value, or the default. Read a setting once and keep the result. */
   public <T> T get(Setting<T> setting) {
     return setting.parse(setting.name(), values.getOrDefault(setting.name(), setting.fallback()));
+  }
+
+  /** A copy with one more value. */
+  public Settings with(Setting<?> setting, String value) {
+    Map<String, String> more = new HashMap<>(values);
+    more.put(setting.name(), value);
+    return new Settings(more);
+  }
+
+  /** The values that the user gave, as typed. They may be secret. */
+  public Map<String, String> given() {
+    return values;
   }
 
   /** Whether the user gave a value. */

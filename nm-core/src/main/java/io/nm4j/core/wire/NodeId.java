@@ -11,12 +11,25 @@ import java.util.random.RandomGenerator;
 public record NodeId(long high, long low) implements Comparable<NodeId> {
   public static final int BYTES = 16;
 
+  /** On the wire, the letters "nm4jprob". */
+  private static final long PROBE = 0x626f72706a346d6eL;
+
   public static NodeId random(RandomGenerator random) {
     return new NodeId(random.nextLong(), random.nextLong());
   }
 
+  /** An id that tells peers that this node only asks them questions. */
+  public static NodeId randomProbe(RandomGenerator random) {
+    return new NodeId(random.nextLong(), PROBE);
+  }
+
   public static NodeId read(ByteBuffer from) {
     return new NodeId(from.getLong(), from.getLong());
+  }
+
+  /** Whether it names a run of ping or stat, whose gate a node keeps from its users. */
+  public boolean isProbe() {
+    return low == PROBE;
   }
 
   public void write(ByteBuffer to) {

@@ -1,0 +1,80 @@
+package io.nm4j.cli;
+
+import io.nm4j.cli.ask.StatusJson;
+import io.nm4j.cli.ask.StatusText;
+import io.nm4j.cli.report.Json;
+import io.nm4j.probe.Status;
+import io.nm4j.probe.Survey;
+import io.nm4j.sibling.Probe;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "stat",
+    description = {
+      "Shows a running node's counters, and which tag is stalled on whom.",
+      "The status is 0 if the node answered, stalls or not, and otherwise 1."
+    },
+    sortOptions = false,
+    abbreviateSynopsis = true,
+    footer =
+        "%nExamples:%n  nm4j stat - < node.url%n  NM4J_SECRET=$secret nm4j stat --json nm4j://orders:7000")
+final class StatCommand implements Callable<Integer> {
+  @SuppressWarnings("NullAway.Init") // picocli sets it.
+  @Spec
+  CommandSpec spec;
+
+  @Option(
+      names = "--gates",
+      paramLabel = "N",
+      description = "The most gates to list: the stalled, then the busiest. Default: 20.")
+  int gates = 20;
+
+  @Option(
+      names = "--peer",
+      paramLabel = "ID",
+      description = "Only the gates to peers whose id starts so, each with all its counters.")
+  String peer = "";
+
+  @Mixin TargetOptions target = new TargetOptions();
+
+  @Override
+  public Integer call() throws InterruptedException {
+    Survey survey;
+    try {
+      survey = new Survey(gates, peer.strip().toLowerCase(Locale.ROOT));
+    } catch (IllegalArgumentException e) {
+      throw new ParameterException(spec.commandLine(), e.getMessage(), e);
+    }
+    return target.run(
+        target.unconnected ? StatCommand::port : (probe, text) -> node(probe, survey, text));
+  }
+
+  private static Json node(Probe probe, Survey survey, PrintWriter text) throws IOException {
+    Status status = probe.status(survey);
+    new StatusText(text, probe.target()).print(status, survey, probe.driver());
+    return new Json()
+        .with("driver", probe.driver())
+        .with("connected", true)
+        .withAll(StatusJson.of(status));
+  }
+
+  private static Json port(Probe probe, PrintWriter text) throws IOException {
+    Status.Port port = new Status.Port(probe.portInfo(), probe.portCounters());
+    text.printf("node %s, asked over ibverbs with no connection%n", probe.target());
+    new StatusText(text, probe.target()).print(port);
+    return new Json()
+        .with("driver", "ibverbs")
+        .with("connected", false)
+        .with("ports", List.of(StatusJson.of(port)));
+  }
+}

@@ -1,0 +1,164 @@
+package io.nm4j.cli;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.nm4j.NodeConfig;
+import io.nm4j.cli.report.Json;
+import io.nm4j.core.setting.Units;
+import io.nm4j.sibling.Probe;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** What {@code ping} and {@code stat} have in common: which node to ask, how, and how to fail. */
+final class TargetOptions {
+  private static final Pattern URL = Pattern.compile("nm4j:(\\d+:[\\w-]+|//[^\\s\"']+)");
+  private static final int MOST_INPUT = 4 << 20;
+
+  /** Asks, prints the text if that is wanted, and returns the same as JSON. */
+  interface Inquiry {
+    Json ask(Probe probe, PrintWriter text) throws IOException, InterruptedException;
+  }
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it.
+  @Spec(Spec.Target.MIXEE)
+  CommandSpec spec;
+
+  @Parameters(
+      paramLabel = "URL",
+      description = {
+        "What node.url().encode() gave, or nm4j://host:port with the node's secret in NM4J_SECRET.",
+        "- takes the first URL on standard input, and so keeps its token out of ps."
+      })
+  String url = "";
+
+  @Option(
+      names = "--no-connect",
+      description = "Ask the management agent of the node's RDMA port, with no connection.")
+  boolean unconnected;
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "TIME",
+      description = "The peer.timeout for each answer. Default: 10s.")
+  @Nullable String timeout;
+
+  @Option(names = "--json", description = "Print one JSON object in place of the text.")
+  boolean json;
+
+  @Option(
+      names = "--driver",
+      paramLabel = "D",
+      description = "shm, ibverbs, tcp, a list of them, or auto (the default).")
+  @Nullable String driver;
+
+  @Option(
+      names = "--device",
+      paramLabel = "NAME",
+      description = "The RDMA device here, such as mlx5_0 or mlx5_0:1.")
+  @Nullable String device;
+
+  @Option(
+      names = "-D",
+      paramLabel = "NAME=VALUE",
+      description = "A setting, such as -Dnm4j.ib.gid=3.")
+  Map<String, String> settings = new LinkedHashMap<>();
+
+  /** Returns the exit status. */
+  int run(Inquiry inquiry) throws InterruptedException {
+    System.setProperty("java.util.logging.SimpleFormatter.format", "nm4j: %5$s%n");
+    PrintWriter out = spec.commandLine().getOut();
+    try (Probe probe = open()) {
+      Json answer = inquiry.ask(probe, json ? new PrintWriter(Writer.nullWriter()) : out);
+      if (json) {
+        out.println(new Json().with("ok", true).with("node", probe.target()).withAll(answer));
+      }
+      return ExitCode.OK;
+    } catch (IOException e) {
+      String error = String.valueOf(e.getMessage());
+      if (json) {
+        out.println(new Json().with("ok", false).with("error", error.replace('\n', ' ')));
+      }
+      spec.commandLine().getErr().println("nm4j: " + error);
+      return ExitCode.SOFTWARE;
+    } finally {
+      out.flush();
+    }
+  }
+
+  private Probe open() throws IOException {
+    try {
+      NodeConfig config = config();
+      return Probe.of(text(), config);
+    } catch (IllegalArgumentException e) {
+      throw new ParameterException(spec.commandLine(), e.getMessage(), e);
+    }
+  }
+
+  private String text() throws IOException {
+    if (url.equals("-")) {
+      return fromInput();
+    }
+    if (!url.strip().toLowerCase(Locale.ROOT).startsWith("nm4j:")) {
+      throw new IllegalArgumentException(
+          "URL must be what node.url().encode() gave, which starts with nm4j:1:, or nm4j://host:port;"
+              + " for one in a file, give \"- < FILE\"");
+    }
+    return url;
+  }
+
+  private NodeConfig config() {
+    NodeConfig config = NodeConfig.defaults();
+    for (Map.Entry<String, String> setting : settings.entrySet()) {
+      config = config.with(setting.getKey(), setting.getValue());
+    }
+    if (driver != null) {
+      config = config.with("drivers", driver);
+    }
+    if (device != null) {
+      config = config.with("ib.device", device);
+    }
+    if (timeout != null) {
+      config =
+          config.with(
+              "peer.timeout", Units.formatDuration(TimeOption.parse(spec, "--timeout", timeout)));
+    }
+    return config;
+  }
+
+  /** Reads no further than the line with the URL, since its writer may live on. */
+  private static String fromInput() throws IOException {
+    var in = new BufferedReader(new InputStreamReader(System.in, ISO_8859_1));
+    var line = new StringBuilder();
+    int next = 0;
+    for (int read = 0; read < MOST_INPUT && next >= 0; read++) {
+      next = in.read();
+      if (next >= 0 && next != '\n') {
+        line.append((char) next);
+        continue;
+      }
+      Matcher found = URL.matcher(line);
+      if (found.find()) {
+        return found.group();
+      }
+      line.setLength(0);
+    }
+    throw new IllegalArgumentException(
+        "found no URL on standard input"
+            + (next < 0 ? "" : ", in its first " + Units.formatSize(MOST_INPUT)));
+  }
+}

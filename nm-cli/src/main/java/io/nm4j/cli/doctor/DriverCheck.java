@@ -1,0 +1,133 @@
+package io.nm4j.cli.doctor;
+
+import io.nm4j.Node;
+import io.nm4j.NodeConfig;
+import io.nm4j.cli.doctor.Finding.Severity;
+import io.nm4j.cli.report.Json;
+import io.nm4j.cli.report.Table;
+import io.nm4j.core.setting.Settings;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Starts each driver by itself, and sends messages through those that start. */
+record DriverCheck(Chart chart, Wishes wishes) {
+  private static final String LEFT_OUT = "the drivers setting leaves it out";
+
+  /** Takes the RDMA ports that a node would use. */
+  void run(Settings settings, List<String> ports) {
+    Table table = new Table();
+    List<Json> drivers = new ArrayList<>();
+    boolean anyUsable = false;
+    for (String driver : Wishes.DRIVERS) {
+      NodeConfig alone = NodeConfig.defaults().with("drivers", driver);
+      Optional<String> obstacle =
+          wishes.allows(driver) ? obstacle(driver, alone) : Optional.of(LEFT_OUT);
+      List<Json> tests = new ArrayList<>();
+      if (obstacle.isPresent()) {
+        table.row(driver, "not used: " + obstacle.get());
+      } else {
+        anyUsable = true;
+        paths(driver, alone, ports)
+            .forEach((path, config) -> tests.add(selfTest(driver, path, config, table)));
+      }
+      drivers.add(
+          new Json()
+              .with("name", driver)
+              .with("usable", obstacle.isEmpty())
+              .with("reason", obstacle.orElse(null))
+              .with("selfTests", tests));
+      if (driver.equals("tcp") && obstacle.isEmpty()) {
+        judgeAddress(settings);
+      }
+    }
+    chart.section("Drivers", table.lines());
+    chart.put("drivers", drivers);
+    if (!anyUsable && chart.isHealthy()) {
+      chart.add(
+          Severity.PROBLEM,
+          "no driver can start, so a node could reach only itself",
+          "see the reason beside each");
+    }
+  }
+
+  private Optional<String> obstacle(String driver, NodeConfig alone) {
+    try {
+      Node.open(alone).close();
+      return Optional.empty();
+    } catch (IllegalArgumentException refused) {
+      // This stops a node from opening at all, even with drivers=auto.
+      chart.add(
+          Finding.of(
+              Severity.PROBLEM, String.valueOf(refused.getMessage()), "correct that setting"));
+      return Optional.of("its settings are refused");
+    } catch (IllegalStateException e) {
+      String error = String.valueOf(e.getMessage());
+      boolean expected = wishes.expects(driver);
+      // RDMA that is here and will not work has been explained, and RDMA that is not is no fault.
+      if (expected || !driver.equals("ibverbs")) {
+        chart.add(
+            Finding.of(expected ? Severity.PROBLEM : Severity.WARNING, error, remedy(driver)));
+      }
+      return Optional.of(error.replaceFirst("^the \\w+ driver cannot start: ", ""));
+    }
+  }
+
+  /** What to test, by name: each RDMA port by itself, since one can be bad among good ones. */
+  private static Map<String, NodeConfig> paths(
+      String driver, NodeConfig alone, List<String> ports) {
+    Map<String, NodeConfig> paths = new LinkedHashMap<>();
+    if (driver.equals("ibverbs") && ports.size() > 1) {
+      ports.forEach(port -> paths.put(port, alone.with("ib.device", port)));
+    } else {
+      paths.put(
+          driver.equals("ibverbs") ? String.join("", ports) : "", alone.with("tcp.port", "0"));
+    }
+    return paths;
+  }
+
+  private Json selfTest(String driver, String port, NodeConfig config, Table table) {
+    Optional<String> failure = SelfTest.run(config);
+    String where = port.isEmpty() ? "" : " on " + port;
+    table.row(
+        driver,
+        failure.isEmpty()
+            ? "usable; passed the self-test" + where
+            : "starts, but FAILED the self-test" + where);
+    failure.ifPresent(
+        why ->
+            chart.add(
+                Severity.PROBLEM,
+                "two nodes in one process cannot talk over " + driver + where + ": " + why,
+                remedy(driver)));
+    return new Json()
+        .with("port", port.isEmpty() ? null : port)
+        .with("passed", failure.isEmpty())
+        .with("error", failure.orElse(null));
+  }
+
+  private void judgeAddress(Settings settings) {
+    if (settings
+        .given()
+        .getOrDefault("tcp.address", "loopback")
+        .strip()
+        .equalsIgnoreCase("loopback")) {
+      chart.add(
+          Severity.NOTE,
+          "TCP listens on loopback, so other hosts cannot reach a node that way",
+          "if they should, set tcp.address to an interface or to 0.0.0.0; a job of several hosts does so itself");
+    }
+  }
+
+  private static String remedy(String driver) {
+    return switch (driver) {
+      case "shm" ->
+          "it needs Linux, with memfd_create and abstract Unix sockets allowed; or leave it out of the drivers setting";
+      case "tcp" -> "check tcp.address, and that no firewall stops connections within this host";
+      default ->
+          "check ib.device, ib.gid and the locked-memory limit, and see whether \"ibv_rc_pingpong\" works";
+    };
+  }
+}

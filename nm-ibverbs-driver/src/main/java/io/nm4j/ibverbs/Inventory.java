@@ -1,0 +1,109 @@
+package io.nm4j.ibverbs;
+
+import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.setting.Settings;
+import io.nm4j.verbs.Device;
+import io.nm4j.verbs.GidEntry;
+import io.nm4j.verbs.Port;
+import io.nm4j.verbs.Verbs;
+import io.nm4j.verbs.VerbsException;
+import io.nm4j.verbs.libibverbs.Libibverbs;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every RDMA port that the driver can see, and what it would make of each. Immutable.
+ *
+ * @param unopened why each device that is listed would not open
+ * @param lockedMemoryLimit as it binds this process, or {@code Long.MAX_VALUE}
+ * @param memoryPerPort what the driver would like to register
+ */
+public record Inventory(
+    boolean software,
+    List<Entry> ports,
+    Map<String, String> unopened,
+    long lockedMemoryLimit,
+    long memoryPerPort) {
+
+  /**
+   * One port.
+   *
+   * @param wanted whether {@code ib.device} includes it
+   * @param chosenGid the index that the driver would use, or -1
+   * @param obstacle why the driver cannot use it, and after a semicolon what to do
+   */
+  public record Entry(
+      String device,
+      int number,
+      Port port,
+      List<GidEntry> gids,
+      boolean wanted,
+      int chosenGid,
+      @Nullable String obstacle) {
+    public String name() {
+      return new PortName(device, number).toString();
+    }
+
+    public boolean inUse() {
+      return wanted && obstacle == null;
+    }
+  }
+
+  /** Looks at the devices that the settings lead to. Fails if there is no library to ask. */
+  public static Inventory take(Settings settings) throws UnusableException {
+    List<String> wanted = settings.get(IbverbsSettings.DEVICE);
+    try {
+      return wanted.stream().anyMatch(SoftwareDevice::isNamedBy)
+          ? take(SoftwareDevice.fabric(wanted), true, List.of(), settings)
+          : take(Libibverbs.load(), false, wanted, settings);
+    } catch (VerbsException e) {
+      throw new UnusableException(String.valueOf(e.getMessage()), e);
+    }
+  }
+
+  private static Inventory take(
+      Verbs verbs, boolean software, List<String> wanted, Settings settings) {
+    List<Entry> ports = new ArrayList<>();
+    Map<String, String> unopened = new TreeMap<>();
+    long limit = Long.MAX_VALUE;
+    for (String name : verbs.deviceNames()) {
+      try (Device device = verbs.open(name)) {
+        limit = Math.min(limit, device.lockedMemoryLimit());
+        for (int number = 1; number <= device.limits().ports(); number++) {
+          ports.add(entry(device, number, wanted, settings));
+        }
+      } catch (VerbsException e) {
+        unopened.put(name, String.valueOf(e.getMessage()));
+      }
+    }
+    return new Inventory(software, ports, unopened, limit, settings.get(IbverbsSettings.MEMORY));
+  }
+
+  private static Entry entry(Device device, int number, List<String> names, Settings settings) {
+    PortName name = new PortName(device.name(), number);
+    Port port = device.port(number);
+    int chosen = -1;
+    String obstacle = null;
+    if (port.state() != Port.State.ACTIVE) {
+      obstacle = "port %s is %s; %s".formatted(name, port.state(), PortSurvey.remedy(port));
+    } else {
+      try {
+        chosen = new ChosenPort(device, number, settings).gidIndex();
+      } catch (UnusableException e) {
+        obstacle = e.getMessage();
+      }
+    }
+    boolean wanted =
+        names.isEmpty()
+            || names.equals(List.of("auto"))
+            || names.stream()
+                .anyMatch(
+                    word ->
+                        word.equalsIgnoreCase(name.device())
+                            || word.equalsIgnoreCase(name.toString()));
+    return new Entry(device.name(), number, port, device.gids(number), wanted, chosen, obstacle);
+  }
+}

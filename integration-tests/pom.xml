@@ -94,6 +94,24 @@
   <build>
     <plugins>
       <plugin>
+        <!-- Lists the libraries for test-java, which runs the fuzzers and the soak without Maven. -->
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution>
+            <id>test-libraries</id>
+            <phase>process-test-resources</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <excludeGroupIds>io.nm4j</excludeGroupIds>
+              <outputFile>${project.build.directory}/test-libraries.txt</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <!-- Tests tagged "guest" never run on the host: GuestTest runs them in the guest. -->
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>

@@ -15,5 +15,10 @@
       <groupId>io.nm4j</groupId>
       <artifactId>nm-core</artifactId>
     </dependency>
+    <dependency>
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -27,7 +27,11 @@ record WindowHandle(NodeId owner, long id, long size, boolean writable) {
           "the window is node %s's, and this gate leads to node %s"
               .formatted(owner, expectedOwner));
     }
-    return new WindowHandle(owner, in.getLong(), in.getLong(), bytes[1] != 0);
+    WindowHandle handle = new WindowHandle(owner, in.getLong(), in.getLong(), bytes[1] != 0);
+    if (handle.size <= 0) {
+      throw new IllegalArgumentException("the window handle gives a size of " + handle.size);
+    }
+    return handle;
   }
 
   byte[] encode() {

@@ -7,6 +7,9 @@ import java.io.IOException;
  * time may use it.
  */
 public interface Launcher extends AutoCloseable {
+  /** The largest job. A collective names its root in 22 bits. */
+  int MOST_RANKS = 1 << 22;
+
   int rank();
 
   int size();

@@ -42,7 +42,7 @@ abstract class PmiChannel {
   /** The next line, or null if the deadline passes first. */
   final @Nullable PmiLine receive(Deadline deadline) throws IOException {
     int end;
-    while ((end = unread.indexOf("\n")) < 0) {
+    while ((end = unread.indexOf("\n")) < 0 || end > PmiLine.LIMIT) {
       if (unread.length() > PmiLine.LIMIT) {
         throw new IOException("the launcher sent a line of more than " + PmiLine.LIMIT + " bytes");
       }

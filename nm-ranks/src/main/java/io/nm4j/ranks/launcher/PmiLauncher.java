@@ -39,6 +39,10 @@ final class PmiLauncher implements Launcher {
     if (rank < 0 || rank >= size) {
       throw new IOException("there is no rank %d in a job of %d".formatted(rank, size));
     }
+    if (size > MOST_RANKS) {
+      throw new IOException(
+          "the launcher gives a job of %d ranks, and the limit is %d".formatted(size, MOST_RANKS));
+    }
     this.channel = channel;
     this.rank = rank;
     this.size = size;

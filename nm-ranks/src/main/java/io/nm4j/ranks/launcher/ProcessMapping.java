@@ -37,11 +37,18 @@ final class ProcessMapping {
       period = Math.min(size, period + block.hosts * block.ranksPerHost);
     }
     long host = hostOf(blocks, rank % period);
-    int count = 0;
-    for (int other = 0; other < size; other++) {
-      count += hostOf(blocks, other % period) == host ? 1 : 0;
+    long count = 0;
+    long start = 0;
+    for (int i = 0; start < period; i++) {
+      Block block = blocks.get(i);
+      if (host >= block.firstHost && host < block.firstHost + block.hosts) {
+        long first = start + (host - block.firstHost) * block.ranksPerHost;
+        count += size / period * Math.clamp(period - first, 0, block.ranksPerHost);
+        count += Math.clamp(size % period - first, 0, block.ranksPerHost);
+      }
+      start += block.hosts * block.ranksPerHost;
     }
-    return count;
+    return (int) count;
   }
 
   private static long hostOf(List<Block> blocks, long position) {

@@ -10,8 +10,6 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
-import net.jqwik.api.ForAll;
-import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 
 class PmiTest {
@@ -53,15 +51,26 @@ class PmiTest {
     assertGetFails("cmd=get_res", "closed the connection");
   }
 
-  @Property(seed = "1", tries = 300)
-  void anyReplyGivesAValueOrACleanError(@ForAll String mapping, @ForAll String value) {
-    var server =
-        new Script(OPENING.replace("(0,2,2)", mapping) + "cmd=get_result value=." + value + "\n");
-    try {
-      assertThat(open(server).get(3, "url").length()).isLessThanOrEqualTo(value.length());
-    } catch (IOException refusal) {
-      assertThat(refusal.getMessage()).isNotBlank();
-    }
+  @Test
+  void aLineOfOneByteTooManyIsRefused() throws IOException {
+    String longest = "cmd=get_result value=.YWJj" + " ".repeat(PmiLine.LIMIT - 26);
+
+    assertThat(open(new Script(OPENING + longest + "\n")).get(3, "url")).isEqualTo("abc");
+    assertGetFails(longest + " \n", "more than 8192 bytes");
+  }
+
+  @Test
+  void aJobSizeThatWouldFillTheHeapIsRefused() {
+    var server = new Script("cmd=initack\ncmd=set size=4194305\ncmd=set rank=1\ncmd=set debug=0\n");
+    assertThatIOException()
+        .isThrownBy(() -> PmiLauncher.introduce(server, 1, new Deadline(Duration.ofSeconds(60))))
+        .withMessageContainingAll("4194305", "4194304");
+  }
+
+  @Test
+  void aLongMappingOfTheLargestJobIsNotWalkedForEachRank() {
+    String mapping = "(0,1,1)(1,1,1)".repeat(1 << 15) + "(2,999999999,999999999)";
+    assertThat(ProcessMapping.localSize(mapping, 1, Launcher.MOST_RANKS)).isEqualTo(1 << 15);
   }
 
   @Test
@@ -97,7 +106,7 @@ class PmiTest {
   }
 
   /** A server with its replies ready, which gives them a few bytes at a time. */
-  private static final class Script extends PmiChannel {
+  static final class Script extends PmiChannel {
     final List<String> requests = new ArrayList<>();
     private final byte[] replies;
     private int position;

@@ -39,11 +39,11 @@ final class SendQueue {
   private final int[] lengths;
   private final Rdma.@Nullable Completion[] completions;
 
-  // Sequence numbers, which wrap.
-  private int head;
-  private int posted;
-  private int tail;
-  private int afterLastSignalled;
+  // Sequence numbers. They start just short of wrapping, so that a fault there shows at once.
+  private int head = Integer.MAX_VALUE - 20;
+  private int posted = head;
+  private int tail = head;
+  private int afterLastSignalled = head;
 
   /** Requests from head to tail, less the control request, plus the loan. */
   private int packets;

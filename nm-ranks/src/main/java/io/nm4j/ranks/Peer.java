@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * by the engine.
  */
 final class Peer extends Receive {
-  private static final long EARLY_LIMIT = 64 << 20;
+  static final long EARLY_LIMIT =
+      Math.min(64, Math.max(1, Runtime.getRuntime().maxMemory() >> 22)) << 20;
   private static final int EARLY_OVERHEAD = 128;
 
   /** A collective's wait for one envelope. */

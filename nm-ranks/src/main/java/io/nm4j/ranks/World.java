@@ -283,6 +283,10 @@ public final class World implements AutoCloseable {
     }
   }
 
+  Job job() {
+    return group.job;
+  }
+
   @Override
   public String toString() {
     return "rank " + rank() + " of " + size();

@@ -2,11 +2,13 @@ package io.nm4j.ranks;
 
 import static io.nm4j.ranks.LocalJob.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.nm4j.GateClosedException;
 import io.nm4j.LimitExceededException;
 import io.nm4j.NodeConfig;
+import io.nm4j.core.setting.Units;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
@@ -131,6 +133,27 @@ class FailedCollectivesTest {
   }
 
   @Test
+  void splitIsRefusedBeforeItsTagSpacesReachThoseOfServices() {
+    int limit = 8_388_589;
+    try (var job = new LocalJob(1)) {
+      World world = job.world(0);
+      Job spaces = world.job();
+      for (int calls = 1; calls < limit; calls++) {
+        spaces.newSpace();
+      }
+      World last = world.split(0, 0).block(PATIENCE);
+
+      for (int tries = 0; tries < 20; tries++) {
+        assertThatIllegalStateException()
+            .isThrownBy(() -> world.split(0, 0))
+            .withMessageContaining("split " + limit + " times");
+      }
+      assertThat(last.allReduce(new int[] {7}, Op.SUM).block(PATIENCE)).containsExactly(7);
+      assertThat(world.allReduce(new int[] {7}, Op.SUM).block(PATIENCE)).containsExactly(7);
+    }
+  }
+
+  @Test
   void aRankThatRunsFarAheadOfAWantedCallIsRefusedByName() {
     try (var job = new LocalJob(2)) {
       var wanted = job.world(1).sendReceive(new byte[0], World.NO_RANK, 0).toFuture();
@@ -144,7 +167,7 @@ class FailedCollectivesTest {
           .failsWithin(PATIENCE)
           .withThrowableThat()
           .withCauseInstanceOf(LimitExceededException.class)
-          .withMessageContaining("more than 64 MiB");
+          .withMessageContaining("more than " + Units.formatSize(Peer.EARLY_LIMIT));
       flood.dispose();
     }
   }

@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  * Owned by the engine.
  */
 public final class Accesses {
+  /** Becomes an exception only when it is signalled: a full queue of those would fill a heap. */
+  private static final Failure REVOKED = Failure.closed("revoked");
+
   /** Bytes in flight, which is how far a message can be held up behind them. */
   private static final int WINDOW_BYTES = 4 * Rdma.REQUEST_BYTES;
 
@@ -71,7 +74,7 @@ public final class Accesses {
     if (allowed) {
       collect(piece, memory, offset);
     } else {
-      fail(piece.access, revoked());
+      fail(piece.access, REVOKED);
     }
     done(piece);
   }
@@ -112,7 +115,7 @@ public final class Accesses {
   void denied(long window) {
     awaitingLease.stream()
         .filter(access -> access.spec.window() == window)
-        .forEach(access -> fail(access, revoked()));
+        .forEach(access -> fail(access, REVOKED));
     leasesChanged();
   }
 
@@ -158,7 +161,7 @@ public final class Accesses {
         pending.decrementAndGet();
         loop.operationClosed();
         if (!access.isCancelled()) {
-          access.finished(access.failure, access.result);
+          access.finished(access.failure == REVOKED ? revoked() : access.failure, access.result);
         }
       }
       if (last) {

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.jar.Attributes;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -68,6 +69,14 @@ class ProgramsTest {
     assertRefused(jar("library.jar", null).toString(), "names no Main-Class");
     assertRefused(
         Files.writeString(directory.resolve("text.jar"), "hi").toString(), "is not a jar");
+  }
+
+  @Test
+  @Tag("full")
+  void aBenchMessageOfOneByteTooManyIsRefused() throws Exception {
+    try (var job = Tool.start(directory, "bench", "bandwidth", "--size", "268435457")) {
+      assertThat(job.expectStatus(2).err()).contains("256 MiB");
+    }
   }
 
   @Test

@@ -10,6 +10,7 @@ import io.nm4j.udconnect.mad.AccessKey;
 import io.nm4j.verbs.Gid;
 import io.nm4j.verbs.GidEntry;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -46,6 +47,15 @@ class PortAddressTest {
         assertThatThrownBy(() -> PortAddress.decode(wrong)).isInstanceOf(UnusableException.class);
       }
     }
+  }
+
+  @Test
+  void anAddressOfOnePortTooManyIsRefused() throws Exception {
+    byte[] tooMany = PortAddress.encode(Collections.nCopies(33, PORTS.getFirst()));
+
+    assertThat(PortAddress.decode(PortAddress.encode(Collections.nCopies(32, PORTS.getFirst()))))
+        .hasSize(32);
+    assertThatThrownBy(() -> PortAddress.decode(tooMany)).isInstanceOf(UnusableException.class);
   }
 
   @Test

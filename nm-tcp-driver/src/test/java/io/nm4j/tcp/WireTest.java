@@ -10,6 +10,7 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -38,6 +39,16 @@ class WireTest {
 
     assertThat(Endpoints.encode(endpoints)).isEqualTo(bytes);
     assertThat(Endpoints.decode(bytes)).isEqualTo(endpoints);
+  }
+
+  @Test
+  void addressesPastTheSixteenthAreLeftOut() throws Exception {
+    List<InetSocketAddress> endpoints =
+        IntStream.rangeClosed(1, 17)
+            .mapToObj(port -> new InetSocketAddress("192.0.2.1", port))
+            .toList();
+
+    assertThat(Endpoints.decode(Endpoints.encode(endpoints))).isEqualTo(endpoints.subList(0, 16));
   }
 
   @ParameterizedTest

@@ -95,6 +95,17 @@ class QueuesTest {
   }
 
   @Test
+  void oneConnectionPastThePeersSettingIsRefusedByName() {
+    SimulatedNode hub = cluster.node(Profile.ROCE, "ib.peers=8");
+    for (int i = 0; i < 8; i++) {
+      send(cluster, cluster.node(Profile.ROCE, SMALL), hub, 8);
+    }
+
+    assertThat(failure(cluster, greet(cluster.node(Profile.ROCE, SMALL), hub)))
+        .hasMessageContaining("ib.peers");
+  }
+
+  @Test
   void theSharedReceiveQueueIsWholeAfterAThousandSendersDieMidMessage() {
     for (Profile profile : List.of(Profile.ROCE, Profile.ROCE.withoutLastWqeEvent())) {
       SimulatedNode hub = cluster.node(profile, "peer.timeout=100ms");

@@ -10,7 +10,9 @@ import io.nm4j.GateClosedException;
 import io.nm4j.Node;
 import io.nm4j.NodeUrl;
 import io.nm4j.PeerLostException;
+import io.nm4j.core.wire.Contact;
 import io.nm4j.integration.contract.Cluster.Pair;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -55,6 +57,23 @@ public interface ClosingContract extends Contract {
     assertThatThrownBy(() -> await(gate.send(TAG, new byte[1])))
         .isInstanceOf(PeerLostException.class)
         .hasMessageContaining(driver());
+  }
+
+  @Test
+  default void aWrongTokenGetsNoGateAndKeepsNoPeerOut() {
+    Node node = cluster().node();
+    Contact real = Contact.parse(node.url().encode());
+    Contact guess =
+        new Contact(
+            real.id(), new byte[Contact.TOKEN_BYTES], Map.of(driver(), real.address(driver())));
+    Gate stranger = cluster().node().gate(NodeUrl.parse(guess.encode()));
+
+    assertThatThrownBy(() -> await(stranger.send(TAG, new byte[1])))
+        .isInstanceOf(PeerLostException.class)
+        .hasMessageContaining("token");
+    await(cluster().node().gate(node.url()).send(TAG, Payloads.of(0, 9)));
+    await(Payloads.expect(node.receive(TAG), 1, _ -> 9));
+    assertThat(node.gates()).hasSize(1);
   }
 
   @Test

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nm4j.Gate;
+import io.nm4j.GateClosedException;
 import io.nm4j.Node;
 import io.nm4j.NodeUrl;
 import io.nm4j.PeerLostException;
@@ -102,6 +103,24 @@ class TcpConnectTest {
       stray.close();
     }
     assertThat(node.counters()).containsEntry("gates", 1L);
+  }
+
+  @Test
+  void aNodeThatRestartsOnItsPortGetsNothingThatWasMeantForTheOldOne() {
+    Node survivor = cluster.node();
+    Node before = cluster.node();
+    Gate old = survivor.gate(before.url());
+    exchange(old, before);
+    var pending = old.send(TAG, new byte[20_000]).toFuture();
+    before.close();
+    Node after = cluster.node("tcp.port=" + Urls.endpoint(before.url()).getPort());
+
+    assertThatThrownBy(() -> await(Mono.fromFuture(pending)))
+        .isInstanceOf(GateClosedException.class);
+    assertThatThrownBy(() -> await(survivor.gate(before.url()).send(TAG, new byte[1])))
+        .isInstanceOf(PeerLostException.class)
+        .hasMessageContaining("may have ended");
+    exchange(survivor.gate(after.url()), after);
   }
 
   @Test

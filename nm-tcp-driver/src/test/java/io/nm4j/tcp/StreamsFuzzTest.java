@@ -42,7 +42,7 @@ public class StreamsFuzzTest {
     while (!senders.isEmpty()) {
       int choice = input.position() < bytes.length ? Byte.toUnsignedInt(input.get()) : 0xff;
       Sender sender = senders.get(choice % senders.size());
-      if (!sender.deliver(1 + (choice >> 1 & 7) << (choice >> 4))) {
+      if (!sender.deliver((1 + ((choice >> 1) & 7)) << (choice >> 4))) {
         senders.remove(sender);
       }
     }

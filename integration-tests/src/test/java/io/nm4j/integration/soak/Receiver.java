@@ -105,7 +105,7 @@ final class Receiver {
         throw e;
       }
       totals.cancels.incrementAndGet();
-      if (target != ordinary) {
+      if (!target.equals(ordinary)) {
         buffer.onIdle().block();
       }
     }

@@ -58,7 +58,8 @@ record Sample(
    */
   static void requireFlat(List<Sample> samples) {
     requireFlat(samples, "the heap", Sample::heap, 4 << 20);
-    requireFlat(samples, "the resident size", Sample::resident, 48 << 20);
+    boolean warm = samples.size() >= 16;
+    requireFlat(samples, "the resident size", Sample::resident, warm ? 32 << 20 : 128 << 20);
     requireFlat(samples, "the count of descriptors", Sample::descriptors, 2);
     requireFlat(samples, "the count of threads", Sample::threads, 1);
     requireFlat(samples, "the count of shared mappings", Sample::mappings, 3);

@@ -3,6 +3,7 @@ package io.nm4j.ranks;
 import static io.nm4j.core.wire.Frame.WORD;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.nm4j.core.wire.Stage;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -36,13 +37,12 @@ final class Envelope {
   static byte[] write(long number, long signature, MemorySegment payload) {
     boolean inside = holds(payload);
     byte[] bytes = new byte[HEAD + (inside ? (int) payload.byteSize() : Long.BYTES)];
-    MemorySegment envelope = MemorySegment.ofArray(bytes);
-    envelope.set(WORD, 0, number);
-    envelope.set(WORD, 8, inside ? signature : ~signature);
+    Stage.putWord(bytes, 0, number);
+    Stage.putWord(bytes, 8, inside ? signature : ~signature);
     if (inside) {
       MemorySegment.copy(payload, JAVA_BYTE, 0, bytes, HEAD, bytes.length - HEAD);
     } else {
-      envelope.set(WORD, HEAD, payload.byteSize());
+      Stage.putWord(bytes, HEAD, payload.byteSize());
     }
     return bytes;
   }
@@ -60,7 +60,8 @@ final class Envelope {
     return memory.get(WORD, offset + 8) >= 0;
   }
 
-  static long payloadLength(MemorySegment memory, long offset, long length) {
-    return holdsPayload(memory, offset) ? length - HEAD : memory.get(WORD, offset + HEAD);
+  /** The length of a payload that the envelope does not hold. */
+  static long announcedLength(MemorySegment memory, long offset) {
+    return memory.get(WORD, offset + HEAD);
   }
 }

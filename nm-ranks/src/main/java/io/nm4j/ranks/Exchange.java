@@ -265,13 +265,14 @@ final class Exchange<T> implements Round, Runnable {
           fail(group.mismatch(number, signature, peer.rank, theirs));
           return;
         }
-        long bytes = Envelope.payloadLength(memory, offset, length);
+        boolean inside = Envelope.holdsPayload(memory, offset);
+        long bytes = inside ? length - Envelope.HEAD : Envelope.announcedLength(memory, offset);
         if (consumer != null) {
           array = new byte[Math.toIntExact(bytes)];
           into = MemorySegment.ofArray(array);
         }
         requireLength(bytes);
-        if (!Envelope.holdsPayload(memory, offset)) {
+        if (!inside) {
           payload = new Payload();
           payload.addDemand(1);
           payload.start();

@@ -12,14 +12,17 @@ import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Another rank of a group, and the one receive that sorts its envelopes by collective. It has
- * demand only while a collective waits, so a rank that runs ahead is held back by its credit. Owned
+ * Another rank of a group, and the one receive that sorts its envelopes by collective. Unless a
+ * collective waits it takes only a few, so a rank that runs ahead is held back by its credit. Owned
  * by the engine.
  */
 final class Peer extends Receive {
   static final long EARLY_LIMIT =
       Math.min(64, Math.max(1, Runtime.getRuntime().maxMemory() >> 22)) << 20;
   private static final int EARLY_OVERHEAD = 128;
+
+  /** Demand that never runs out spares the engine a search for each envelope. */
+  private static final int STEADY_DEMAND = 2;
 
   /** A collective's wait for one envelope. */
   interface Waiter {
@@ -38,7 +41,7 @@ final class Peer extends Receive {
   private final Long2ObjectHashMap<ArrayDeque<byte[]>> early = new Long2ObjectHashMap<>();
 
   private long earlyBytes;
-  private boolean asked;
+  private int asked;
   private @Nullable Failure ended;
 
   Peer(Group group, int rank, GateCore gate) {
@@ -76,7 +79,7 @@ final class Peer extends Receive {
 
   @Override
   protected boolean take(Arrival message) {
-    asked = false;
+    asked--;
     if (message.length() < Envelope.HEAD) {
       refuse(Failure.lost("rank " + rank + " sent a malformed envelope"));
       return true;
@@ -89,7 +92,7 @@ final class Peer extends Receive {
         number, Envelope.signature(message.memory(), message.offset()), rank)) {
       keep(number, message.bytes());
     }
-    if (!waiters.isEmpty()) {
+    if (!waiters.isEmpty() || early.isEmpty()) {
       ask();
     }
     return true;
@@ -116,9 +119,9 @@ final class Peer extends Receive {
   }
 
   private void ask() {
-    if (!asked) {
-      asked = true;
-      addDemand(1);
+    if (asked < STEADY_DEMAND) {
+      addDemand(STEADY_DEMAND - asked);
+      asked = STEADY_DEMAND;
     }
   }
 

@@ -5,9 +5,12 @@ package io.nm4j.ranks.schedule;
  * never written.
  */
 abstract class Accumulator<A> extends Schedule<A> {
+  private static final int NOBODY = -1;
+
   private final Reduction<A> reduction;
   private A value;
   private A incoming;
+  private int awaited = NOBODY;
   private boolean own;
 
   Accumulator(int rank, int size, Reduction<A> reduction) {
@@ -22,25 +25,27 @@ abstract class Accumulator<A> extends Schedule<A> {
   }
 
   final void receive(Round round, int peer) {
+    awaited = peer;
     incoming = reduction.elements().allocate(reduction.length());
     round.receive(peer, reduction.elements().segment(incoming));
   }
 
-  /** Adds the step that combines what has just come from a peer with the running value. */
-  final void thenCombine(int peer) {
-    then(
-        _ -> {
-          boolean lower = peer < rank;
-          reduction
-              .combiner()
-              .combine(lower ? incoming : value, lower ? value : incoming, incoming);
-          adoptIncoming();
-        });
+  /** Combines what the last round brought, if anything, with the running value. */
+  final void combine() {
+    if (awaited != NOBODY) {
+      boolean lower = awaited < rank;
+      reduction.combiner().combine(lower ? incoming : value, lower ? value : incoming, incoming);
+      adoptIncoming();
+    }
   }
 
+  /** Takes what the last round brought, if anything, as the running value. */
   final void adoptIncoming() {
-    value = incoming;
-    own = true;
+    if (awaited != NOBODY) {
+      awaited = NOBODY;
+      value = incoming;
+      own = true;
+    }
   }
 
   final A value() {

@@ -7,7 +7,7 @@ import java.util.List;
  * Bruck's algorithm for short parts: each round doubles the run of following ranks whose parts this
  * one holds. Long parts go straight to every rank.
  */
-public final class AllGather extends Schedule<List<byte[]>> {
+public final class AllGather extends Script<List<byte[]>> {
   /** Part i is that of the rank i places on. */
   private final Parts parts;
 

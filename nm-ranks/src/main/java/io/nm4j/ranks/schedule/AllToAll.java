@@ -8,7 +8,7 @@ import java.util.function.IntPredicate;
  * Bruck's algorithm for short parts: one that has i places to go makes a hop for each bit of i.
  * Long parts go straight to their rank.
  */
-public final class AllToAll extends Schedule<List<byte[]>> {
+public final class AllToAll extends Script<List<byte[]>> {
   /** Lower than elsewhere, since a short part is carried several times. */
   private static final int SHORT = 512;
 

@@ -7,16 +7,21 @@ import org.jspecify.annotations.Nullable;
 public final class Barrier extends Schedule<Void> {
   private static final MemorySegment NOTHING = MemorySegment.ofArray(new byte[0]);
 
+  private int distance = 1;
+
   public Barrier(int rank, int size) {
     super(rank, size);
-    for (int d = 1; d < size; d *= 2) {
-      int distance = d;
-      then(
-          round -> {
-            round.send(after(rank, distance), NOTHING);
-            round.receive(after(rank, -distance), NOTHING);
-          });
+  }
+
+  @Override
+  public boolean advance(Round round) {
+    if (distance >= size) {
+      return false;
     }
+    round.send(after(rank, distance), NOTHING);
+    round.receive(after(rank, -distance), NOTHING);
+    distance *= 2;
+    return true;
   }
 
   @Override

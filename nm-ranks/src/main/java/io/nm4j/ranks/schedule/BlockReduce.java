@@ -10,7 +10,7 @@ import java.util.List;
  * the outcome back, so each rank sends less than twice its array however many ranks there are.
  * Unlike a ring, this keeps the ranks in order; unlike recursive halving, it needs no power of two.
  */
-final class BlockReduce<A> extends Schedule<A> {
+final class BlockReduce<A> extends Script<A> {
   private final Elements<A> elements;
   private final Blocks blocks;
 

@@ -6,7 +6,7 @@ import java.lang.foreign.MemorySegment;
  * Short data goes down a binomial tree. For long data only the length does; then the root gives one
  * block to each other rank, and they exchange blocks, so no rank sends or receives it twice over.
  */
-public final class Broadcast extends Schedule<byte[]> {
+public final class Broadcast extends Script<byte[]> {
   private final int root;
   private final Parts data;
 

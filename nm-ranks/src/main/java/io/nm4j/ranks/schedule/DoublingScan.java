@@ -2,24 +2,26 @@ package io.nm4j.ranks.schedule;
 
 /** A scan of short arrays: each round doubles the run of ranks that the running value covers. */
 final class DoublingScan<A> extends Accumulator<A> {
+  private int distance = 1;
+
   DoublingScan(int rank, int size, Reduction<A> reduction) {
     super(rank, size, reduction);
-    for (int distance = 1; distance < size; distance *= 2) {
-      int to = rank + distance;
-      int from = rank - distance;
-      then(
-          round -> {
-            if (to < size) {
-              send(round, to);
-            }
-            if (from >= 0) {
-              receive(round, from);
-            }
-          });
-      if (from >= 0) {
-        thenCombine(from);
-      }
+  }
+
+  @Override
+  public boolean advance(Round round) {
+    combine();
+    if (distance >= size) {
+      return false;
     }
+    if (rank + distance < size) {
+      send(round, rank + distance);
+    }
+    if (rank >= distance) {
+      receive(round, rank - distance);
+    }
+    distance *= 2;
+    return true;
   }
 
   @Override

@@ -4,7 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 
 /** Short parts go up a binomial tree, and long ones straight to the root. */
-public final class Gather extends Schedule<List<byte[]>> {
+public final class Gather extends Script<List<byte[]>> {
   static final int SHORT = 4096;
 
   private final int root;

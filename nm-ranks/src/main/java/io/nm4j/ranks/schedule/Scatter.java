@@ -4,7 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 
 /** Short parts go down a binomial tree, and long ones straight from the root. */
-public final class Scatter extends Schedule<byte[]> {
+public final class Scatter extends Script<byte[]> {
   /** This rank's subtree, itself first. */
   private final Parts parts;
 

@@ -3,7 +3,7 @@ package io.nm4j.ranks.schedule;
 import java.lang.foreign.MemorySegment;
 
 /** One send and one receive at once. A negative rank leaves that half out. */
-public final class SendReceive extends Schedule<byte[]> {
+public final class SendReceive extends Script<byte[]> {
   private byte[] received = new byte[0];
 
   public SendReceive(int rank, int size, byte[] data, int destination, int source) {

@@ -6,51 +6,89 @@ package io.nm4j.ranks.schedule;
  * does, which is a binomial tree.
  */
 final class TreeReduce<A> extends Accumulator<A> {
+  private enum Phase {
+    /** The rank of a pair that holds no leaf hands its values over. */
+    FOLLOW,
+    PAIR,
+    CLIMB,
+    DONE
+  }
+
   private final int root;
+  private final int parity;
+  private Phase phase;
+  private int distance = 1;
 
   TreeReduce(int rank, int size, int root, Reduction<A> reduction) {
     super(rank, size, reduction);
     this.root = root;
-    var bracketing = new Bracketing(size);
-    boolean everyRank = root == Reduction.EVERY_RANK;
-    int parity = everyRank ? 0 : root % 2;
-    int mate = rank ^ 1;
-    boolean paired = bracketing.isPaired(rank);
-    if (paired && rank % 2 != parity) {
-      then(round -> send(round, mate));
-      if (everyRank) {
-        then(round -> receive(round, mate));
-        then(_ -> adoptIncoming());
-      }
-      return;
-    }
-    if (paired) {
-      then(round -> receive(round, mate));
-      thenCombine(mate);
-    }
-    int leaf = bracketing.leafOf(rank);
-    for (int distance = 1; distance < bracketing.leaves(); distance *= 2) {
-      int peer = bracketing.holder(leaf ^ distance, parity);
-      if (!everyRank && ((leaf ^ bracketing.leafOf(root)) & distance) != 0) {
-        then(round -> send(round, peer));
-        return;
-      }
-      then(
-          round -> {
-            if (everyRank) {
-              send(round, peer);
-            }
-            receive(round, peer);
-          });
-      thenCombine(peer);
-    }
-    if (paired && everyRank) {
-      then(round -> send(round, mate));
+    parity = everyRank() ? 0 : root % 2;
+    if (bracketing().isPaired(rank)) {
+      phase = rank % 2 == parity ? Phase.PAIR : Phase.FOLLOW;
+    } else {
+      phase = Phase.CLIMB;
     }
   }
 
   @Override
+  public boolean advance(Round round) {
+    if (phase == Phase.CLIMB) {
+      combine();
+      return climb(round);
+    }
+    if (phase == Phase.DONE) {
+      adoptIncoming();
+      return false;
+    }
+    if (phase == Phase.FOLLOW) {
+      send(round, mate());
+    }
+    if (phase == Phase.PAIR || everyRank()) {
+      receive(round, mate());
+    }
+    phase = phase == Phase.PAIR ? Phase.CLIMB : Phase.DONE;
+    return true;
+  }
+
+  private boolean climb(Round round) {
+    Bracketing bracketing = bracketing();
+    if (distance == bracketing.leaves()) {
+      boolean handsBack = everyRank() && bracketing.isPaired(rank);
+      if (handsBack) {
+        send(round, mate());
+      }
+      phase = Phase.DONE;
+      return handsBack;
+    }
+    int leaf = bracketing.leafOf(rank);
+    int peer = bracketing.holder(leaf ^ distance, parity);
+    boolean leaves = !everyRank() && ((leaf ^ bracketing.leafOf(root)) & distance) != 0;
+    if (everyRank() || leaves) {
+      send(round, peer);
+    }
+    if (leaves) {
+      phase = Phase.DONE;
+    } else {
+      receive(round, peer);
+    }
+    distance *= 2;
+    return true;
+  }
+
+  private Bracketing bracketing() {
+    return new Bracketing(size);
+  }
+
+  private boolean everyRank() {
+    return root == Reduction.EVERY_RANK;
+  }
+
+  private int mate() {
+    return rank ^ 1;
+  }
+
+  @Override
   public A result() {
-    return root == Reduction.EVERY_RANK || root == rank ? value() : nothing();
+    return everyRank() || root == rank ? value() : nothing();
   }
 }

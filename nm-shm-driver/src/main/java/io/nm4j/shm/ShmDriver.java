@@ -107,7 +107,7 @@ public final class ShmDriver implements Driver {
     if (host.settings().has(RING)) {
       return bytes;
     }
-    if (links.size() >= LARGE_RINGS) {
+    if (links.size() + dialling.size() >= LARGE_RINGS) {
       return SMALL_RING;
     }
     return Runtime.getRuntime().maxMemory() >= ROOMY_HEAP ? bytes : Ring.SHORT_LAP;

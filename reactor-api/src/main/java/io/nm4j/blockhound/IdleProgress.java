@@ -1,5 +1,6 @@
 package io.nm4j.blockhound;
 
+import io.nm4j.core.progress.HostScheduler;
 import io.nm4j.core.progress.Progress;
 import io.nm4j.core.progress.Wakeups;
 import io.nm4j.ibverbs.IbverbsDriver;
@@ -15,6 +16,7 @@ public final class IdleProgress implements BlockHoundIntegration {
   public void applyTo(BlockHound.Builder builder) {
     builder.allowBlockingCallsInside(Progress.class.getName(), "sleep");
     builder.allowBlockingCallsInside(Progress.class.getName(), "standBy");
+    builder.allowBlockingCallsInside(HostScheduler.class.getName(), "yieldCore");
     // Each waits for a thread of its own to end, once the node has nothing left to serve.
     builder.allowBlockingCallsInside(Wakeups.class.getName(), "close");
     builder.allowBlockingCallsInside(IbverbsDriver.class.getName(), "close");

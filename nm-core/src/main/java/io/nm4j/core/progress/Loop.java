@@ -178,6 +178,11 @@ public final class Loop {
     return operations == 0 && deferred.isEmpty() && commands.isEmpty();
   }
 
+  /** Whether no subscriber waits, yet tasks do. */
+  boolean hasLeftovers() {
+    return operations == 0 && !deferred.isEmpty();
+  }
+
   /** A racy hint for {@link #isVacant}, from outside the loop. */
   boolean seemsVacant() {
     return operations == 0;

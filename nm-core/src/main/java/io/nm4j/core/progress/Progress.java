@@ -6,6 +6,7 @@ import io.nm4j.core.time.Timers;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -15,10 +16,6 @@ import java.util.function.Consumer;
  * longer, then sleeps. A thread that is about to block may borrow the loop instead, if no other
  * subscriber waits: it then polls for its own signal, and the progress thread stands by until the
  * loans stop. Safe for any thread.
- *
- * <p>A spinning thread never yields. Among busy threads each yield would cost it a whole time
- * slice, and two peers that yield to each other stay on one core; a sleeper is woken at once, on a
- * free core if there is one.
  */
 public final class Progress {
   private static final int IDLE_POLLS_PER_CLOCK_READ = 128;
@@ -27,6 +24,7 @@ public final class Progress {
   private static final long HAND_OVER_PATIENCE = 50_000;
   private static final long BORROWER_MEMORY = 10_000_000;
   private static final long STANDBY_INTERVAL = 1_000_000;
+  private static final long LONGEST_STANDBY = 8 * STANDBY_INTERVAL;
 
   private static final int LOANS_PER_POLL = 256;
 
@@ -45,11 +43,17 @@ public final class Progress {
   private final AtomicBoolean taken = new AtomicBoolean(true);
   private final AtomicInteger rest = new AtomicInteger(AWAKE);
   private volatile boolean wanted;
+
+  /** Whether a borrower has left work behind. */
+  private volatile boolean summoned;
+
   private volatile long spinNanos;
-  private long nextDescriptorPoll;
+  private final AtomicLong nextDescriptorPoll = new AtomicLong();
+  private final Crowding crowding;
+  private int borrowedPolls;
   private long borrowersUntil;
 
-  /** Whether a borrower has just polled in vain for the whole spin time, which is enough. */
+  /** Whether some thread has polled in vain for the whole spin time since the last work. */
   private boolean spunOut;
 
   /**
@@ -70,6 +74,7 @@ public final class Progress {
     sleeps = counters.counter("progress.sleeps");
     awakenings = counters.counter("progress.wakeups");
     loans = counters.counter("progress.loans");
+    crowding = new Crowding(new HostScheduler(timers, counters));
     thread = threads.newThread(this::run);
   }
 
@@ -100,6 +105,7 @@ public final class Progress {
       return false;
     }
     if (!loop.isVacant() || loop.isStopping()) {
+      summoned = true;
       taken.set(false);
       wake();
       return false;
@@ -122,7 +128,7 @@ public final class Progress {
     long lastWork = 0;
     boolean worked = true;
     try {
-      for (int polls = 1; ; polls++) {
+      while (true) {
         worked |= loop.runDeferred() > 0;
         if (done.getAsBoolean()) {
           return;
@@ -131,7 +137,7 @@ public final class Progress {
         if (done.getAsBoolean() || loop.hasCommands()) {
           return;
         }
-        if (polls % IDLE_POLLS_PER_CLOCK_READ != 0) {
+        if (++borrowedPolls % IDLE_POLLS_PER_CLOCK_READ != 0) {
           continue;
         }
         long now = timers.now();
@@ -144,9 +150,13 @@ public final class Progress {
           return;
         }
         if (now - lastWork >= spinNanos) {
-          spunOut = true;
-          return;
+          if (!crowding.spunInVain(now, spinNanos)) {
+            spunOut = true;
+            return;
+          }
+          lastWork = timers.now();
         }
+        crowding.idle(now);
       }
     } catch (Throwable e) {
       loop.submit(() -> onCrash.accept(e));
@@ -154,13 +164,11 @@ public final class Progress {
   }
 
   public void giveBack() {
-    // Calls that succeed at once never reach the clock, and timers must not starve behind them.
-    if (loans.get() % LOANS_PER_POLL == 0) {
-      pollOnce();
-    }
+    tidyUp();
     boolean unfinished = !loop.isVacant() || loop.isStopping();
     loop.leave();
     if (unfinished) {
+      summoned = true;
       taken.set(false);
       wake();
     } else {
@@ -168,10 +176,17 @@ public final class Progress {
     }
   }
 
-  private void pollOnce() {
+  private void tidyUp() {
     try {
-      loop.poll();
-      tick(timers.now());
+      // Calls that succeed at once never reach the clock, and timers must not starve behind them.
+      if (loans.get() % LOANS_PER_POLL == 0) {
+        loop.poll();
+        tick(timers.now());
+      }
+      // Waking the progress thread for these, such as credit to return, would cost far more.
+      if (loop.hasLeftovers()) {
+        loop.runDeferred();
+      }
     } catch (Throwable e) {
       loop.submit(() -> onCrash.accept(e));
     }
@@ -205,8 +220,13 @@ public final class Progress {
         if (tick(now) + work > 0) {
           lastWork = now;
           spunOut = false;
-        } else if (now - lastWork >= spinNanos || spunOut || expectsBorrower(now)) {
+        } else if (spunOut || expectsBorrower(now)) {
           sleep();
+        } else if (now - lastWork >= spinNanos) {
+          spunOut = !crowding.spunInVain(now, spinNanos);
+          lastWork = timers.now();
+        } else {
+          crowding.idle(now);
         }
       }
     }
@@ -220,8 +240,8 @@ public final class Progress {
   /** The part of a cycle that needs the clock or a system call. */
   private int tick(long now) {
     int work = timers.expire(now);
-    if (now >= nextDescriptorPoll) {
-      nextDescriptorPoll = now + DESCRIPTOR_INTERVAL;
+    if (now >= nextDescriptorPoll.getPlain()) {
+      nextDescriptorPoll.setOpaque(now + DESCRIPTOR_INTERVAL);
       work += wakeups.poll();
     }
     return work;
@@ -251,26 +271,29 @@ public final class Progress {
       }
     }
     awakenings.increment();
-    nextDescriptorPoll = 0;
+    nextDescriptorPoll.setOpaque(0);
   }
 
   /**
-   * Waits, outside the loop, until it is needed, or the loans of an interval are too few to poll.
+   * Waits, outside the loop, until it is needed or borrowers no longer keep up the polling. Each
+   * look takes a core from a spinning thread, so the looks thin out while all goes well.
    */
   private void standBy() {
+    long interval = STANDBY_INTERVAL;
     boolean needed;
     do {
-      long seen = loans.get();
       rest.set(STANDING_BY);
-      if (taken.get() || !loop.hasCommands()) {
-        LockSupport.parkNanos(this, STANDBY_INTERVAL);
+      if (taken.get() || !(summoned || loop.hasCommands())) {
+        LockSupport.parkNanos(this, interval);
       }
       needed =
           rest.getAndSet(AWAKE) == AWAKE
-              || loans.get() - seen < LOANS_PER_POLL
+              || summoned
               || loop.hasCommands()
-              || !loop.seemsVacant();
+              || timers.now() - nextDescriptorPoll.getOpaque() > STANDBY_INTERVAL / 2;
+      interval = needed ? STANDBY_INTERVAL : Math.min(2 * interval, LONGEST_STANDBY);
     } while (!needed || !taken.compareAndSet(false, true));
+    summoned = false;
     loop.enter();
     borrowersUntil = timers.now() + BORROWER_MEMORY;
   }

@@ -174,7 +174,7 @@ public final class PacketWriter {
 
   /** The bytes of NEXT frames that the caller may put behind the message that it has just ended. */
   public int stageRoom() {
-    return stageLimit - staged;
+    return runSpace == NO_RUN ? 0 : stageLimit - staged;
   }
 
   /** Takes such frames. */

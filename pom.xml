@@ -225,6 +225,12 @@
           <!-- Newer versions reject a Java 25 module-info.class when Maven runs on 17. -->
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.1.1</version>
+          <configuration>
+            <archive>
+              <!-- The order of its lines depends on the JDK that runs Maven. -->
+              <addMavenDescriptor>false</addMavenDescriptor>
+            </archive>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -297,6 +303,11 @@
               <version>${project.version}</version>
             </dependency>
           </additionalDependencies>
+          <archive>
+            <manifest>
+              <addDefaultEntries>false</addDefaultEntries>
+            </manifest>
+          </archive>
           <doclint>all,-missing</doclint>
           <failOnWarnings>true</failOnWarnings>
           <quiet>true</quiet>

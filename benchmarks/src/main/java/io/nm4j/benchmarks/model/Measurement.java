@@ -1,5 +1,7 @@
 package io.nm4j.benchmarks.model;
 
+import java.util.Objects;
+
 /**
  * One round of one contender. Those that share a row, a contender, a size and a placement are
  * samples of one figure, and the report gives their median and range.
@@ -21,6 +23,9 @@ public record Measurement(
     boolean emulated) {
 
   public Measurement {
+    Objects.requireNonNull(row, "row");
+    Objects.requireNonNull(contender, "contender");
+    Objects.requireNonNull(unit, "unit");
     if (!Double.isFinite(value)) {
       throw new IllegalArgumentException("%s of %s is %s".formatted(row, contender, value));
     }

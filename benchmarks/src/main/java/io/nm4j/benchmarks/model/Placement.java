@@ -2,6 +2,8 @@ package io.nm4j.benchmarks.model;
 
 /** How far apart the two cores were during a round. Rounds of different classes never meet. */
 public enum Placement {
+  /** Closer still: as a rule, the two hardware threads of one core. */
+  SIBLINGS,
   /** The cores share a cache. */
   NEAR,
   /** A cache line crosses a die or a socket. */
@@ -10,6 +12,9 @@ public enum Placement {
   ANY,
   /** The cores moved or were busy, so the round is not used. */
   UNSTEADY;
+
+  /** Siblings have floors of some 20 ns, and near cores of 35 ns or more. */
+  private static final double LEAST_NEAR_NANOS = 28;
 
   /** Near floors are some 50 ns and far ones some 200 ns; this is their geometric middle. */
   private static final double LEAST_FAR_NANOS = 110;
@@ -26,12 +31,13 @@ public enum Placement {
     if (most == 0) {
       return ANY;
     }
-    if (most > MOST_DISAGREEMENT * least || most > MOST_FAR_NANOS) {
-      return UNSTEADY;
+    return most <= MOST_DISAGREEMENT * least && of(least) == of(most) ? of(most) : UNSTEADY;
+  }
+
+  private static Placement of(double floor) {
+    if (floor < LEAST_FAR_NANOS) {
+      return floor < LEAST_NEAR_NANOS ? SIBLINGS : NEAR;
     }
-    if (most < LEAST_FAR_NANOS) {
-      return NEAR;
-    }
-    return least >= LEAST_FAR_NANOS ? FAR : UNSTEADY;
+    return floor <= MOST_FAR_NANOS ? FAR : UNSTEADY;
   }
 }

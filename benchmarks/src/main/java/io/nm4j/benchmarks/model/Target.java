@@ -38,7 +38,7 @@ public record Target(
       List<String> peers,
       Bound bound,
       double limit) {
-    var everywhere = List.of(Placement.NEAR, Placement.FAR, Placement.ANY);
+    var everywhere = List.of(Placement.values());
     return new Target(path, measure, row, size, contender, peers, bound, limit, everywhere);
   }
 

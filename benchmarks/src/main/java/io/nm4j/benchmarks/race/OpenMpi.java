@@ -21,6 +21,9 @@ final class OpenMpi implements Contender {
   /** NetPIPE repeats each size so often, and reports the fastest. */
   private static final int NETPIPE_TRIALS = 3;
 
+  /** NetPIPE's clock has microsecond steps, and fewer repeats could take none. */
+  private static final int LEAST_REPEATS = 32;
+
   /** What the ranks run. */
   enum Test {
     PING_PONG,
@@ -73,7 +76,7 @@ final class OpenMpi implements Contender {
                 NETPIPE,
                 size,
                 size,
-                Math.max(2, count / NETPIPE_TRIALS),
+                Math.max(LEAST_REPEATS, count / NETPIPE_TRIALS),
                 test == Test.STREAM ? " -s" : "");
     var program = new ArrayList<>(List.of(options.split(" ")));
     program.add(file("np.out"));

@@ -68,7 +68,7 @@ public record Programme(
             Quantity.RATE,
             64,
             nm4j("shm", "rate", "decoder"),
-            aeron("aeron stream 1m"),
+            aeron("aeron stream 64m"),
             new Ucx("shm", false),
             new OpenMpi("shm", Test.STREAM));
     Race bandwidth =
@@ -78,7 +78,7 @@ public record Programme(
             MIB,
             nm4j("shm", "bandwidth", "segment"),
             nm4j("shm", "bandwidth", "buffer"),
-            aeron("aeron stream 8m"),
+            aeron("aeron stream 64m"),
             new Ucx("shm", false),
             new OpenMpi("shm", Test.STREAM));
     return new HostSuite(
@@ -174,7 +174,10 @@ public record Programme(
             "shm-load",
             Quantity.TIME,
             List.of(8),
-            field(jvm("nm4j block", "load shm 100000"), aeron("load aeron 100000")),
+            field(
+                jvm(DECODER, "reactive-load shm 100000"),
+                jvm("nm4j block", "load shm 100000"),
+                aeron("load aeron 100000")),
             rounds,
             1 << 15,
             true);
@@ -183,7 +186,7 @@ public record Programme(
             "tcp-load",
             Quantity.TIME,
             List.of(8),
-            field(jvm("nm4j block", "load tcp 20000")),
+            field(jvm(DECODER, "reactive-load tcp 20000")),
             rounds,
             1 << 13,
             true);
@@ -235,7 +238,7 @@ public record Programme(
             field(
                 nm4j("shm", "bandwidth", "decoder"),
                 nm4j("shm", "bandwidth", "buffer"),
-                aeron("aeron stream 8m"),
+                aeron("aeron stream 64m"),
                 new Ucx("shm", false),
                 new OpenMpi("shm", Test.STREAM)),
             few,

@@ -26,15 +26,15 @@ record Race(
     implements Row {
 
   /** A round takes from half of this to all of it. */
-  private static final Duration ROUND = Duration.ofMillis(200);
+  private static final Duration ROUND = Duration.ofMillis(160);
 
   /** Short, so that the start and the end of a round are compiled too. */
   private static final Duration WARM_UP_ROUND = Duration.ofMillis(20);
 
-  private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(7);
+  private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(5);
 
-  /** Long enough for a contender's threads to fall asleep, as they do between real rounds. */
-  private static final Duration BREATH = Duration.ofMillis(2);
+  /** Gives the compiler the cores, and lets the threads fall asleep as between real rounds. */
+  private static final Duration BREATH = Duration.ofMillis(8);
 
   private static final Duration WAIT_FOR_CORES_TO_MOVE = Duration.ofMillis(30);
 

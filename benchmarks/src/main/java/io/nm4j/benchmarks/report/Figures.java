@@ -19,9 +19,12 @@ final class Figures {
   Figures(String row, List<Measurement> all) {
     this.row = row;
     rounds = all.stream().filter(round -> round.row().equals(row)).toList();
+    // On a virtual machine siblings are a passing accident, but elsewhere they may be all there is.
+    boolean withSiblings = count(Placement.SIBLINGS) > count(Placement.NEAR) + count(Placement.FAR);
     figures =
         rounds.stream()
             .filter(round -> round.placement() != Placement.UNSTEADY)
+            .filter(round -> withSiblings || round.placement() != Placement.SIBLINGS)
             .collect(
                 Collectors.groupingBy(
                     Figure.Key::of,
@@ -66,5 +69,9 @@ final class Figures {
         .filter(figure -> figure.key().size() == size && figure.key().placement() == placement)
         .filter(among)
         .min(Comparator.comparingDouble(Figure::rank));
+  }
+
+  private long count(Placement placement) {
+    return rounds.stream().filter(round -> round.placement() == placement).count();
   }
 }

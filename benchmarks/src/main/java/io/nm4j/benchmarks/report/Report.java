@@ -43,7 +43,7 @@ public final class Report {
       text.append("\n## ").append(row.row()).append("\n\n").append(Tables.ofRow(row));
       if (row.kept() < row.played()) {
         text.append(
-            "\nThe floors agreed around %d of %d rounds.\n".formatted(row.kept(), row.played()));
+            "\nBy their floors, %d of %d rounds were kept.\n".formatted(row.kept(), row.played()));
       }
       if (Plot.suits(row)) {
         text.append("\n![%s](%s.svg)\n".formatted(row.row(), row.row()));

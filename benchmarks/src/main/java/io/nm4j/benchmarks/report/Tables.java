@@ -19,7 +19,7 @@ final class Tables {
     var lines = new ArrayList<List<String>>();
     for (Target target : targets) {
       for (Figures row : rows) {
-        if (!row.row().equals(target.row())) {
+        if (!row.row().equals(target.row()) || !row.contenders().contains(target.contender())) {
           continue;
         }
         if (row.placements().isEmpty()) {
@@ -59,7 +59,7 @@ final class Tables {
     if (!target.placements().contains(placement)) {
       result = "no target";
     } else if (!thin.isEmpty()) {
-      result = "too few rounds of " + String.join(" and ", thin);
+      result = "too few rounds of " + String.join("; ", thin);
     } else {
       double figure = target.peers().isEmpty() ? ours.orElseThrow().median() : ratio.orElseThrow();
       result = target.isMetBy(figure) ? "met" : "**not met**";

@@ -32,6 +32,10 @@ final class AeronPlayer implements Player, Rally {
   private static final int LARGEST_MESSAGE = 1 << 20;
   private static final int LARGEST_MTU = 65_504;
   private static final int FRAGMENTS_PER_POLL = 256;
+  private static final int LARGEST_BY_WORDS = 64;
+
+  /** A stream's reader that polls the very line being written halves the rate of both ends. */
+  private static final int SPINS_WHEN_CAUGHT_UP = 128;
 
   /** A leader that waits this long may be waiting for an answer that is itself back-pressured. */
   private static final int SPINS_BEFORE_DRIVER = 256;
@@ -147,7 +151,8 @@ final class AeronPlayer implements Player, Rally {
       for (long result; (result = out.tryClaim(size, claim)) < 0; ) {
         makeRoom(result);
       }
-      claim.putBytes(payload, 0, size).commit();
+      fillClaim(size);
+      claim.commit();
     } else {
       for (long result; (result = out.offer(payload, 0, size)) < 0; ) {
         makeRoom(result);
@@ -155,11 +160,27 @@ final class AeronPlayer implements Player, Rally {
     }
   }
 
+  /** A call of the general copy costs more than a few words do. */
+  private void fillClaim(int size) {
+    if (size > LARGEST_BY_WORDS) {
+      claim.putBytes(payload, 0, size);
+      return;
+    }
+    for (int i = 0; i < size; i += Long.BYTES) {
+      claim.buffer().putLong(claim.offset() + i, payload.getLong(i));
+    }
+  }
+
   private void receive(int count) {
     Image in = Objects.requireNonNull(link).in;
     awaited += count;
     for (int idle = 0; received < awaited; ) {
-      if (in.poll(handler, FRAGMENTS_PER_POLL) > 0) {
+      int fragments = in.poll(handler, FRAGMENTS_PER_POLL);
+      if (count > 1 && fragments < FRAGMENTS_PER_POLL) {
+        for (int i = 0; i < SPINS_WHEN_CAUGHT_UP; i++) {
+          Thread.onSpinWait();
+        }
+      } else if (fragments > 0) {
         idle = 0;
       } else if (++idle % SPINS_BEFORE_DRIVER == 0) {
         runDriver();

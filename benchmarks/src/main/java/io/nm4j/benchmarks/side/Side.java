@@ -71,6 +71,7 @@ public final class Side {
       case "rsocket" ->
           new RSocketPlayer(leads, words.get(1).equals("nm4j"), words.get(2).equals("latency"));
       case "load" -> new SteadyLoad(leads, rally(words, leads), Integer.parseInt(words.get(2)));
+      case "reactive-load" -> new ReactiveLoad(leads, words.get(1), Integer.parseInt(words.get(2)));
       case "idle" -> new AfterIdle(leads, rally(words, leads), Duration.parse(words.get(2)));
       default -> throw new IllegalArgumentException("there is no player " + words);
     };

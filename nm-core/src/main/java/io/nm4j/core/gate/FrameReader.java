@@ -7,6 +7,7 @@ import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.memory.GateMemory;
 import io.nm4j.core.memory.Server;
 import io.nm4j.core.receive.Inbox;
+import io.nm4j.core.receive.Transfers;
 import io.nm4j.core.send.Outbox;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
@@ -21,6 +22,7 @@ final class FrameReader implements LinkListener {
   private final GateCore gate;
   private final PacketWriter writer;
   private final Inbox inbox;
+  private final Transfers transfers;
   private final Outbox outbox;
   private final GateMemory buffers;
   private final Counter packets;
@@ -29,6 +31,7 @@ final class FrameReader implements LinkListener {
     this.gate = gate;
     this.writer = writer;
     inbox = gate.inbox();
+    transfers = inbox.transfers();
     outbox = gate.outbox();
     buffers = gate.memory();
     packets = gate.counters().counter("packets.received");
@@ -108,12 +111,12 @@ final class FrameReader implements LinkListener {
     switch (type) {
       case Frame.CHUNK -> {
         int length = checked(number, end - next);
-        inbox.chunk((int) second, third, memory, next, length);
+        transfers.chunk((int) second, third, memory, next, length);
         next += Frame.padded(length);
       }
       case Frame.OFFER, Frame.SPARE_OFFER ->
-          inbox.offer(space, second, number, third, type == Frame.SPARE_OFFER);
-      case Frame.WITHDRAW -> inbox.withdrawn(number);
+          transfers.offer(space, second, number, third, type == Frame.SPARE_OFFER);
+      case Frame.WITHDRAW -> transfers.withdrawn(number);
       case Frame.CLEAR -> inbox.cleared();
       case Frame.FLUSH -> inbox.acknowledge();
       case Frame.PULL, Frame.HOLD, Frame.TAKEN, Frame.BOUNCE, Frame.REJECT, Frame.FETCHED ->
@@ -122,8 +125,8 @@ final class FrameReader implements LinkListener {
       case Frame.WANT -> outbox.wanted(number != 0, space, second, third);
       case Frame.ACK -> gate.acknowledged(second);
       case Frame.CLOSE -> gate.closedByPeer(second);
-      case Frame.SOURCE -> inbox.source(number, second, third);
-      case Frame.CONFIRM -> inbox.confirmed(number, second);
+      case Frame.SOURCE -> transfers.source(number, second, third);
+      case Frame.CONFIRM -> transfers.confirmed(number, second);
       case Frame.ATTACH -> buffers.exports().attach(second);
       case Frame.RELEASE -> buffers.exports().released(second);
       case Frame.GRANT ->

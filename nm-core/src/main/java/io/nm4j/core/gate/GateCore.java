@@ -8,10 +8,8 @@ import io.nm4j.core.memory.GateMemory;
 import io.nm4j.core.progress.Loop;
 import io.nm4j.core.receive.Inbox;
 import io.nm4j.core.send.Outbox;
-import io.nm4j.core.time.Timers;
 import io.nm4j.core.wire.Allowance;
 import io.nm4j.core.wire.Contact;
-import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.NodeId;
 import io.nm4j.core.wire.PacketWriter;
@@ -26,14 +24,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The life of one gate, from unused to ended. Its public methods are for any thread; its state
  * belongs to the engine.
- *
- * <p>To close, each side sends one CLOSE with the count of messages that reached it. The side that
- * began keeps the link until the other's CLOSE has come and all its own messages are confirmed.
  */
 public final class GateCore {
-  /** How long a closing gate waits for a goodbye when no message depends on it. */
-  private static final long COURTESY = 1_000_000_000;
-
   enum State {
     UNUSED,
     CONNECTING,
@@ -57,7 +49,7 @@ public final class GateCore {
   private final Inbox inbox;
   private final Outbox outbox;
   private final Receipts receipts;
-  private final Timers.Timer partingDeadline;
+  private final Parting parting;
   private final Runnable pump = this::pump;
   private final CompletableFuture<Failure> ended = new CompletableFuture<>();
   private final CompletableFuture<@Nullable Failure> released = new CompletableFuture<>();
@@ -72,9 +64,6 @@ public final class GateCore {
   private @Nullable Failure ending;
   private boolean pumpDue;
   private boolean requestsFirst;
-  private boolean closeSent;
-  private boolean closeHeard;
-  private boolean closedHere;
 
   /** Takes the peer's contact if a user asked for the gate, or null if the peer dialled. */
   GateCore(GateTable table, NodeId peer, @Nullable Contact contact, Predicate<Token> holdsToken) {
@@ -92,7 +81,8 @@ public final class GateCore {
     inbox = new Inbox(node.matcher(), owner, memory, node.allowance(), counters);
     outbox = new Outbox(loop, owner, writer, memory, node.sendLimit(), counters);
     receipts = new Receipts(loop, outbox);
-    partingDeadline = loop.timers().timer(() -> lose("the peer did not answer in time"));
+    parting =
+        new Parting(node, peer, inbox, receipts, () -> lose("the peer did not answer in time"));
     attachment = node.attach().apply(this);
   }
 
@@ -257,9 +247,7 @@ public final class GateCore {
   }
 
   void closedByPeer(long count) {
-    receipts.confirm(count);
-    closeHeard = true;
-    inbox.acknowledge();
+    parting.heard(count);
     if (state == State.OPEN) {
       part(Failure.closed("node " + peer + " closed the gate"), false);
     }
@@ -270,7 +258,6 @@ public final class GateCore {
     if (state == State.OPEN) {
       // Sends that have credit and room need not fail.
       pump();
-      closedHere = true;
       part(why, true);
     } else if (state == State.UNUSED || state == State.CONNECTING) {
       endForUsers(why, true);
@@ -291,24 +278,17 @@ public final class GateCore {
     Failure why =
         Failure.lost(
             missing == 0 ? lost : lost + "; " + missing + " completed sends are unconfirmed");
-    boolean atRisk = missing > 0 && (state == State.OPEN || closedHere);
+    boolean atRisk = missing > 0 && (state == State.OPEN || parting.beganHere());
     if (state != State.PARTING) {
       endForUsers(why, false);
     }
     release(atRisk ? why : null);
   }
 
-  private void part(Failure why, boolean discard) {
-    partingDeadline.setIn(partingTimeout());
-    endForUsers(why, discard);
+  private void part(Failure why, boolean here) {
+    parting.begin(here);
+    endForUsers(why, /* discard= */ here);
     schedulePump();
-  }
-
-  /** A little short of {@code peer.timeout}, so that a caller of close hears within that. */
-  private long partingTimeout() {
-    long timeout = table.context.peerTimeout().toNanos() / 10 * 9;
-    // No user's message depends on a probe, so one that is suspended must not hold a node open.
-    return peer.isProbe() ? Math.min(timeout, COURTESY) : timeout;
   }
 
   private void endForUsers(Failure why, boolean discard) {
@@ -328,7 +308,7 @@ public final class GateCore {
 
   private void release(@Nullable Failure loss) {
     state = State.ENDED;
-    partingDeadline.cancel();
+    parting.end();
     writer.detach();
     if (link != null) {
       link.close();
@@ -360,26 +340,14 @@ public final class GateCore {
         outbox.write();
         memory.writeRequests(writer);
         receipts.write(writer);
-      } else {
-        sayGoodbye();
+      } else if (parting.advance(writer)) {
+        writer.flush();
+        release(null);
       }
     }
     writer.flush();
     outbox.signal();
     memory.signal();
-  }
-
-  private void sayGoodbye() {
-    if (!closeSent && writer.control(Frame.CLOSE, 0, 0, inbox.announceCount(), 0)) {
-      closeSent = true;
-      if (receipts.missing() == 0 && COURTESY < partingTimeout()) {
-        partingDeadline.setIn(COURTESY);
-      }
-    }
-    if (closeSent && closeHeard && (!closedHere || receipts.missing() == 0)) {
-      writer.flush();
-      release(null);
-    }
   }
 
   private final class Halves implements Inbox.Owner, Outbox.Owner {

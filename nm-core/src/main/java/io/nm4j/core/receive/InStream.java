@@ -2,6 +2,7 @@ package io.nm4j.core.receive;
 
 import io.nm4j.core.counter.Wait;
 import io.nm4j.core.table.Chain;
+import io.nm4j.core.wire.MalformedException;
 import java.util.ArrayDeque;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -70,6 +71,12 @@ final class InStream {
       report.accept(new Wait(Wait.Kind.UNWANTED, space, tag, -1, count, bytes));
     }
     receives.snapshot().forEach(receive -> report.accept(receive.waiting()));
+  }
+
+  void requireNoTransfer() {
+    if (transfer != null) {
+      throw new MalformedException("a message behind an open offer on tag " + tag);
+    }
   }
 
   boolean isListedAsWaiting() {

@@ -7,18 +7,15 @@ import io.nm4j.core.counter.Counters;
 import io.nm4j.core.counter.Wait;
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.memory.GateMemory;
-import io.nm4j.core.memory.Import;
 import io.nm4j.core.table.Chain;
 import io.nm4j.core.table.TagMap;
 import io.nm4j.core.wire.Allowance;
 import io.nm4j.core.wire.Frame;
-import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.PacketWriter;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
-import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The receiving half of one gate. Owned by the engine. */
@@ -47,15 +44,12 @@ public final class Inbox {
   private final Owner owner;
   private final Replies replies;
   private final TagMap<InStream> streams = new TagMap<>();
-  private final Int2ObjectHashMap<Transfer> transfers = new Int2ObjectHashMap<>();
+  private final Transfers transfers;
   private final Counter messages;
   private final Counter bytes;
   private final Counter backlog;
   private @Nullable InStream recent;
   private @Nullable Failure ended;
-  private int spares;
-  private Fetch.@Nullable Source nextSource;
-  private int nextSourceId;
 
   public Inbox(
       Matcher matcher, Owner owner, GateMemory memory, Allowance allowance, Counters counters) {
@@ -63,6 +57,7 @@ public final class Inbox {
     this.owner = owner;
     this.memory = memory;
     replies = new Replies(this, owner, allowance, matcher.loop.timers());
+    transfers = new Transfers(this, matcher, replies);
     messages = counters.counter("messages.received");
     bytes = counters.counter("bytes.received");
     copied = counters.counter("bytes.copied");
@@ -77,8 +72,7 @@ public final class Inbox {
   /** A small message has arrived. If it is wanted it is delivered from where it lies. */
   public void message(int space, long tag, MemorySegment memory, long offset, int length) {
     if (ended == null) {
-      messages.increment();
-      bytes.add(length);
+      count(length);
       route(stream(space, tag), memory, offset, length);
     }
     replies.countMessages(1);
@@ -100,7 +94,7 @@ public final class Inbox {
     Arrival arrival = matcher.arrival.lent(stream, memory, from, 0);
     int headroom = replies.headroom(stream);
     int credit = 0;
-    int count = 0;
+    int frames = 0;
     long at = from;
     boolean consumed = true;
     int length = 0;
@@ -109,14 +103,13 @@ public final class Inbox {
       if (length < 0 || credit + length + Frame.CHARGE > headroom) {
         break;
       }
-      messages.increment();
-      bytes.add(length);
+      count(length);
       consumed = receive.offer(arrival.movedTo(at + Long.BYTES, length));
       credit += consumed ? length + Frame.CHARGE : 0;
-      count++;
+      frames++;
       at += Long.BYTES + Frame.padded(length);
     }
-    replies.countMessages(count);
+    replies.countMessages(frames);
     replies.charge(stream, credit);
     replies.refund(stream, credit);
     if (!consumed) {
@@ -140,73 +133,15 @@ public final class Inbox {
   }
 
   private void enqueue(InStream stream, MemorySegment memory, long offset, int length) {
-    requireNoTransfer(stream);
+    stream.requireNoTransfer();
     byte[] copy = new byte[length];
     MemorySegment.copy(memory, JAVA_BYTE, offset, copy, 0, length);
     stream.backlog().messages.add(copy);
-    backlog.increment();
-    matcher.list(stream);
+    added(stream);
   }
 
-  /** The message of the offer that follows lies in memory on which we hold a lease. */
-  public void source(int id, long leaseId, long offset) {
-    Import lease = memory.imports().get(leaseId);
-    nextSource = lease == null ? null : new Fetch.Source(lease, offset);
-    nextSourceId = id;
-  }
-
-  /** The peer holds a message for us to pull. */
-  public void offer(int space, long tag, int id, long length, boolean spare) {
-    if (ended != null) {
-      return;
-    }
-    InStream stream = stream(space, tag);
-    requireNoTransfer(stream);
-    if (length < 0 || transfers.containsKey(id) || (spare && ++spares > Frame.SPARE_OFFERS)) {
-      throw new MalformedException("an offer with a bad length or id, or one too many");
-    }
-    Transfer transfer = new Transfer(matcher, stream, id, length, spare);
-    transfer.source = id == nextSourceId ? nextSource : null;
-    nextSource = null;
-    if (transfer.source != null
-        && !transfer.source.lease().holds(transfer.source.offset(), length)) {
-      throw new MalformedException("an offer that lies outside its buffer");
-    }
-    if (spare) {
-      replies.reviewSoon();
-    } else {
-      replies.charge(stream, Frame.CHARGE);
-    }
-    transfers.put(id, transfer);
-    stream.transfer = transfer;
-    backlog.increment();
-    matcher.list(stream);
-    if (spare && !transfer.isWanted()) {
-      resolve(transfer, Frame.BOUNCE);
-    } else {
-      matcher.drain(stream);
-    }
-  }
-
-  public void chunk(int id, long from, MemorySegment memory, long offset, int length) {
-    Transfer transfer = transfers.get(id);
-    if (transfer != null) {
-      transfer.chunk(from, memory, offset, length);
-    }
-  }
-
-  public void confirmed(int id, long attempt) {
-    Transfer transfer = transfers.get(id);
-    if (transfer != null) {
-      transfer.confirmed(attempt);
-    }
-  }
-
-  public void withdrawn(int id) {
-    Transfer transfer = transfers.get(id);
-    if (transfer != null) {
-      drop(transfer);
-    }
+  public Transfers transfers() {
+    return transfers;
   }
 
   /** How many small messages wait on a tag. */
@@ -261,7 +196,7 @@ public final class Inbox {
   public void seal(Failure why, boolean discard) {
     replies.stop();
     matcher.starved.remove(this);
-    List.copyOf(transfers.values()).forEach(this::drop);
+    transfers.dropAll();
     ended = why;
     if (discard) {
       for (InStream stream : waiting.snapshot()) {
@@ -330,52 +265,26 @@ public final class Inbox {
     }
   }
 
-  void reply(Transfer transfer, int type) {
-    replies.add(transfer, type);
+  boolean isSealed() {
+    return ended != null;
   }
 
-  /** Ends a rendezvous, and tells the sender how. */
-  void resolve(Transfer transfer, int outcome) {
-    if (outcome == Frame.TAKEN) {
-      messages.increment();
-      bytes.add(transfer.length);
-    } else if (outcome == Frame.BOUNCE) {
-      matcher.starved.add(this);
-    }
-    drop(transfer);
-    replies.add(transfer, outcome);
+  void count(long length) {
+    messages.increment();
+    bytes.add(length);
   }
 
   long messageLimit() {
     return matcher.assembly.messageLimit;
   }
 
-  /** Returns the spare offers that have lost their receives, and says whether any are left. */
-  boolean bounceUnwanted() {
-    if (spares > 0) {
-      for (Transfer transfer : List.copyOf(transfers.values())) {
-        if (transfer.spare && !transfer.isWanted()) {
-          resolve(transfer, Frame.BOUNCE);
-        }
-      }
-    }
-    return spares > 0;
+  /** A message or an offer now waits in a stream. */
+  void added(InStream stream) {
+    backlog.increment();
+    matcher.list(stream);
   }
 
-  private void drop(Transfer transfer) {
-    transfer.discard();
-    transfer.inReplies.leave();
-    transfers.remove(transfer.id);
-    transfer.stream.transfer = null;
-    if (transfer.spare) {
-      spares--;
-    } else {
-      replies.refund(transfer.stream, Frame.CHARGE);
-    }
-    removed(transfer.stream);
-  }
-
-  private void removed(InStream stream) {
+  void removed(InStream stream) {
     backlog.add(-1);
     if (!stream.isEmpty()) {
       return;
@@ -414,11 +323,5 @@ public final class Inbox {
       }
     }
     return false;
-  }
-
-  private static void requireNoTransfer(InStream stream) {
-    if (stream.transfer != null) {
-      throw new MalformedException("a message behind an open offer on tag " + stream.tag);
-    }
   }
 }

@@ -200,7 +200,7 @@ final class Replies {
   private void review() {
     creditDue = true;
     acknowledge();
-    if (inbox.bounceUnwanted()) {
+    if (inbox.transfers().bounceUnwanted()) {
       reviewSoon();
     }
   }

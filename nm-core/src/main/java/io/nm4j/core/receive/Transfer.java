@@ -40,6 +40,7 @@ final class Transfer {
   int attempt;
 
   private final Matcher matcher;
+  private final Transfers transfers;
   private @Nullable Fetch fetch;
   private @Nullable Receive into;
   private byte @Nullable [] array;
@@ -47,6 +48,7 @@ final class Transfer {
 
   Transfer(Matcher matcher, InStream stream, int id, long length, boolean spare) {
     this.matcher = matcher;
+    this.transfers = stream.inbox.transfers();
     this.stream = stream;
     this.id = id;
     this.length = length;
@@ -77,12 +79,12 @@ final class Transfer {
       into = receive;
       receive.filling = this;
     } else if (length > matcher.assembly.messageLimit) {
-      stream.inbox.resolve(this, Frame.REJECT);
+      transfers.resolve(this, Frame.REJECT);
       return true;
     } else if (!matcher.assembly.admit(this)) {
       return false;
     } else if (!allocate(receive)) {
-      stream.inbox.resolve(this, Frame.REJECT);
+      transfers.resolve(this, Frame.REJECT);
       return true;
     }
     begin();
@@ -126,7 +128,7 @@ final class Transfer {
 
   void fetched() {
     position = length;
-    stream.inbox.reply(this, Frame.FETCHED);
+    transfers.reply(this, Frame.FETCHED);
   }
 
   void confirmed(long which) {
@@ -156,7 +158,7 @@ final class Transfer {
   /** Throws away what has arrived, and asks the sender to wait. */
   void restart() {
     discard();
-    stream.inbox.reply(this, Frame.HOLD);
+    transfers.reply(this, Frame.HOLD);
   }
 
   /** Frees the array, or the receive, which then looks for another message. */
@@ -200,7 +202,7 @@ final class Transfer {
       fetch = read;
       read.start();
     } else {
-      stream.inbox.reply(this, Frame.PULL);
+      transfers.reply(this, Frame.PULL);
     }
   }
 
@@ -214,7 +216,7 @@ final class Transfer {
     Receive receive = into;
     if (receive != null) {
       if (receive.emit(matcher.arrival.lent(stream, MemorySegment.NULL, 0, length))) {
-        stream.inbox.resolve(this, Frame.TAKEN);
+        transfers.resolve(this, Frame.TAKEN);
       } else {
         restart();
       }
@@ -234,7 +236,7 @@ final class Transfer {
                 : arrival.given(stream, bytes));
     arrival.clear();
     if (consumed) {
-      stream.inbox.resolve(this, Frame.TAKEN);
+      transfers.resolve(this, Frame.TAKEN);
     }
     return true;
   }

@@ -118,6 +118,18 @@ final class OutStream {
     outbox.retire(send);
   }
 
+  /** Fails its sends, but for a first one whose messages have all gone. */
+  void removeAll(Failure why) {
+    Send head = sends.peek();
+    if (head != null && head.failure == null && head.isExhausted()) {
+      remove(head);
+    }
+    for (Send send : sends.snapshot()) {
+      send.failure = send.failure == null ? why : send.failure;
+      remove(send);
+    }
+  }
+
   /**
    * Writes what it can, up to one turn's worth, and asks for another turn if there is more.
    *

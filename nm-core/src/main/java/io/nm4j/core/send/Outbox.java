@@ -195,18 +195,10 @@ public final class Outbox {
   /** Fails the sends that are pending on one tag. Not from a callback. */
   public void fail(int space, long tag, Failure why) {
     OutStream stream = streams.get(space, tag);
-    if (stream == null) {
-      return;
+    if (stream != null) {
+      stream.removeAll(why);
+      wake(stream);
     }
-    Send head = stream.sends.peek();
-    if (head != null && head.failure == null && head.isExhausted()) {
-      stream.remove(head);
-    }
-    for (Send send : stream.sends.snapshot()) {
-      send.failure = send.failure == null ? why : send.failure;
-      stream.remove(send);
-    }
-    wake(stream);
   }
 
   /** Fails every pending send, and every later one. */
@@ -218,20 +210,9 @@ public final class Outbox {
     credit.revoke();
     offers.end();
     for (OutStream stream : streams.snapshot()) {
-      Send head = stream.sends.peek();
-      if (head != null && head.failure == null && head.isExhausted()) {
-        retire(head);
-      }
-      for (Send send : stream.sends.snapshot()) {
-        send.failure = send.failure == null ? why : send.failure;
-        retire(send);
-      }
-      stallClock.end(stream);
-      stream.place.leave();
-      stream.bounced.leave();
-      streams.remove(stream.space, stream.tag);
+      stream.removeAll(why);
+      forget(stream);
     }
-    recent = null;
     signal();
   }
 
@@ -380,12 +361,16 @@ public final class Outbox {
 
   void forgetIfUnused(OutStream stream) {
     if (stream.inFlight == 0 && stream.isIdle()) {
-      stallClock.end(stream);
-      stream.place.leave();
-      stream.bounced.leave();
-      streams.remove(stream.space, stream.tag);
-      recent = null;
+      forget(stream);
     }
+  }
+
+  private void forget(OutStream stream) {
+    stallClock.end(stream);
+    stream.place.leave();
+    stream.bounced.leave();
+    streams.remove(stream.space, stream.tag);
+    recent = null;
   }
 
   private OutStream stream(int space, long tag) {

@@ -8,16 +8,19 @@ import io.nm4j.ffi.Affinity;
 /** The scheduler of the real machine. Owned by the engine. */
 public final class HostScheduler implements Crowding.Scheduler {
   private final Timers timers;
+  private final Wakeups wakeups;
   private final Counter moves;
 
-  HostScheduler(Timers timers, Counters counters) {
+  HostScheduler(Timers timers, Wakeups wakeups, Counters counters) {
+    this.wakeups = wakeups;
     this.timers = timers;
     moves = counters.counter("progress.moves");
   }
 
   @Override
   public boolean changeCore() {
-    boolean moved = Affinity.moveOn();
+    // A node with no native driver makes no native call.
+    boolean moved = wakeups.isNative() && Affinity.moveOn();
     moves.add(moved ? 1 : 0);
     return moved;
   }

@@ -74,7 +74,7 @@ public final class Progress {
     sleeps = counters.counter("progress.sleeps");
     awakenings = counters.counter("progress.wakeups");
     loans = counters.counter("progress.loans");
-    crowding = new Crowding(new HostScheduler(timers, counters));
+    crowding = new Crowding(new HostScheduler(timers, wakeups, counters));
     thread = threads.newThread(this::run);
   }
 

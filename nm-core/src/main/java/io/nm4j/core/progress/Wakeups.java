@@ -49,6 +49,11 @@ public final class Wakeups implements Descriptors, AutoCloseable {
     return open;
   }
 
+  /** Whether a driver has brought a native descriptor. */
+  boolean isNative() {
+    return kernel != null;
+  }
+
   /** Runs the handlers of the descriptors and channels that are ready, without blocking. */
   int poll() {
     Kernel open = kernel;

@@ -11,6 +11,7 @@ import io.nm4j.RegisteredBuffer;
 import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.wire.Contact;
+import io.nm4j.core.wire.NodeId;
 import io.nm4j.service.FixedAddress;
 import io.nm4j.sibling.NodeAccess;
 import java.nio.ByteBuffer;
@@ -45,6 +46,17 @@ public class UrlsFuzzTest {
   @Property(seed = "1", tries = 1000)
   void anyTextIsReadOrRefused(@ForAll @Size(max = 100) byte[] bytes) {
     fuzzerTestOneInput(bytes);
+  }
+
+  @Example
+  void aDriverNameThatIsNotPrintableIsRefused() {
+    for (byte character : new byte[] {'\n', 0x1b, (byte) 0xaf}) {
+      byte[] body = body();
+      body[NodeId.BYTES + Contact.TOKEN_BYTES + 1] = character;
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> NodeUrl.parse(sealed(body)))
+          .withMessageContaining("damaged");
+    }
   }
 
   @Example

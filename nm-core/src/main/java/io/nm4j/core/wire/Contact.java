@@ -79,6 +79,10 @@ public final class Contact {
     Map<String, byte[]> addresses = new LinkedHashMap<>();
     while (in.hasRemaining()) {
       String driver = new String(take(in, Byte.toUnsignedInt(in.get())), US_ASCII);
+      // A name is shown in errors and logs, and must be written again as it was read.
+      if (!driver.chars().allMatch(c -> c > ' ' && c <= '~')) {
+        throw new IllegalArgumentException("a driver's name is not printable ASCII");
+      }
       addresses.put(driver, take(in, Short.toUnsignedInt(in.getShort())));
     }
     return new Contact(id, token, addresses);

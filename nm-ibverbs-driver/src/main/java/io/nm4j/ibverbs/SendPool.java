@@ -31,6 +31,7 @@ final class SendPool {
   /** A stack, so that inline sends reuse one buffer that stays in the cache. */
   private final int[] free;
 
+  private final long start;
   private final Counter inUse;
   private final int reserve;
   private final int buffersPerSignal;
@@ -39,6 +40,7 @@ final class SendPool {
 
   SendPool(Counters counters, Device device, MemoryRegion region, Sizing sizing) {
     memory = region.memory();
+    start = memory.address();
     localKey = region.localKey();
     list = device.newSendList(BATCH, 1);
     free = new int[sizing.sends()];
@@ -59,6 +61,10 @@ final class SendPool {
 
   static long offset(int buffer) {
     return (long) buffer * Link.PACKET_BYTES;
+  }
+
+  long address(int buffer) {
+    return start + offset(buffer);
   }
 
   /**

@@ -97,6 +97,8 @@ final class SendQueue {
   void send(int length, boolean more) {
     if (length == 0) {
       cancelLoan();
+    } else if (!more && posted == tail && length <= inlineBytes) {
+      postAlone(length);
     } else {
       buffers[tail & mask] = loan;
       lengths[tail++ & mask] = length;
@@ -163,22 +165,10 @@ final class SendQueue {
     if (first == tail) {
       return;
     }
-    SendList list = pool.list;
-
-    for (; posted != tail; posted++) {
-      int length = lengths[posted & mask];
-      int flags = length <= inlineBytes ? SendList.INLINE : 0;
-      unsignalledBuffers += flags == 0 ? 1 : 0;
-      if (posted + 1 - afterLastSignalled >= signalInterval
-          || (posted + 1 == tail && pool.wantsBack(unsignalledBuffers))) {
-        flags |= SendList.SIGNALLED;
-        afterLastSignalled = posted + 1;
-        unsignalledBuffers = 0;
-      }
-      long address = pool.memory.address() + SendPool.offset(buffers[posted & mask]);
-      list.add(Opcode.SEND, id(posted), flags).buffer(address, length, pool.localKey);
+    while (posted != tail) {
+      addToList(buffers[posted & mask], lengths[posted & mask]);
     }
-    queuePair.post(list);
+    queuePair.post(pool.list);
     pool.posts.increment();
     pool.sends.add(tail - first);
     for (int sequence = first; sequence != tail; sequence++) {
@@ -227,6 +217,36 @@ final class SendQueue {
   /** Whether a control request is all that is pending, so that no packet can be holding it up. */
   boolean onlyControlPending() {
     return controlPending && tail - head == 1;
+  }
+
+  /** A small packet with no batch around it, whose sender is likely to be waiting for an answer. */
+  private void postAlone(int length) {
+    int buffer = loan;
+    loan = NO_BUFFER;
+    buffers[tail++ & mask] = NO_BUFFER;
+    addToList(buffer, length);
+    // Nothing takes the buffer before the post has copied it, and a post that throws loses none.
+    giveBack(buffer);
+    queuePair.post(pool.list);
+    pool.posts.increment();
+    pool.sends.increment();
+    pool.inlineSends.increment();
+  }
+
+  /** Makes the request for the oldest staged packet. */
+  private void addToList(int buffer, int length) {
+    int sequence = posted++;
+    int flags = length <= inlineBytes ? SendList.INLINE : 0;
+    unsignalledBuffers += flags == 0 ? 1 : 0;
+    if (posted - afterLastSignalled >= signalInterval
+        || (posted == tail && pool.wantsBack(unsignalledBuffers))) {
+      flags |= SendList.SIGNALLED;
+      afterLastSignalled = posted;
+      unsignalledBuffers = 0;
+    }
+    pool.list
+        .add(Opcode.SEND, id(sequence), flags)
+        .buffer(pool.address(buffer), length, pool.localKey);
   }
 
   private boolean hasRoom() {

@@ -23,10 +23,12 @@ public abstract sealed class ReceivePool implements AutoCloseable
   final int buffers;
   final ReceiveList list;
   private final MemorySegment memory;
+  private final long start;
   private final int localKey;
 
   ReceivePool(Device device, MemoryRegion region) {
     memory = region.memory();
+    start = memory.address();
     localKey = region.localKey();
     buffers = (int) (memory.byteSize() / Link.PACKET_BYTES);
     list = device.newReceiveList(LIST, 1);
@@ -74,6 +76,6 @@ public abstract sealed class ReceivePool implements AutoCloseable
   public abstract void close();
 
   final void addToList(int buffer) {
-    list.add(buffer).buffer(memory.address() + offset(buffer), Link.PACKET_BYTES, localKey);
+    list.add(buffer).buffer(start + offset(buffer), Link.PACKET_BYTES, localKey);
   }
 }

@@ -1,5 +1,7 @@
 package io.nm4j.benchmarks;
 
+import io.nm4j.benchmarks.guest.GuestSuite;
+import io.nm4j.benchmarks.micro.MicroSuite;
 import io.nm4j.benchmarks.model.Suite;
 import io.nm4j.benchmarks.model.Target;
 import io.nm4j.benchmarks.race.Programme;
@@ -113,7 +115,8 @@ public final class Main implements Callable<Integer> {
     }
     List<Suite> usual = new Programme(rounds, this::isEntered, jvmOptions, smoke).suites();
     var suites = new ArrayList<>(usual);
-    // OTHER SUITES
+    suites.add(new MicroSuite());
+    suites.add(new GuestSuite());
     if (list) {
       spec.commandLine().getOut().println(contents(suites));
       return 0;

@@ -5,9 +5,11 @@ import io.nm4j.Node;
 import io.nm4j.NodeConfig;
 import io.nm4j.NodeUrl;
 import io.nm4j.core.Engine;
+import io.nm4j.core.Platform;
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.gate.GateCore;
 import io.nm4j.core.progress.Progress;
+import io.nm4j.core.progress.Wakeups;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.core.wire.Contact;
@@ -17,6 +19,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import reactor.core.Exceptions;
 import reactor.core.publisher.Mono;
@@ -39,6 +42,21 @@ public final class NodeAccess {
       function(Node.class, "find", Mono.class, Node.class, FixedAddress.class);
 
   private NodeAccess() {}
+
+  /** A node with no thread, whose caller adds the drivers and then steps the engine's loop. */
+  public static Node threadless(Settings settings, Platform platform, Consumer<Engine> addDrivers) {
+    MethodType type =
+        MethodType.methodType(
+            void.class, Settings.class, Platform.class, Wakeups.class, Consumer.class);
+    try {
+      return (Node)
+          inside()
+              .findConstructor(Node.class, type)
+              .invoke(settings, platform, new Wakeups(), addDrivers);
+    } catch (Throwable e) {
+      throw Exceptions.propagate(e);
+    }
+  }
 
   public static Engine engine(Node node) {
     return (Engine) call(ENGINE, node);

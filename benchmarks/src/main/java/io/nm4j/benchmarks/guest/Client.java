@@ -1,0 +1,131 @@
+package io.nm4j.benchmarks.guest;
+
+import io.nm4j.Codec;
+import io.nm4j.Encoder;
+import io.nm4j.Gate;
+import io.nm4j.Node;
+import io.nm4j.NodeUrl;
+import io.nm4j.RegisteredBuffer;
+import io.nm4j.WritableView;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * nm4j's rounds, against a {@link Server} that it starts. Each returns the nanoseconds for one
+ * message. Owned by one thread.
+ */
+final class Client implements AutoCloseable {
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final int SHORTEST_LARGE = 17 << 10;
+
+  private static final Encoder<Integer> SMALL =
+      new Encoder<>() {
+        @Override
+        public int size(Integer toCome) {
+          return Row.RATE.size;
+        }
+
+        @Override
+        public void encode(Integer toCome, WritableView message) {
+          message.putLong(0, toCome);
+        }
+      };
+
+  private final Process server;
+  private final Node node;
+  private final Gate gate;
+  private final RegisteredBuffer buffer;
+  private final MemorySegment ordinary = Arena.ofAuto().allocate(Row.BANDWIDTH.size);
+
+  Client() throws IOException {
+    List<String> command =
+        Side.SERVER.java(System.getProperty("java.class.path"), Server.class, List.of());
+    server = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+    node = Node.open();
+    buffer = node.allocate(Row.BANDWIDTH.size);
+    SplittableRandom random = new SplittableRandom(1);
+    for (MemorySegment source : List.of(buffer.segment(), ordinary)) {
+      byte[] bytes = new byte[Row.BANDWIDTH.size];
+      random.nextBytes(bytes);
+      MemorySegment.copy(bytes, 0, source, ValueLayout.JAVA_BYTE, 0, bytes.length);
+    }
+    String url = Objects.requireNonNull(server.inputReader().readLine(), "the server has ended");
+    server.outputWriter().append(node.url().encode()).append('\n').flush();
+    gate = node.gate(NodeUrl.parse(url));
+  }
+
+  /** Half a round trip. */
+  double latency(int trips) {
+    Flux<Long> pings = gate.receive(Server.ECHO, Codec.LONG).take(trips - 1).startWith(1L);
+    return time(ask(Server.ECHO, gate.send(Server.ECHO, pings, Codec.LONG), 1)) / (2.0 * trips);
+  }
+
+  double small(int count) {
+    Flux<Integer> toCome = Flux.range(1, count).map(sent -> count - sent);
+    return time(ask(Server.SMALL, gate.send(Server.SMALL, toCome, SMALL), count)) / count;
+  }
+
+  double allocated(int count) {
+    return large(Server.ALLOCATED, buffer.segment(), count);
+  }
+
+  double ordinary(int count) {
+    return large(Server.ORDINARY, ordinary, count);
+  }
+
+  /** Takes the path of large messages many times, with the shortest that do. */
+  void rehearseLargeMessages(int count) {
+    large(Server.ALLOCATED, buffer.segment().asSlice(0, SHORTEST_LARGE), count);
+    large(Server.ORDINARY, ordinary.asSlice(0, SHORTEST_LARGE), count);
+  }
+
+  /** Checks that the server holds what was last sent from each kind of memory. */
+  void checkLargeMessages() {
+    check(Server.ALLOCATED, buffer.segment());
+    check(Server.ORDINARY, ordinary);
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (node;
+        buffer) {
+      server.getOutputStream().close();
+      server.onExit().orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
+    } finally {
+      server.destroyForcibly();
+    }
+  }
+
+  /** A large send completes when the receiver has the message, so it needs no other answer. */
+  private double large(long tag, MemorySegment message, int count) {
+    return time(Flux.range(0, count).flatMap(_ -> gate.send(tag, message), 4).then()) / count;
+  }
+
+  private void check(long tag, MemorySegment sent) {
+    Mono<Void> question = gate.send(Server.CHECK, Mono.just(tag), Codec.LONG);
+    ask(Server.CHECK, question, Server.checksum(sent)).block(PATIENCE);
+  }
+
+  private Mono<Void> ask(long tag, Mono<Void> question, long expected) {
+    return question
+        .then(gate.receive(tag, Codec.LONG).next())
+        .filter(answer -> answer == expected)
+        .switchIfEmpty(Mono.error(() -> new IllegalStateException("a wrong answer on tag " + tag)))
+        .then();
+  }
+
+  private static double time(Mono<Void> work) {
+    long began = System.nanoTime();
+    work.block(PATIENCE);
+    return (double) (System.nanoTime() - began);
+  }
+}

@@ -1,0 +1,133 @@
+package io.nm4j.benchmarks.guest;
+
+import static io.nm4j.benchmarks.model.Target.Bound.AT_LEAST;
+import static io.nm4j.benchmarks.model.Target.Bound.AT_MOST;
+
+import io.nm4j.benchmarks.model.Measurement;
+import io.nm4j.benchmarks.model.Run;
+import io.nm4j.benchmarks.model.Suite;
+import io.nm4j.benchmarks.model.Target;
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Boots the RDMA guest once, runs {@link Rounds} in it, and records what that prints. */
+public final class GuestSuite implements Suite {
+  private static final String LIMIT_SECONDS = "420";
+
+  @Override
+  public String name() {
+    return "guest";
+  }
+
+  @Override
+  public List<String> rows() {
+    return Stream.of(Row.values()).map(row -> row.label).toList();
+  }
+
+  @Override
+  public List<Target> targets() {
+    return List.of(
+        target("8 B latency", Row.LATENCY, Rounds.NM4J, Rounds.SEND_LAT, AT_MOST, 1.3),
+        target("64 B stream", Row.RATE, Rounds.NM4J, Rounds.SEND_BW, AT_LEAST, 10),
+        target(
+            "1 MiB stream, allocated buffers",
+            Row.BANDWIDTH,
+            Rounds.NM4J_ALLOCATED,
+            Rounds.READ_BW,
+            AT_LEAST,
+            0.85));
+  }
+
+  @Override
+  public void measure(Run run) throws IOException, InterruptedException {
+    Optional<Path> script = script();
+    if (script.isEmpty() || !isInstalled("qemu-system-x86_64") || !isInstalled(Rounds.SEND_LAT)) {
+      run.missing(
+          "the RDMA guest",
+          "it needs perftest, and integration-tests/rxe-vm with the packages that its header lists");
+      return;
+    }
+    List<String> arguments = new ArrayList<>();
+    Stream.of(Row.values())
+        .filter(row -> run.wants(row.label))
+        .map(Row::name)
+        .forEach(arguments::add);
+    if (run.isSmokeTest()) {
+      arguments.add(Rounds.SMOKE);
+    }
+    if (isInstalled(Tools.UCX)) {
+      arguments.add(Rounds.WITH_UCX);
+    } else {
+      run.missing("UCX in the guest", "install ucx-utils");
+    }
+    List<String> command = new ArrayList<>(List.of(script.get().toString()));
+    command.addAll(Side.CLIENT.java(classPath(), Rounds.class, arguments));
+    ProcessBuilder builder = new ProcessBuilder(command).directory(run.scratch().toFile());
+    builder.environment().put("RXE_TIMEOUT", LIMIT_SECONDS);
+    run.progress("booting the guest");
+    follow(builder.redirectErrorStream(true).start(), run);
+  }
+
+  private static void follow(Process guest, Run run) throws IOException, InterruptedException {
+    try (BufferedReader output = guest.inputReader()) {
+      output.lines().forEach(line -> hear(line, run));
+      if (guest.waitFor() != 0) {
+        throw new IOException(
+            "the guest ended with %d; its output is above".formatted(guest.exitValue()));
+      }
+    } finally {
+      guest.descendants().forEach(ProcessHandle::destroy);
+      guest.destroy();
+    }
+  }
+
+  private static void hear(String line, Run run) {
+    if (line.startsWith(Rounds.RESULT)) {
+      String[] fields = line.split("\t", -1);
+      Row row = Row.valueOf(fields[1]);
+      double figure = Double.parseDouble(fields[3]);
+      run.record(Measurement.inGuest(row.label, fields[2], row.size, figure, row.unit));
+    } else {
+      run.progress("guest: " + line);
+    }
+  }
+
+  private static Target target(
+      String measure, Row row, String contender, String peer, Target.Bound bound, double limit) {
+    return Target.of(
+        "ibverbs, emulated", measure, row.label, row.size, contender, List.of(peer), bound, limit);
+  }
+
+  /** The guest's script, in the source tree that these classes were built in. */
+  private static Optional<Path> script() {
+    return entries("java.class.path")
+        .flatMap(entry -> Stream.iterate(entry, folder -> folder != null, Path::getParent))
+        .map(folder -> folder.resolve("integration-tests/rxe-vm"))
+        .filter(Files::isExecutable)
+        .findFirst();
+  }
+
+  private static String classPath() {
+    return entries("java.class.path")
+        .map(Path::toString)
+        .collect(Collectors.joining(File.pathSeparator));
+  }
+
+  private static Stream<Path> entries(String property) {
+    return Stream.of(System.getProperty(property).split(File.pathSeparator))
+        .map(entry -> Path.of(entry).toAbsolutePath().normalize());
+  }
+
+  private static boolean isInstalled(String program) {
+    return Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
+        .anyMatch(folder -> Files.isExecutable(Path.of(folder, program)));
+  }
+}

@@ -1,0 +1,37 @@
+package io.nm4j.benchmarks.guest;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The two ends of every contender: each has a processor and a device of the guest to itself. */
+enum Side {
+  CLIENT(0, "rxe0"),
+  SERVER(1, "rxe1");
+
+  final String device;
+  private final int processor;
+
+  Side(int processor, String device) {
+    this.processor = processor;
+    this.device = device;
+  }
+
+  List<String> pinned(List<String> command) {
+    List<String> pinned = new ArrayList<>(List.of("taskset", "-c", Integer.toString(processor)));
+    pinned.addAll(command);
+    return pinned;
+  }
+
+  /** The command for a JVM whose nodes use this side's device, and otherwise the defaults. */
+  List<String> java(String classPath, Class<?> main, List<String> arguments) {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add("--enable-native-access=ALL-UNNAMED");
+    command.add("-Dnm4j.drivers=ibverbs");
+    command.add("-Dnm4j.ib.device=" + device);
+    command.addAll(List.of("-cp", classPath, main.getName()));
+    command.addAll(arguments);
+    return pinned(command);
+  }
+}

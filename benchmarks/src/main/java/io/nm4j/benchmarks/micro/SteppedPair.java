@@ -1,0 +1,125 @@
+package io.nm4j.benchmarks.micro;
+
+import io.nm4j.Gate;
+import io.nm4j.Node;
+import io.nm4j.benchmarks.nullhca.NullFabric;
+import io.nm4j.core.Engine;
+import io.nm4j.core.Platform;
+import io.nm4j.core.driver.Descriptors;
+import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.progress.Loop;
+import io.nm4j.core.setting.Settings;
+import io.nm4j.core.wire.Contact;
+import io.nm4j.ibverbs.IbverbsDriver;
+import io.nm4j.sibling.NodeAccess;
+import java.util.Map;
+import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+
+/**
+ * Two nodes with default settings and no threads, joined by the ibverbs driver on a {@link
+ * NullFabric}. The thread that owns it runs their cycles in turn, clock and timers included.
+ */
+final class SteppedPair implements AutoCloseable {
+  private static final int MOST_IDLE_CYCLES = 100_000_000;
+
+  /** The first node's gate to the second. */
+  final Gate forth;
+
+  /** The second node's gate to the first. */
+  final Gate back;
+
+  private final Engine first;
+  private final Engine second;
+  private @Nullable Throwable failure;
+  private long arrivals;
+  private long awaited;
+
+  private static final class NoDescriptors implements Descriptors {
+    @Override
+    public void watch(int fd, Runnable onReadable) {}
+
+    @Override
+    public void unwatch(int fd) {}
+  }
+
+  SteppedPair() {
+    NullFabric fabric = new NullFabric();
+    Node one = open(fabric, 1);
+    Node other = open(fabric, 2);
+    first = NodeAccess.engine(one);
+    second = NodeAccess.engine(other);
+    Contact firstContact = first.wideContact(0, 2);
+    Contact secondContact = second.wideContact(1, 2);
+    first.preconnect(1, secondContact);
+    second.preconnect(0, firstContact);
+    forth = one.gate(other.url());
+    back = other.gate(one.url());
+    start(forth.send(-1, new byte[0]));
+    start(back.receiveOne(-1).doOnNext(this::count));
+    await(1);
+  }
+
+  /** Subscribes to an operation, whose failure {@link #await} then throws. */
+  void start(Publisher<?> operation) {
+    Flux.from(operation).subscribe(null, thrown -> failure = thrown);
+  }
+
+  /** Runs a task in the first node's next cycle, as if it were a callback. */
+  void inFirst(Runnable task) {
+    first.loop().submit(task);
+  }
+
+  /** Counts a message that has arrived, and returns it. */
+  <T> T count(T message) {
+    arrivals++;
+    return message;
+  }
+
+  /** Runs cycles until so many more messages have been counted. A surplus goes to the next call. */
+  long await(int messages) {
+    awaited += messages;
+    Loop one = first.loop();
+    Loop other = second.loop();
+    for (int idle = 0; arrivals < awaited; ) {
+      idle = one.step() + other.step() > 0 ? 0 : idle + 1;
+      if (failure != null || idle == MOST_IDLE_CYCLES) {
+        throw new IllegalStateException(arrivals + " of " + awaited + " messages came", failure);
+      }
+    }
+    return arrivals;
+  }
+
+  /** Runs cycles until neither node has anything to do. */
+  void settle() {
+    int work;
+    do {
+      work = first.loop().step() + second.loop().step();
+    } while (work > 0);
+  }
+
+  @Override
+  public void close() {
+    for (Engine engine : new Engine[] {first, second}) {
+      engine.loop().submit(() -> engine.abort(new IllegalStateException("the benchmark is over")));
+      while (!engine.closed().isDone()) {
+        engine.loop().step();
+      }
+    }
+  }
+
+  private static Node open(NullFabric fabric, long seed) {
+    return NodeAccess.threadless(
+        new Settings(Map.of()),
+        new Platform(System::nanoTime, new SplittableRandom(seed), new NoDescriptors()),
+        engine -> {
+          try {
+            engine.add(IbverbsDriver.open(engine.host(), fabric));
+          } catch (UnusableException e) {
+            throw new IllegalStateException(e.getMessage(), e);
+          }
+        });
+  }
+}

@@ -1,0 +1,66 @@
+package io.nm4j.benchmarks.nullhca;
+
+import static io.nm4j.ffi.Native.MEMORY;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import io.nm4j.verbs.ReceiveList;
+import io.nm4j.verbs.SharedReceiveQueue;
+import java.lang.foreign.MemorySegment;
+
+/** A stack of posted buffers, so that the device misses no cache. */
+final class NullReceiveQueue implements SharedReceiveQueue {
+  /** A bulk copy of so little would cost as much as the driver does. Every buffer is larger. */
+  private static final int FEW_BYTES = 4 * Long.BYTES;
+
+  private final long[] ids;
+  private final long[] addresses;
+  private int size;
+
+  NullReceiveQueue(int depth) {
+    ids = new long[depth];
+    addresses = new long[ids.length];
+  }
+
+  /** Copies a message into the newest buffer, and returns the id of that. */
+  long fill(long from, int length) {
+    if (size == 0) {
+      throw new IllegalStateException("no receive is posted, and this device cannot retry");
+    }
+    int slot = --size;
+    long to = addresses[slot];
+    if (length > FEW_BYTES) {
+      MemorySegment.copy(MEMORY, from, MEMORY, to, length);
+    } else {
+      copyWord(from, to);
+      copyWord(from + 8, to + 8);
+      copyWord(from + 16, to + 16);
+      copyWord(from + 24, to + 24);
+    }
+    return ids[slot];
+  }
+
+  @Override
+  public int capacity() {
+    return ids.length;
+  }
+
+  @Override
+  public void post(ReceiveList receives) {
+    Requests requests = (Requests) receives;
+    for (int i = 0; i < requests.size(); i++) {
+      ids[size] = requests.ids[i];
+      addresses[size++] = requests.addresses[i];
+    }
+    requests.clear();
+  }
+
+  @Override
+  public void armLimit(int requests) {}
+
+  @Override
+  public void close() {}
+
+  private static void copyWord(long from, long to) {
+    MEMORY.set(JAVA_LONG_UNALIGNED, to, MEMORY.get(JAVA_LONG_UNALIGNED, from));
+  }
+}

@@ -31,6 +31,7 @@ record Race(
   /** Short, so that the start and the end of a round are compiled too. */
   private static final Duration WARM_UP_ROUND = Duration.ofMillis(20);
 
+  private static final int WARM_UP_ROUNDS_IN_A_FIXED_ONE = 16;
   private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(5);
 
   /** Gives the compiler the cores, and lets the threads fall asleep as between real rounds. */
@@ -78,7 +79,11 @@ record Race(
     long deadline = System.nanoTime() + LONGEST_WARM_UP.toNanos();
     do {
       for (Lane lane : lanes) {
-        var _ = lane.play(WARM_UP_ROUND);
+        if (placed && fixedCount > 0) {
+          var _ = contender.play(lane.size(), fixedCount / WARM_UP_ROUNDS_IN_A_FIXED_ONE);
+        } else {
+          var _ = lane.play(WARM_UP_ROUND);
+        }
         Thread.sleep(BREATH);
       }
     } while (contender.isWarmingUp() && System.nanoTime() - deadline < 0);

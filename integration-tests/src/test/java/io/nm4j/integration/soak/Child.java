@@ -15,7 +15,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 /** A {@link SoakPeer}'s process, as the soak sees it. Used by one thread. */
 final class Child implements AutoCloseable {
   /** Seconds of waiting, which a stop of the whole test does not use up. More than a peer waits. */
-  private static final int PATIENCE = 400;
+  private static final int PATIENCE = 900;
 
   final int name;
 

@@ -55,7 +55,7 @@ final class JvmPair implements Contender {
     arguments.addFirst(sockets.toString());
     if (launch.asRanks) {
       var run = new ArrayList<>(List.of("run", "-n", "2", "-cp", launch.classPath));
-      launch.options.forEach(option -> run.add(option.matches("-[DX].+") ? option : "-J" + option));
+      launch.options.forEach(option -> run.add("-J" + option));
       run.add(Side.class.getName());
       run.addAll(arguments);
       spawn(

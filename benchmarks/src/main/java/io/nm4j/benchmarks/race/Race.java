@@ -32,7 +32,7 @@ record Race(
   private static final Duration WARM_UP_ROUND = Duration.ofMillis(20);
 
   private static final int WARM_UP_ROUNDS_IN_A_FIXED_ONE = 16;
-  private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(5);
+  private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(10);
 
   /** Gives the compiler the cores, and lets the threads fall asleep as between real rounds. */
   private static final Duration BREATH = Duration.ofMillis(8);

@@ -1,0 +1,87 @@
+package io.nm4j.integration.containers;
+
+import static org.awaitility.Awaitility.await;
+
+import com.github.dockerjava.api.model.Device;
+import com.github.dockerjava.api.model.Ulimit;
+import io.nm4j.integration.release.Release;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import org.awaitility.core.ConditionTimeoutException;
+import org.testcontainers.containers.BindMode;
+import org.testcontainers.containers.GenericContainer;
+import org.testcontainers.containers.startupcheck.IsRunningStartupCheckStrategy;
+import org.testcontainers.utility.DockerImageName;
+
+/** TwoWayStream in a container that is set up as those of docker/compose.yaml are. */
+final class NodeContainer extends GenericContainer<NodeContainer> {
+  /** A bound on any one wait. Emulation is slow, and slower on a busy host. */
+  static final Duration PATIENCE = Duration.ofMinutes(4);
+
+  static final String SOFT = "soft";
+  private static final String ENDLESS = "999999999";
+
+  private final List<String> lines = new CopyOnWriteArrayList<>();
+
+  private NodeContainer(Image image, String device, String... address) {
+    super(DockerImageName.parse(image.name()));
+    var command = new ArrayList<>(List.of("exec", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+    command.addAll(List.of("-cp", "examples", "TwoWayStream", ENDLESS));
+    command.addAll(List.of(address));
+    withCommand(command.toArray(String[]::new));
+    withEnv("NM4J_DRIVERS", "ibverbs,tcp");
+    withEnv("NM4J_IB_DEVICE", device);
+    // A dial that ran out of time would move on to TCP.
+    withEnv("NM4J_PEER_TIMEOUT", "60s");
+    withNetworkMode("host");
+    withFileSystemBind(Release.JDK.toString(), "/opt/java/openjdk", BindMode.READ_ONLY);
+    if (!device.equals(SOFT)) {
+      withCreateContainerCmdModifier(
+          create ->
+              create
+                  .getHostConfig()
+                  .withDevices(new Device("rwm", "/dev/infiniband", "/dev/infiniband"))
+                  .withUlimits(List.of(new Ulimit("memlock", -1L, -1L))));
+    }
+    withImagePullPolicy(_ -> false);
+    withStartupCheckStrategy(new IsRunningStartupCheckStrategy().withTimeout(PATIENCE));
+    withLogConsumer(frame -> frame.getUtf8String().lines().forEach(this::record));
+  }
+
+  static NodeContainer server(Image image, String device, int port) {
+    return new NodeContainer(image, device).withEnv("NM4J_TCP_PORT", Integer.toString(port));
+  }
+
+  static NodeContainer client(Image image, String device, int port) {
+    return new NodeContainer(image, device, "nm4j://127.0.0.1:" + port + "/numbers");
+  }
+
+  /** Waits for a line of its output, standard error included. The first has the number 1. */
+  String line(int number) {
+    try {
+      await().atMost(PATIENCE).until(() -> lines.size() >= number);
+    } catch (ConditionTimeoutException e) {
+      throw new AssertionError("no line " + number + " came after " + lines, e);
+    }
+    return lines.get(number - 1);
+  }
+
+  void kill() {
+    getDockerClient().killContainerCmd(getContainerId()).withSignal("KILL").exec();
+  }
+
+  int exitStatus() {
+    return getDockerClient()
+        .waitContainerCmd(getContainerId())
+        .start()
+        .awaitStatusCode(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+  }
+
+  private void record(String line) {
+    System.out.println(getContainerName() + ": " + line);
+    lines.add(line);
+  }
+}

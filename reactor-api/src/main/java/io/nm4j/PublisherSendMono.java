@@ -1,6 +1,5 @@
 package io.nm4j;
 
-
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.gate.GateCore;
 import io.nm4j.core.send.StreamSend;

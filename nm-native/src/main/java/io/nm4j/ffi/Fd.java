@@ -1,7 +1,5 @@
 package io.nm4j.ffi;
 
-
-
 /** Operations on any file descriptor. Failures throw {@link NativeException}. */
 public final class Fd {
   /** The result of a read or a write that would have had to wait. */

@@ -63,7 +63,12 @@ final class Ucx implements Contender {
    * Reads the overall message rate, which has more digits than the latency. A ping is one message.
    */
   static double nanosPerMessage(String output) throws IOException {
-    List<String> lines = output.lines().map(String::strip).dropWhile(line -> !line.startsWith("iterations,")).toList();
+    List<String> lines =
+        output
+            .lines()
+            .map(String::strip)
+            .dropWhile(line -> !line.startsWith("iterations,"))
+            .toList();
     int column = lines.isEmpty() ? -1 : List.of(lines.getFirst().split(",")).indexOf("overall_mr");
     return lines.stream()
         .filter(line -> line.matches("[\\d.,]+"))

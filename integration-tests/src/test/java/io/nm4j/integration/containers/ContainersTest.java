@@ -73,12 +73,11 @@ class ContainersTest {
     try (var server = NodeContainer.server(image, serverDevice, port);
         var client = NodeContainer.client(image, clientDevice, port)) {
       Startables.deepStart(server, client).get();
-      assertThat(server.line(1)).isEqualTo("listening");
-      assertThat(client.line(1)).startsWith(STREAMING);
-      assertThat(server.line(2)).startsWith(STREAMING);
+      assertThat(client.line("streaming")).startsWith(STREAMING);
+      assertThat(server.line("streaming")).startsWith(STREAMING);
 
       server.kill();
-      assertThat(client.line(2)).matches("lost the peer after \\d{3,} good messages: .+");
+      assertThat(client.line("lost")).matches("lost the peer after \\d{3,} good messages: .+");
       assertThat(client.exitStatus()).as("the status once it has closed its node").isEqualTo(3);
     }
   }

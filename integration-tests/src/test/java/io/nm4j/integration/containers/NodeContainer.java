@@ -8,6 +8,7 @@ import io.nm4j.integration.release.Release;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import org.awaitility.core.ConditionTimeoutException;
@@ -35,7 +36,7 @@ final class NodeContainer extends GenericContainer<NodeContainer> {
     withEnv("NM4J_DRIVERS", "ibverbs,tcp");
     withEnv("NM4J_IB_DEVICE", device);
     // A dial that ran out of time would move on to TCP.
-    withEnv("NM4J_PEER_TIMEOUT", "60s");
+    withEnv("NM4J_PEER_TIMEOUT", "40s");
     withNetworkMode("host");
     withFileSystemBind(Release.JDK.toString(), "/opt/java/openjdk", BindMode.READ_ONLY);
     if (!device.equals(SOFT)) {
@@ -59,14 +60,13 @@ final class NodeContainer extends GenericContainer<NodeContainer> {
     return new NodeContainer(image, device, "nm4j://127.0.0.1:" + port + "/numbers");
   }
 
-  /** Waits for a line of its output, standard error included. The first has the number 1. */
-  String line(int number) {
+  /** Waits for the first line of its output that starts so. Log records may come in between. */
+  String line(String start) {
     try {
-      await().atMost(PATIENCE).until(() -> lines.size() >= number);
+      return await().atMost(PATIENCE).until(() -> find(start), Optional::isPresent).orElseThrow();
     } catch (ConditionTimeoutException e) {
-      throw new AssertionError("no line " + number + " came after " + lines, e);
+      throw new AssertionError("no line starts with \"" + start + "\" among " + lines, e);
     }
-    return lines.get(number - 1);
   }
 
   void kill() {
@@ -78,6 +78,10 @@ final class NodeContainer extends GenericContainer<NodeContainer> {
         .waitContainerCmd(getContainerId())
         .start()
         .awaitStatusCode(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+  }
+
+  private Optional<String> find(String start) {
+    return lines.stream().filter(line -> line.startsWith(start)).findFirst();
   }
 
   private void record(String line) {

@@ -58,6 +58,9 @@ final class Exchange<T> implements Round, Runnable {
     /** The rank that this still waits for, or -1. */
     int awaited();
 
+    /** Whether that rank has more to do for it, as opposed to this rank's engine alone. */
+    boolean needsPeer();
+
     void abandonTransfer();
   }
 
@@ -103,6 +106,18 @@ final class Exchange<T> implements Round, Runnable {
     var ranks = new BitSet();
     transfers.stream().mapToInt(Transfer::awaited).filter(rank -> rank >= 0).forEach(ranks::set);
     return ranks;
+  }
+
+  /**
+   * A rank will do no more for this exchange, and all that it did has arrived. Fails if that is not
+   * enough. Should the engine have yet to look at some of it, the referee soon asks again.
+   */
+  void desertedBy(int rank, Failure why) {
+    if (transfers.stream().anyMatch(one -> one.awaited() == rank && one.needsPeer())) {
+      fail(why);
+    } else {
+      age = 0;
+    }
   }
 
   void fail(Failure why) {
@@ -236,6 +251,11 @@ final class Exchange<T> implements Round, Runnable {
     }
 
     @Override
+    public boolean needsPeer() {
+      return !isOver();
+    }
+
+    @Override
     public void abandonTransfer() {
       if (!sent) {
         withdraw();
@@ -249,6 +269,7 @@ final class Exchange<T> implements Round, Runnable {
     private MemorySegment into;
     private byte[] array = Group.NO_BYTES;
     private @Nullable Receive payload;
+    private boolean taken;
     private boolean received;
 
     Incoming(Peer peer, MemorySegment into, @Nullable Consumer<byte[]> consumer) {
@@ -297,6 +318,12 @@ final class Exchange<T> implements Round, Runnable {
     }
 
     @Override
+    public boolean needsPeer() {
+      long tag = payload == null ? Envelope.TAG : number;
+      return !taken && peer.gate.inbox().queued(group.space(), tag) == 0;
+    }
+
+    @Override
     public void abandonTransfer() {
       if (payload != null) {
         payload.withdraw();
@@ -334,6 +361,7 @@ final class Exchange<T> implements Round, Runnable {
         if (!settle()) {
           return false;
         }
+        taken = true;
         // Deferred, so that the sender hears that it is free before the next step computes.
         long length = message.length();
         group.loop.defer(() -> complete(length));

@@ -154,8 +154,9 @@ final class Group {
   /** A member has closed this world, which matters only to an exchange that still waits for it. */
   void left(long key, int member) {
     Exchange<?> exchange = pending.get(key);
-    if (exchange != null && exchange.awaited().get(member)) {
-      exchange.fail(blame(member, exchange.signature, Failure.closed("it has closed the world")));
+    if (exchange != null) {
+      exchange.desertedBy(
+          member, blame(member, exchange.signature, Failure.closed("it has closed the world")));
     }
   }
 

@@ -72,7 +72,8 @@ final class Referee extends Receive {
     post(group.jobRankOf(member), failure(why, group.spaceOf(member), number));
   }
 
-  private void round() {
+  /** Asks about the exchanges that have long been pending. */
+  void round() {
     for (Group group : List.copyOf(groups.values())) {
       for (Exchange<?> exchange : group.pending()) {
         watch();
@@ -176,7 +177,11 @@ final class Referee extends Receive {
       return; // This node is closing, which that rank will see for itself.
     }
     unsent.incrementAndGet();
-    send.start();
+    if (notice.kind() == Notice.Kind.LEFT) {
+      send.startBehindReplies(); // It must not overtake the word that a payload was taken.
+    } else {
+      send.start();
+    }
   }
 
   @Override

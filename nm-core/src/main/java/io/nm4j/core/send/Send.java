@@ -47,9 +47,13 @@ public abstract sealed class Send implements Runnable permits SingleSend, Stream
 
   /** Takes its place behind the sends started before it. */
   public final void start() {
-    if (cancelled || outbox.trySendNow(this)) {
-      return;
+    if (!cancelled && !outbox.trySendNow(this)) {
+      startBehindReplies();
     }
+  }
+
+  /** Like {@link #start}, but it also leaves after every reply that the gate owes its peer. */
+  public final void startBehindReplies() {
     Failure refusal = outbox.admit();
     if (refusal != null) {
       abort();
@@ -84,6 +88,11 @@ public abstract sealed class Send implements Runnable permits SingleSend, Stream
       refresh();
       outbox.update(this);
     }
+  }
+
+  /** Whether it has left its queue, though {@link #finished} may be yet to come. In the loop. */
+  protected final boolean isOver() {
+    return over;
   }
 
   final boolean isStarted() {

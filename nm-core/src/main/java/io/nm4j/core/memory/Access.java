@@ -67,7 +67,7 @@ public abstract class Access {
     synchronized (this) {
       cancelled = true;
     }
-    accesses.cancelled();
+    accesses.cancelled(this);
   }
 
   final boolean isCancelled() {

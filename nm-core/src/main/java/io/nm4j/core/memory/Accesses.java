@@ -50,6 +50,9 @@ public final class Accesses {
   private int pieces;
   private int bytes;
 
+  /** Cancels since the queues were last searched. */
+  private int stale;
+
   private record Piece(Access access, long position, int length) {}
 
   Accesses(GateMemory gate, int limit, Counters counters) {
@@ -102,8 +105,16 @@ public final class Accesses {
         });
   }
 
-  void cancelled() {
-    loop.execute(() -> dropStopped(true));
+  /** The operation ends at once, but stays in its queue until half of those there are like it. */
+  void cancelled(Access access) {
+    loop.execute(
+        () -> {
+          if (access.queued) {
+            dequeue(access);
+            stale++;
+          }
+          dropStopped(2 * stale > ready.size() + awaitingLease.size());
+        });
   }
 
   void leasesChanged() {
@@ -326,6 +337,7 @@ public final class Accesses {
 
   private void dropStopped(boolean search) {
     if (search) {
+      stale = 0;
       for (ArrayDeque<Access> queue : List.of(ready, awaitingLease)) {
         List<Access> stopped = queue.stream().filter(Access::isStopped).toList();
         queue.removeAll(Set.copyOf(stopped));

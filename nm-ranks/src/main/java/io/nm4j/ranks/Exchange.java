@@ -6,12 +6,14 @@ import io.nm4j.core.receive.Receive;
 import io.nm4j.core.send.SingleSend;
 import io.nm4j.ranks.schedule.Round;
 import io.nm4j.ranks.schedule.Schedule;
+import io.nm4j.ranks.schedule.SendReceive;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +55,9 @@ final class Exchange<T> implements Round, Runnable {
   private boolean advancing;
   private boolean started;
   private boolean over;
+
+  /** Whether a send has failed, so that it is no longer awaited and yet not done. */
+  private boolean cutShort;
 
   private interface Transfer {
     /** The rank that this still waits for, or -1. */
@@ -118,6 +123,40 @@ final class Exchange<T> implements Round, Runnable {
     } else {
       age = 0;
     }
+  }
+
+  /** Likewise for one half of a sendReceive. */
+  void desertedIn(long half, Failure why) {
+    if (transfersOf(half).anyMatch(one -> one.awaited() >= 0 && one.needsPeer())) {
+      fail(why);
+    } else {
+      age = 0;
+    }
+  }
+
+  /** The {@linkplain Halves halves} of a sendReceive. A collective has none. */
+  long[] halves() {
+    if (!(schedule instanceof SendReceive call)) {
+      return new long[0];
+    }
+    long out = Halves.of(sendNumber, call.destination, true);
+    long in = Halves.of(number, call.source, false);
+    if (call.destination < 0) {
+      return call.source < 0 ? new long[0] : new long[] {in};
+    }
+    return call.source < 0 ? new long[] {out} : new long[] {out, in};
+  }
+
+  /** Whether all the messages of a half have been posted, and have gone or come. */
+  boolean hasDone(long half) {
+    return !cutShort
+        && transfersOf(half).findAny().isPresent()
+        && transfersOf(half).allMatch(one -> one.awaited() < 0);
+  }
+
+  private Stream<Transfer> transfersOf(long half) {
+    return transfers.stream()
+        .filter(one -> (one instanceof Exchange<?>.Outgoing) == Halves.sends(half));
   }
 
   void fail(Failure why) {
@@ -240,6 +279,7 @@ final class Exchange<T> implements Round, Runnable {
       if (failure == null) {
         finishOne();
       } else {
+        cutShort = true;
         // The peer may have said why before it left, and that is a better answer.
         group.loop.defer(() -> lost(peer, failure));
       }

@@ -2,7 +2,10 @@ package io.nm4j.ranks;
 
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.progress.Loop;
+import io.nm4j.core.receive.Inbox;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
@@ -30,6 +33,9 @@ final class Group {
   final Loop loop;
   final int rank;
   final int size;
+  final Halves halves = new Halves();
+  private final Turns turns = new Turns();
+  private final Map<Inbox, Peer> senders = new HashMap<>();
   private final int[] jobRanks;
   private final int[] spaces;
   private final @Nullable Peer[] peers;
@@ -73,6 +79,7 @@ final class Group {
     if (peer == null) {
       peer = new Peer(this, member, job.core(jobRanks[member]));
       peers[member] = peer;
+      senders.put(peer.gate.inbox(), peer);
       peer.start();
     }
     return peer;
@@ -84,11 +91,21 @@ final class Group {
     // Two sendReceives with different peers may have one number.
     exchange.key = exchange.number >= 0 ? exchange.number : --sendReceives;
     pending.put(exchange.key, exchange);
+    Failure earlier = null;
+    if (exchange.number >= 0) {
+      turns.start(exchange.number);
+      earlier = failures.isEmpty() ? null : failures.get(exchange.number);
+    } else {
+      for (long half : exchange.halves()) {
+        Failure why = halves.enter(half, exchange);
+        earlier = why != null ? why : earlier;
+      }
+    }
     if (closed) {
       return Failure.closed("the world is closed");
     }
     job.referee.watch();
-    return failures.isEmpty() ? null : failures.get(exchange.number);
+    return earlier;
   }
 
   /** The exchange is over. If it failed, the other ranks hear why. */
@@ -96,7 +113,11 @@ final class Group {
     loop.operationClosed();
     pending.remove(exchange.key);
     long number = exchange.number;
+    if (failure != null) {
+      job.referee.sweepSoon();
+    }
     if (number < 0) {
+      leaveHalves(exchange, failure);
       return;
     }
     pastNumbers[slot(number)] = number;
@@ -115,6 +136,43 @@ final class Group {
     }
   }
 
+  /** A partner whose half is done is left to succeed. */
+  private void leaveHalves(Exchange<?> exchange, @Nullable Failure failure) {
+    for (long half : exchange.halves()) {
+      halves.leave(half);
+      if (failure != null && !exchange.hasDone(half)) {
+        halves.remember(half, failure);
+        job.referee.tell(this, Halves.partner(half), Halves.opposite(half, rank), failure);
+        if (!Halves.sends(half) && !closed) {
+          forget(Halves.partner(half), exchange.number);
+        }
+      }
+    }
+  }
+
+  private void forget(int member, long number) {
+    Peer peer;
+    try {
+      peer = peer(member);
+    } catch (RuntimeException noGate) {
+      return; // Then nothing has come from it.
+    }
+    peer.forget(number);
+  }
+
+  /** Whether the exchange that would have received a payload on this tag is over. */
+  boolean isObsolete(Inbox inbox, long tag) {
+    if (tag >= 0) {
+      return isOver(tag);
+    }
+    Peer sender = tag == Envelope.TAG ? null : senders.get(inbox);
+    return sender != null && halves.isOver(Halves.of(tag, sender.rank, false));
+  }
+
+  private boolean isOver(long number) {
+    return !pending.containsKey(number) && turns.hasStarted(number);
+  }
+
   List<Exchange<?>> pending() {
     return List.copyOf(pending.values());
   }
@@ -122,7 +180,8 @@ final class Group {
   /** Whether an envelope that no one waits for yet should be kept. */
   boolean mayWant(long number, long signature, int sender) {
     return number < 0
-        || (compare(number, signature, sender) == null && pastNumbers[slot(number)] != number);
+        ? !halves.isOver(Halves.of(number, sender, false))
+        : compare(number, signature, sender) == null && !isOver(number);
   }
 
   /**
@@ -143,6 +202,10 @@ final class Group {
 
   /** Another rank says that a collective has failed. This rank may not have reached it yet. */
   void failedElsewhere(long number, Failure why) {
+    if (number < 0) {
+      halves.deserted(number, why);
+      return;
+    }
     Exchange<?> exchange = pending.get(number);
     if (exchange != null) {
       exchange.fail(why);

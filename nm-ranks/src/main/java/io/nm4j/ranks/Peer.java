@@ -75,6 +75,9 @@ final class Peer extends Receive {
     if (kept != null) {
       kept.forEach(envelope -> earlyBytes -= envelope.length + EARLY_OVERHEAD);
     }
+    if (early.isEmpty()) {
+      ask(); // More of it may be in the inbox.
+    }
   }
 
   @Override
@@ -91,6 +94,8 @@ final class Peer extends Receive {
     } else if (group.mayWant(
         number, Envelope.signature(message.memory(), message.offset()), rank)) {
       keep(number, message.bytes());
+    } else if (!Envelope.holdsPayload(message.memory(), message.offset())) {
+      group.job.referee.sweepSoon();
     }
     if (!waiters.isEmpty() || early.isEmpty()) {
       ask();

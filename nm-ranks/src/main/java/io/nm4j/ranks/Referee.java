@@ -2,6 +2,7 @@ package io.nm4j.ranks;
 
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.receive.Arrival;
+import io.nm4j.core.receive.Inbox;
 import io.nm4j.core.receive.Matcher;
 import io.nm4j.core.receive.Receive;
 import io.nm4j.core.receive.Selector;
@@ -9,10 +10,9 @@ import io.nm4j.core.send.SingleSend;
 import io.nm4j.core.time.Timers;
 import java.lang.System.Logger.Level;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,15 +29,18 @@ final class Referee extends Receive {
   private static final long TAG = 0;
 
   private final Job job;
+  private final Matcher matcher;
   private final int noticeSpace;
   private final Timers.Timer timer;
-  private final Map<Integer, Group> groups = new HashMap<>();
+  private final Int2ObjectHashMap<Group> groups = new Int2ObjectHashMap<>();
   private final BitSet closedSpaces = new BitSet();
   private final AtomicInteger unsent = new AtomicInteger();
+  private boolean sweepDue;
 
   Referee(Job job, Matcher matcher, int noticeSpace) {
     super(new Selector(matcher, null, noticeSpace, TAG, -1), null);
     this.job = job;
+    this.matcher = matcher;
     this.noticeSpace = noticeSpace;
     this.timer = job.loop.timers().timer(this::round);
   }
@@ -50,6 +53,32 @@ final class Referee extends Receive {
     groups.remove(group.space());
     closedSpaces.set(group.space());
     group.close();
+    sweepSoon();
+  }
+
+  @Override
+  protected void registered() {
+    matcher.dropWhen(this::isObsolete);
+  }
+
+  /** Messages may be queued that no one will take now, and they hold their gates' credit. */
+  void sweepSoon() {
+    if (!sweepDue) {
+      sweepDue = true;
+      job.loop.defer(
+          () -> {
+            sweepDue = false;
+            matcher.dropObsolete();
+          });
+    }
+  }
+
+  private boolean isObsolete(Inbox inbox, int space, long tag) {
+    if (space <= noticeSpace) {
+      return false;
+    }
+    Group group = groups.get(space);
+    return group != null ? group.isObsolete(inbox, tag) : closedSpaces.get(space);
   }
 
   void closeAll() {
@@ -69,7 +98,7 @@ final class Referee extends Receive {
   }
 
   void tell(Group group, int member, long number, Failure why) {
-    post(group.jobRankOf(member), failure(why, group.spaceOf(member), number));
+    post(group.jobRankOf(member), failure(why, group.spaceOf(member), number), false);
   }
 
   /** Asks about the exchanges that have long been pending. */
@@ -79,13 +108,24 @@ final class Referee extends Receive {
         watch();
         // Ever more seldom, as a rank may well compute for hours while the others wait.
         if (++exchange.age > 1 && Long.bitCount(exchange.age) == 1) {
-          exchange.awaited().stream().forEach(member -> ask(group, exchange, member));
+          ask(group, exchange);
         }
       }
     }
   }
 
-  private void ask(Group group, Exchange<?> exchange, int member) {
+  private void ask(Group group, Exchange<?> exchange) {
+    if (exchange.number >= 0) {
+      exchange.awaited().stream().forEach(rank -> ask(group, exchange, rank, exchange.signature));
+    }
+    for (long half : exchange.halves()) {
+      if (!exchange.hasDone(half)) {
+        ask(group, exchange, Halves.partner(half), Halves.opposite(half, group.rank));
+      }
+    }
+  }
+
+  private void ask(Group group, Exchange<?> exchange, int member, long call) {
     post(
         group.jobRankOf(member),
         new Notice(
@@ -95,8 +135,9 @@ final class Referee extends Receive {
             group.space(),
             job.rank,
             exchange.key,
-            exchange.signature,
-            ""));
+            call,
+            ""),
+        false);
   }
 
   private void answer(Notice question) {
@@ -112,13 +153,21 @@ final class Referee extends Receive {
               job.rank,
               question.key(),
               0,
-              ""));
+              ""),
+          true);
     } else if (group != null && question.key() >= 0) {
       int asker = group.memberOf(question.fromJobRank());
       Failure why = group.compare(question.key(), question.signature(), asker);
       if (why != null) {
         tell(group, asker, question.key(), why);
       }
+    } else if (group != null && group.halves.isOver(question.signature())) {
+      long half = question.signature();
+      Failure why = group.halves.epitaph(half, group.rank);
+      post(
+          question.fromJobRank(),
+          failure(why, question.fromSpace(), Halves.opposite(half, group.rank)),
+          true);
     }
   }
 
@@ -163,7 +212,8 @@ final class Referee extends Receive {
     return new Notice(kind, 0, toSpace, 0, job.rank, number, 0, text);
   }
 
-  private void post(int jobRank, Notice notice) {
+  /** A notice that says that nothing more will come must be the last thing that does. */
+  private void post(int jobRank, Notice notice, boolean last) {
     SingleSend send;
     try {
       send =
@@ -177,7 +227,7 @@ final class Referee extends Receive {
       return; // This node is closing, which that rank will see for itself.
     }
     unsent.incrementAndGet();
-    if (notice.kind() == Notice.Kind.LEFT) {
+    if (last) {
       send.startBehindReplies(); // It must not overtake the word that a payload was taken.
     } else {
       send.start();

@@ -134,6 +134,10 @@ public final class Inbox {
 
   private void enqueue(InStream stream, MemorySegment memory, long offset, int length) {
     stream.requireNoTransfer();
+    if (matcher.isObsolete(stream)) {
+      replies.refund(stream, length + Frame.CHARGE);
+      return;
+    }
     byte[] copy = new byte[length];
     MemorySegment.copy(memory, JAVA_BYTE, offset, copy, 0, length);
     stream.backlog().messages.add(copy);

@@ -41,6 +41,12 @@ public final class Matcher {
 
   private long nextAge;
   private @Nullable Failure ended;
+  private Obsolete obsolete = (_, _, _) -> false;
+
+  /** Knows the tags on which no receive will ever be started again. */
+  public interface Obsolete {
+    boolean test(Inbox inbox, int space, long tag);
+  }
 
   /** One tag across all gates. */
   private static final class Topic {
@@ -66,6 +72,24 @@ public final class Matcher {
     for (Topic topic : topics.snapshot()) {
       topic.receives.snapshot().forEach(receive -> receive.fail(why));
     }
+  }
+
+  /** From now on, a small message that finds no receive on such a tag is dropped. */
+  public void dropWhen(Obsolete obsolete) {
+    this.obsolete = obsolete;
+  }
+
+  /** Drops the small messages whose tags have become obsolete since. Not from a callback. */
+  public void dropObsolete() {
+    for (InStream stream : waiting.snapshot()) {
+      while (stream.head() != null && isObsolete(stream)) {
+        stream.inbox.dequeue(stream);
+      }
+    }
+  }
+
+  boolean isObsolete(InStream stream) {
+    return obsolete.test(stream.inbox, stream.space, stream.tag);
   }
 
   /** Tells of each any-gate receive. It changes nothing. */

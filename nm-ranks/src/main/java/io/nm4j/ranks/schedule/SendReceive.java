@@ -4,10 +4,14 @@ import java.lang.foreign.MemorySegment;
 
 /** One send and one receive at once. A negative rank leaves that half out. */
 public final class SendReceive extends Script<byte[]> {
+  public final int destination;
+  public final int source;
   private byte[] received = new byte[0];
 
   public SendReceive(int rank, int size, byte[] data, int destination, int source) {
     super(rank, size);
+    this.destination = destination;
+    this.source = source;
     then(
         round -> {
           if (destination >= 0) {

@@ -1,0 +1,133 @@
+package io.nm4j.ranks;
+
+import static io.nm4j.ranks.LocalJob.PATIENCE;
+import static io.nm4j.ranks.World.NO_RANK;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.BaseSubscriber;
+import reactor.core.publisher.Mono;
+
+/** A call that is given up leaves no partner waiting, and no message behind. */
+class AbandonedCallsTest {
+  private static final byte[] SHORT = {7};
+  private static final byte[] EAGER = new byte[10_000];
+  private static final byte[] LONG = new byte[100_000];
+
+  private final LocalJob job = new LocalJob(2);
+  private final World zero = job.world(0);
+  private final World one = job.world(1);
+
+  @AfterEach
+  void close() {
+    job.close();
+  }
+
+  @Test
+  void aCancelledSendReceiveFailsPartnersThatWait() {
+    var sending = zero.sendReceive(LONG, 1, NO_RANK).toFuture();
+    var receiving = zero.sendReceive(SHORT, NO_RANK, 1).toFuture();
+    meet();
+    cancel(one.sendReceive(SHORT, 0, 0));
+
+    assertCancelledByOne(sending);
+    assertCancelledByOne(receiving);
+    assertNextPairMeets();
+  }
+
+  @Test
+  void aCancelledSendReceiveFailsPartnersThatCallLater() {
+    var offered = one.sendReceive(LONG, 0, 0).toFuture();
+    meet();
+    offered.cancel(true);
+    meet();
+
+    assertCancelledByOne(zero.sendReceive(LONG, 1, NO_RANK).toFuture());
+    assertCancelledByOne(zero.sendReceive(SHORT, NO_RANK, 1).toFuture());
+    assertNextPairMeets();
+  }
+
+  @Test
+  void aPartnerHearsOfACancelThatBothRanksHaveForgotten() {
+    for (int i = 0; i < 1100; i++) {
+      cancel(one.sendReceive(SHORT, 0, NO_RANK));
+    }
+    meet();
+
+    assertCancelledByOne(zero.sendReceive(SHORT, NO_RANK, 1).toFuture());
+  }
+
+  @Test
+  void aHalfThatWasDoneBeforeTheCancelStillCounts() {
+    var halfDone = one.sendReceive(SHORT, 0, 0).toFuture();
+    meet();
+    meet();
+    halfDone.cancel(true);
+    meet();
+
+    assertThat(zero.sendReceive(SHORT, NO_RANK, 1).block(PATIENCE)).isEqualTo(SHORT);
+    assertThatThrownBy(() -> zero.sendReceive(LONG, 1, NO_RANK).block(PATIENCE))
+        .isInstanceOf(CollectiveException.class);
+  }
+
+  @Test
+  void thePayloadsOfCancelledCallsAreDropped() {
+    for (int i = 0; i < 5; i++) {
+      zero.broadcast(EAGER, 0).block(PATIENCE);
+      zero.sendReceive(EAGER, 1, NO_RANK).block(PATIENCE);
+      cancel(one.broadcast(null, 0));
+      cancel(one.sendReceive(SHORT, NO_RANK, 0));
+      meet();
+    }
+    assertNothingWaitsOnOne();
+  }
+
+  @Test
+  void whatComesForAClosedWorldIsDropped() {
+    List<World> split = job.run(world -> world.split(0, 0).block());
+    split.get(0).broadcast(EAGER, 0).block(PATIENCE);
+    meet();
+    split.get(1).close();
+    meet();
+    split.get(0).broadcast(EAGER, 0).block(PATIENCE);
+    meet();
+    assertNothingWaitsOnOne();
+  }
+
+  private void meet() {
+    Mono.when(zero.barrier(), one.barrier()).block(PATIENCE);
+  }
+
+  private void assertNextPairMeets() {
+    var answer = one.sendReceive(EAGER, 0, 0).toFuture();
+    assertThat(zero.sendReceive(SHORT, 1, 1).block(PATIENCE)).isEqualTo(EAGER);
+    assertThat(answer).succeedsWithin(PATIENCE).isEqualTo(SHORT);
+  }
+
+  private void assertNothingWaitsOnOne() {
+    Mono.fromSupplier(() -> one.node().counters().get("messages.waiting"))
+        .filter(waiting -> waiting == 0)
+        .repeatWhenEmpty(tries -> tries.delayElements(Duration.ofMillis(5)))
+        .block(PATIENCE);
+  }
+
+  private static void assertCancelledByOne(Future<?> call) {
+    assertThat(call)
+        .failsWithin(PATIENCE)
+        .withThrowableThat()
+        .withCauseInstanceOf(CollectiveException.class)
+        .withMessageContaining("rank 1 cancelled sendReceive()");
+  }
+
+  /** Before it has sent or taken anything. */
+  private static void cancel(Mono<byte[]> call) {
+    var subscriber = new BaseSubscriber<byte[]>() {};
+    subscriber.cancel();
+    call.subscribe(subscriber);
+  }
+}

@@ -47,6 +47,11 @@ final class Envelope {
     return bytes;
   }
 
+  /** Whether a message is long enough for the words that the other methods read. */
+  static boolean isWhole(MemorySegment memory, long offset, long length) {
+    return length >= HEAD && (length >= HEAD + Long.BYTES || holdsPayload(memory, offset));
+  }
+
   static long number(MemorySegment memory, long offset) {
     return memory.get(WORD, offset);
   }

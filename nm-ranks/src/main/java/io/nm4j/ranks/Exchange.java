@@ -402,7 +402,7 @@ final class Exchange<T> implements Round, Runnable {
           return false;
         }
         taken = true;
-        // Deferred, so that the sender hears that it is free before the next step computes.
+        // Deferred, so that the transfer is settled before the next step computes.
         long length = message.length();
         group.loop.defer(() -> complete(length));
         return true;

@@ -16,7 +16,8 @@ import java.util.List;
  * @param rank in the world, of the one that is waited for
  * @param toSpace names the world, as the receiver knows it
  * @param fromSpace names the world as the sender knows it, for the answer
- * @param key names the call. For a failed sendReceive, it is the receiver's {@linkplain Halves half}
+ * @param key names the call. For a failed sendReceive, it is the receiver's {@linkplain Halves
+ *     half}
  * @param signature in a question about a sendReceive, the receiver's half instead
  */
 record Notice(

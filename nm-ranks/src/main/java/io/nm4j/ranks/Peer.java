@@ -83,7 +83,7 @@ final class Peer extends Receive {
   @Override
   protected boolean take(Arrival message) {
     asked--;
-    if (message.length() < Envelope.HEAD) {
+    if (!Envelope.isWhole(message.memory(), message.offset(), message.length())) {
       refuse(Failure.lost("rank " + rank + " sent a malformed envelope"));
       return true;
     }

@@ -237,9 +237,9 @@ public final class World implements AutoCloseable {
   /**
    * Sends to one rank while receiving from another, so that a ring of ranks cannot deadlock. Only
    * those ranks take part: the nth call that sends to a rank meets that rank's nth call that
-   * receives from this one. Emits what came, which is empty if the source is {@link #NO_RANK}.
-   * If it fails or is cancelled, so that a message is left undelivered, the call that it meets
-   * there fails too.
+   * receives from this one. Emits what came, which is empty if the source is {@link #NO_RANK}. If
+   * it fails or is cancelled, so that a message is left undelivered, the call that it meets there
+   * fails too.
    */
   public Mono<byte[]> sendReceive(byte[] bytes, int destination, int source) {
     Objects.requireNonNull(bytes, "bytes");

@@ -51,7 +51,9 @@ class LimitsTest {
 
   @Test
   void aMessageThatTheHeapCannotHoldFailsItsSend(@TempDir Path directory) throws IOException {
-    assertRefusedByTheHeap(directory, Runtime.getRuntime().maxMemory() + 1, "heap");
+    long heap = Runtime.getRuntime().maxMemory();
+    // In a large heap, message.limit comes first.
+    assertRefusedByTheHeap(directory, heap + 1, heap < 1 << 30 ? "heap" : "1 GiB");
   }
 
   @Test

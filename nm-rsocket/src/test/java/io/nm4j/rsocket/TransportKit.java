@@ -6,11 +6,14 @@ import io.nm4j.NodeConfig;
 import io.rsocket.Closeable;
 import io.rsocket.test.TransportTest;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import org.assertj.core.api.Assertions;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Timeout;
 
 /** RSocket's own transport tests, between two nodes that have one driver. */
+@Timeout(value = 5, unit = TimeUnit.MINUTES)
 abstract class TransportKit implements TransportTest {
   private final String driver;
   private final NodeConfig config;
@@ -54,7 +57,8 @@ abstract class TransportKit implements TransportTest {
 
   @Override
   public Duration getTimeout() {
-    return Duration.ofSeconds(100);
+    // On two cores the kit's own spinning leaves the nodes a fourteenth of the time.
+    return Duration.ofMinutes(4);
   }
 
   @Override

@@ -94,6 +94,7 @@ class SmallHeapTest {
         A line of a rank's output | cli.launch.LinePumpTest#aLineOfOneByteOverTheLimitComesWholeButInTwoWrites
         A line from a PMI-1 launcher | ranks.launcher.PmiTest#aLineOfOneByteTooManyIsRefused
         A message of `nm4j bench` | cli.ProgramsTest#aBenchMessageOfOneByteTooManyIsRefused
+        Probes of `nm4j ping` and `stat` that a node serves at once | integration.limits.ProbeLimitTest#theNinthProbeIsRefused
         Connections of an RDMA port | simulation.QueuesTest#oneConnectionPastThePeersSettingIsRefusedByName
         Locked memory for an RDMA port | simulation.DevicesTest#nodesShareALockedMemoryLimitUntilEvenTheLeastDoesNotFit
         RDMA ports in a URL | ibverbs.PortAddressTest#anAddressOfOnePortTooManyIsRefused

@@ -12,7 +12,9 @@ import io.nm4j.integration.contract.Cluster.Pair;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Mono;
@@ -21,10 +23,11 @@ import reactor.core.publisher.Mono;
 @Tag("full")
 class HugeMessageTest {
   @ParameterizedTest
-  @ValueSource(strings = {"shm", "tcp"})
+  @ValueSource(strings = {"shm", "tcp", "ibverbs"})
+  @Timeout(value = 10, unit = TimeUnit.MINUTES)
   void twoGibibytesAndOneByteFitASegmentButNotTheHeap(String driver) {
     long size = (2L << 30) + 1;
-    try (Cluster cluster = new Cluster(_ -> Map.of("drivers", driver), 1);
+    try (Cluster cluster = new Cluster(_ -> Map.of("drivers", driver, "ib.device", "soft"), 1);
         Arena arena = Arena.ofShared()) {
       Pair pair = cluster.pair();
       MemorySegment source = arena.allocate(size, 8);
@@ -42,7 +45,7 @@ class HugeMessageTest {
       await(pair.toB().send(1, new byte[] {1}));
       assertThat(next.join().bytes()).containsExactly(1);
 
-      await(Mono.when(pair.toB().send(1, source), pair.toA().receiveInto(1, target)));
+      Mono.when(pair.toB().send(1, source), pair.toA().receiveInto(1, target)).block();
       assertThat(target.mismatch(source)).isEqualTo(-1);
     }
   }

@@ -1,10 +1,10 @@
 package io.nm4j.benchmarks;
 
 import io.nm4j.benchmarks.guest.GuestSuite;
+import io.nm4j.benchmarks.host.HostSuites;
 import io.nm4j.benchmarks.micro.MicroSuite;
 import io.nm4j.benchmarks.model.Suite;
 import io.nm4j.benchmarks.model.Target;
-import io.nm4j.benchmarks.race.Programme;
 import io.nm4j.benchmarks.report.Report;
 import io.nm4j.benchmarks.report.Results;
 import java.io.IOException;
@@ -113,7 +113,7 @@ public final class Main implements Callable<Integer> {
       throw new ParameterException(
           spec.commandLine(), "--rounds is " + rounds + "; the least is 1");
     }
-    List<Suite> usual = new Programme(rounds, this::isEntered, jvmOptions, smoke).suites();
+    List<Suite> usual = new HostSuites(rounds, this::isSelected, jvmOptions, smoke).suites();
     var suites = new ArrayList<>(usual);
     suites.add(new MicroSuite());
     suites.add(new GuestSuite());
@@ -178,7 +178,7 @@ public final class Main implements Callable<Integer> {
     return rows;
   }
 
-  private boolean isEntered(String contender) {
+  private boolean isSelected(String contender) {
     String name = contender.toLowerCase(Locale.ROOT);
     return with.isEmpty()
         || with.stream().anyMatch(word -> name.contains(word.toLowerCase(Locale.ROOT)));

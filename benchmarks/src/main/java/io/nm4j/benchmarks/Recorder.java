@@ -2,7 +2,7 @@ package io.nm4j.benchmarks;
 
 import io.nm4j.benchmarks.model.Measurement;
 import io.nm4j.benchmarks.model.Placement;
-import io.nm4j.benchmarks.model.Run;
+import io.nm4j.benchmarks.model.RunContext;
 import io.nm4j.benchmarks.report.Numbers;
 import io.nm4j.benchmarks.report.Results;
 import java.io.PrintWriter;
@@ -14,7 +14,7 @@ import java.util.Locale;
 import java.util.Set;
 
 /** Collects what the suites measure, and shows it as it comes. One thread at a time. */
-final class Recorder implements Run {
+final class Recorder implements RunContext {
   private final Set<String> rows;
   private final boolean smokeTest;
   private final Path scratch;

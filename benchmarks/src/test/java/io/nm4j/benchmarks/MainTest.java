@@ -30,7 +30,7 @@ class MainTest {
   @Test
   @Tag("full")
   @Timeout(600)
-  void everyKindOfContenderPlaysAndLeavesNoProcess() throws IOException {
+  void everyKindOfImplementationRunsAndLeavesNoProcess() throws IOException {
     assertThat(
             smoke(
                 "shm-allreduce,shm-bandwidth,rsocket-rate",

@@ -3,8 +3,8 @@ package io.nm4j.cli;
 import io.nm4j.NodeUrl;
 import io.nm4j.cli.bench.Bench;
 import io.nm4j.cli.bench.BenchClient;
+import io.nm4j.cli.bench.BenchPlan;
 import io.nm4j.cli.bench.BenchServer;
-import io.nm4j.cli.bench.Plan;
 import io.nm4j.cli.launch.ClassPath;
 import io.nm4j.cli.launch.Job;
 import io.nm4j.cli.launch.Program;
@@ -46,7 +46,7 @@ final class BenchCommand implements Callable<Integer> {
   CommandSpec spec;
 
   @Parameters(paramLabel = "MEASURE", arity = "0..1", description = "latency, rate or bandwidth.")
-  Plan.@Nullable Measure measure;
+  BenchPlan.@Nullable Measure measure;
 
   @Option(
       names = "--size",
@@ -68,7 +68,7 @@ final class BenchCommand implements Callable<Integer> {
         "buffer: the same, between node.allocate buffers.",
         "allreduce: the latency of allReduce."
       })
-  Plan.Api api = Plan.Api.DECODER;
+  BenchPlan.Api api = BenchPlan.Api.DECODER;
 
   @Option(
       names = "--time",
@@ -106,7 +106,7 @@ final class BenchCommand implements Callable<Integer> {
     if (peer == null) {
       return run(Bench.class, 2, arguments);
     }
-    if (api == Plan.Api.ALLREDUCE) {
+    if (api == BenchPlan.Api.ALLREDUCE) {
       throw misuse("--api allreduce needs the ranks of one job, so it cannot have a --peer");
     }
     try {
@@ -117,16 +117,16 @@ final class BenchCommand implements Callable<Integer> {
     return run(BenchClient.class, 1, arguments);
   }
 
-  private Plan plan() {
+  private BenchPlan plan() {
     if (measure == null) {
       throw misuse("Missing required parameter: 'MEASURE'");
     }
-    long usualSize = sweep ? Plan.USUAL_SWEEP_END : measure.usualSize();
-    long bytes = size == null ? usualSize : read("--size", size, Units::size);
-    Duration usualTime = Duration.ofSeconds(sweep ? 1 : 2);
-    Duration length = time == null ? usualTime : read("--time", time, Units::duration);
+    long defaultSize = sweep ? BenchPlan.DEFAULT_SWEEP_END : measure.defaultSize();
+    long bytes = size == null ? defaultSize : read("--size", size, Units::size);
+    Duration defaultTime = Duration.ofSeconds(sweep ? 1 : 2);
+    Duration length = time == null ? defaultTime : read("--time", time, Units::duration);
     try {
-      return new Plan(measure, api, bytes, length, json, sweep);
+      return new BenchPlan(measure, api, bytes, length, json, sweep);
     } catch (IllegalArgumentException e) {
       throw new ParameterException(spec.commandLine(), e.getMessage(), e);
     }

@@ -1,6 +1,6 @@
 package io.nm4j.cli;
 
-import io.nm4j.cli.ask.Ping;
+import io.nm4j.cli.query.Ping;
 import io.nm4j.core.setting.Units;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -22,11 +22,11 @@ import picocli.CommandLine.Spec;
     footer =
         "%nExamples:%n  nm4j ping - < node.url%n  NM4J_SECRET=$secret nm4j ping --size 1m nm4j://orders:7000")
 final class PingCommand implements Callable<Integer> {
-  private static final int MOST_PINGS = 1_000_000;
-  private static final long LARGEST = 16 << 20;
+  private static final int MAX_PINGS = 1_000_000;
+  private static final long MAX_SIZE = 16 << 20;
 
   /** A node hangs up on a probe that is silent for much longer. */
-  private static final Duration LONGEST_INTERVAL = Duration.ofMinutes(1);
+  private static final Duration MAX_INTERVAL = Duration.ofMinutes(1);
 
   @SuppressWarnings("NullAway.Init") // picocli sets it.
   @Spec
@@ -55,11 +55,11 @@ final class PingCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     require(
-        count >= 1 && count <= MOST_PINGS,
-        "--count is %d; it must be from 1 to %d".formatted(count, MOST_PINGS));
+        count >= 1 && count <= MAX_PINGS,
+        "--count is %d; it must be from 1 to %d".formatted(count, MAX_PINGS));
     Duration pause = TimeOption.parse(spec, "--interval", interval);
     require(
-        pause.compareTo(LONGEST_INTERVAL) <= 0,
+        pause.compareTo(MAX_INTERVAL) <= 0,
         "--interval is " + interval + "; it can be 1min at most");
     Ping ping = new Ping(count, pause);
     if (target.unconnected) {
@@ -76,8 +76,8 @@ final class PingCommand implements Callable<Integer> {
     try {
       long bytes = Units.size(size);
       require(
-          bytes >= 1 && bytes <= LARGEST,
-          "--size is %s; it must be from 1 B to %s".formatted(size, Units.formatSize(LARGEST)));
+          bytes >= 1 && bytes <= MAX_SIZE,
+          "--size is %s; it must be from 1 B to %s".formatted(size, Units.formatSize(MAX_SIZE)));
       return (int) bytes;
     } catch (IllegalArgumentException e) {
       throw new ParameterException(

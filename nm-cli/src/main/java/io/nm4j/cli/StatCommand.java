@@ -1,7 +1,7 @@
 package io.nm4j.cli;
 
-import io.nm4j.cli.ask.StatusJson;
-import io.nm4j.cli.ask.StatusText;
+import io.nm4j.cli.query.StatusJson;
+import io.nm4j.cli.query.StatusText;
 import io.nm4j.cli.report.Json;
 import io.nm4j.probe.Status;
 import io.nm4j.probe.Survey;

@@ -27,11 +27,11 @@ import picocli.CommandLine.Spec;
 /** What {@code ping} and {@code stat} have in common: which node to ask, how, and how to fail. */
 final class TargetOptions {
   private static final Pattern URL = Pattern.compile("nm4j:(\\d+:[\\w-]+|//[^\\s\"']+)");
-  private static final int MOST_INPUT = 4 << 20;
+  private static final int MAX_INPUT = 4 << 20;
 
   /** Asks, prints the text if that is wanted, and returns the same as JSON. */
-  interface Inquiry {
-    Json ask(Probe probe, PrintWriter text) throws IOException, InterruptedException;
+  interface Query {
+    Json run(Probe probe, PrintWriter text) throws IOException, InterruptedException;
   }
 
   @SuppressWarnings("NullAway.Init") // picocli sets it.
@@ -79,11 +79,11 @@ final class TargetOptions {
   Map<String, String> settings = new LinkedHashMap<>();
 
   /** Returns the exit status. */
-  int run(Inquiry inquiry) throws InterruptedException {
+  int run(Query query) throws InterruptedException {
     System.setProperty("java.util.logging.SimpleFormatter.format", "nm4j: %5$s%n");
     PrintWriter out = spec.commandLine().getOut();
     try (Probe probe = open()) {
-      Json answer = inquiry.ask(probe, json ? new PrintWriter(Writer.nullWriter()) : out);
+      Json answer = query.run(probe, json ? new PrintWriter(Writer.nullWriter()) : out);
       if (json) {
         out.println(new Json().with("ok", true).with("node", probe.target()).withAll(answer));
       }
@@ -145,7 +145,7 @@ final class TargetOptions {
     var in = new BufferedReader(new InputStreamReader(System.in, ISO_8859_1));
     var line = new StringBuilder();
     int next = 0;
-    for (int read = 0; read < MOST_INPUT && next >= 0; read++) {
+    for (int read = 0; read < MAX_INPUT && next >= 0; read++) {
       next = in.read();
       if (next >= 0 && next != '\n') {
         line.append((char) next);
@@ -159,6 +159,6 @@ final class TargetOptions {
     }
     throw new IllegalArgumentException(
         "found no URL on standard input"
-            + (next < 0 ? "" : ", in its first " + Units.formatSize(MOST_INPUT)));
+            + (next < 0 ? "" : ", in its first " + Units.formatSize(MAX_INPUT)));
   }
 }

@@ -24,19 +24,19 @@ import reactor.core.publisher.Mono;
  * message. Owned by one thread.
  */
 final class Client implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
   private static final int SHORTEST_LARGE = 17 << 10;
 
   private static final Encoder<Integer> SMALL =
       new Encoder<>() {
         @Override
-        public int size(Integer toCome) {
-          return Row.RATE.size;
+        public int size(Integer remaining) {
+          return GuestRow.RATE.size;
         }
 
         @Override
-        public void encode(Integer toCome, WritableView message) {
-          message.putLong(0, toCome);
+        public void encode(Integer remaining, WritableView message) {
+          message.putLong(0, remaining);
         }
       };
 
@@ -44,17 +44,17 @@ final class Client implements AutoCloseable {
   private final Node node;
   private final Gate gate;
   private final RegisteredBuffer buffer;
-  private final MemorySegment ordinary = Arena.ofAuto().allocate(Row.BANDWIDTH.size);
+  private final MemorySegment ordinary = Arena.ofAuto().allocate(GuestRow.BANDWIDTH.size);
 
   Client() throws IOException {
     List<String> command =
         Side.SERVER.java(System.getProperty("java.class.path"), Server.class, List.of());
     server = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
     node = Node.open();
-    buffer = node.allocate(Row.BANDWIDTH.size);
+    buffer = node.allocate(GuestRow.BANDWIDTH.size);
     SplittableRandom random = new SplittableRandom(1);
     for (MemorySegment source : List.of(buffer.segment(), ordinary)) {
-      byte[] bytes = new byte[Row.BANDWIDTH.size];
+      byte[] bytes = new byte[GuestRow.BANDWIDTH.size];
       random.nextBytes(bytes);
       MemorySegment.copy(bytes, 0, source, ValueLayout.JAVA_BYTE, 0, bytes.length);
     }
@@ -66,12 +66,14 @@ final class Client implements AutoCloseable {
   /** Half a round trip. */
   double latency(int trips) {
     Flux<Long> pings = gate.receive(Server.ECHO, Codec.LONG).take(trips - 1).startWith(1L);
-    return time(ask(Server.ECHO, gate.send(Server.ECHO, pings, Codec.LONG), 1)) / (2.0 * trips);
+    return time(expectReply(Server.ECHO, gate.send(Server.ECHO, pings, Codec.LONG), 1))
+        / (2.0 * trips);
   }
 
   double small(int count) {
-    Flux<Integer> toCome = Flux.range(1, count).map(sent -> count - sent);
-    return time(ask(Server.SMALL, gate.send(Server.SMALL, toCome, SMALL), count)) / count;
+    Flux<Integer> remaining = Flux.range(1, count).map(sent -> count - sent);
+    return time(expectReply(Server.SMALL, gate.send(Server.SMALL, remaining, SMALL), count))
+        / count;
   }
 
   double allocated(int count) {
@@ -83,7 +85,7 @@ final class Client implements AutoCloseable {
   }
 
   /** Takes the path of large messages many times, with the shortest that do. */
-  void rehearseLargeMessages(int count) {
+  void warmUpLargeMessages(int count) {
     large(Server.ALLOCATED, buffer.segment().asSlice(0, SHORTEST_LARGE), count);
     large(Server.ORDINARY, ordinary.asSlice(0, SHORTEST_LARGE), count);
   }
@@ -99,7 +101,7 @@ final class Client implements AutoCloseable {
     try (node;
         buffer) {
       server.getOutputStream().close();
-      server.onExit().orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
+      server.onExit().orTimeout(TIMEOUT.toSeconds(), TimeUnit.SECONDS).join();
     } finally {
       server.destroyForcibly();
     }
@@ -111,12 +113,12 @@ final class Client implements AutoCloseable {
   }
 
   private void check(long tag, MemorySegment sent) {
-    Mono<Void> question = gate.send(Server.CHECK, Mono.just(tag), Codec.LONG);
-    ask(Server.CHECK, question, Server.checksum(sent)).block(PATIENCE);
+    Mono<Void> request = gate.send(Server.CHECK, Mono.just(tag), Codec.LONG);
+    expectReply(Server.CHECK, request, Server.checksum(sent)).block(TIMEOUT);
   }
 
-  private Mono<Void> ask(long tag, Mono<Void> question, long expected) {
-    return question
+  private Mono<Void> expectReply(long tag, Mono<Void> request, long expected) {
+    return request
         .then(gate.receive(tag, Codec.LONG).next())
         .filter(answer -> answer == expected)
         .switchIfEmpty(Mono.error(() -> new IllegalStateException("a wrong answer on tag " + tag)))
@@ -125,7 +127,7 @@ final class Client implements AutoCloseable {
 
   private static double time(Mono<Void> work) {
     long began = System.nanoTime();
-    work.block(PATIENCE);
+    work.block(TIMEOUT);
     return (double) (System.nanoTime() - began);
   }
 }

@@ -4,7 +4,7 @@ import static io.nm4j.benchmarks.model.Target.Bound.AT_LEAST;
 import static io.nm4j.benchmarks.model.Target.Bound.AT_MOST;
 
 import io.nm4j.benchmarks.model.Measurement;
-import io.nm4j.benchmarks.model.Run;
+import io.nm4j.benchmarks.model.RunContext;
 import io.nm4j.benchmarks.model.Suite;
 import io.nm4j.benchmarks.model.Target;
 import java.io.BufferedReader;
@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Boots the RDMA guest once, runs {@link Rounds} in it, and records what that prints. */
+/** Boots the RDMA guest once, runs {@link GuestRunner} in it, and records what that prints. */
 public final class GuestSuite implements Suite {
   private static final String LIMIT_SECONDS = "420";
 
@@ -29,56 +29,60 @@ public final class GuestSuite implements Suite {
 
   @Override
   public List<String> rows() {
-    return Stream.of(Row.values()).map(row -> row.label).toList();
+    return Stream.of(GuestRow.values()).map(row -> row.label).toList();
   }
 
   @Override
   public List<Target> targets() {
     return List.of(
-        target("8 B latency", Row.LATENCY, Rounds.NM4J, Rounds.SEND_LAT, AT_MOST, 1.3),
-        target("64 B stream", Row.RATE, Rounds.NM4J, Rounds.SEND_BW, AT_LEAST, 10),
+        target(
+            "8 B latency", GuestRow.LATENCY, GuestRunner.NM4J, GuestRunner.SEND_LAT, AT_MOST, 1.3),
+        target("64 B stream", GuestRow.RATE, GuestRunner.NM4J, GuestRunner.SEND_BW, AT_LEAST, 10),
         target(
             "1 MiB stream, allocated buffers",
-            Row.BANDWIDTH,
-            Rounds.NM4J_ALLOCATED,
-            Rounds.READ_BW,
+            GuestRow.BANDWIDTH,
+            GuestRunner.NM4J_ALLOCATED,
+            GuestRunner.READ_BW,
             AT_LEAST,
             0.85));
   }
 
   @Override
-  public void measure(Run run) throws IOException, InterruptedException {
+  public void measure(RunContext run) throws IOException, InterruptedException {
     Optional<Path> script = script();
-    if (script.isEmpty() || !isInstalled("qemu-system-x86_64") || !isInstalled(Rounds.SEND_LAT)) {
+    if (script.isEmpty()
+        || !isInstalled("qemu-system-x86_64")
+        || !isInstalled(GuestRunner.SEND_LAT)) {
       run.missing(
           "the RDMA guest",
           "it needs perftest, and integration-tests/rxe-vm with the packages that its header lists");
       return;
     }
     List<String> arguments = new ArrayList<>();
-    Stream.of(Row.values())
+    Stream.of(GuestRow.values())
         .filter(row -> run.wants(row.label))
-        .map(Row::name)
+        .map(GuestRow::name)
         .forEach(arguments::add);
     if (run.isSmokeTest()) {
-      arguments.add(Rounds.SMOKE);
+      arguments.add(GuestRunner.SMOKE);
     }
-    if (isInstalled(Tools.UCX)) {
-      arguments.add(Rounds.WITH_UCX);
+    if (isInstalled(PerftestRunner.UCX)) {
+      arguments.add(GuestRunner.WITH_UCX);
     } else {
       run.missing("UCX in the guest", "install ucx-utils");
     }
     List<String> command = new ArrayList<>(List.of(script.get().toString()));
-    command.addAll(Side.CLIENT.java(classPath(), Rounds.class, arguments));
+    command.addAll(Side.CLIENT.java(classPath(), GuestRunner.class, arguments));
     ProcessBuilder builder = new ProcessBuilder(command).directory(run.scratch().toFile());
     builder.environment().put("RXE_TIMEOUT", LIMIT_SECONDS);
     run.progress("booting the guest");
-    follow(builder.redirectErrorStream(true).start(), run);
+    readOutput(builder.redirectErrorStream(true).start(), run);
   }
 
-  private static void follow(Process guest, Run run) throws IOException, InterruptedException {
+  private static void readOutput(Process guest, RunContext run)
+      throws IOException, InterruptedException {
     try (BufferedReader output = guest.inputReader()) {
-      output.lines().forEach(line -> hear(line, run));
+      output.lines().forEach(line -> onLine(line, run));
       if (guest.waitFor() != 0) {
         throw new IOException(
             "the guest ended with %d; its output is above".formatted(guest.exitValue()));
@@ -89,10 +93,10 @@ public final class GuestSuite implements Suite {
     }
   }
 
-  private static void hear(String line, Run run) {
-    if (line.startsWith(Rounds.RESULT)) {
+  private static void onLine(String line, RunContext run) {
+    if (line.startsWith(GuestRunner.RESULT)) {
       String[] fields = line.split("\t", -1);
-      Row row = Row.valueOf(fields[1]);
+      GuestRow row = GuestRow.valueOf(fields[1]);
       double figure = Double.parseDouble(fields[3]);
       run.record(Measurement.inGuest(row.label, fields[2], row.size, figure, row.unit));
     } else {
@@ -101,7 +105,12 @@ public final class GuestSuite implements Suite {
   }
 
   private static Target target(
-      String measure, Row row, String contender, String peer, Target.Bound bound, double limit) {
+      String measure,
+      GuestRow row,
+      String contender,
+      String peer,
+      Target.Bound bound,
+      double limit) {
     return Target.of(
         "ibverbs, emulated", measure, row.label, row.size, contender, List.of(peer), bound, limit);
   }

@@ -42,7 +42,7 @@ final class Server {
   public static void main(String[] arguments) throws IOException {
     var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     try (Node node = Node.open();
-        RegisteredBuffer buffer = node.allocate(Row.BANDWIDTH.size)) {
+        RegisteredBuffer buffer = node.allocate(GuestRow.BANDWIDTH.size)) {
       System.out.println(node.url().encode());
       new Server().serve(node.gate(NodeUrl.parse(input.readLine())), buffer.segment());
       input.readLine();

@@ -29,13 +29,13 @@ public class DriverCost {
   @Setup
   public void serve() {
     if (style.equals("heap")) {
-      echoOnHeap(pair.forth);
-      echoOnHeap(pair.back);
-      pair.start(pair.forth.send(TAG, new byte[Long.BYTES]));
+      echoOnHeap(pair.forward);
+      echoOnHeap(pair.reverse);
+      pair.start(pair.forward.send(TAG, new byte[Long.BYTES]));
     } else {
       // A value whose box is shared, so that the benchmark itself allocates nothing.
-      pair.start(pair.forth.send(TAG, decoded(pair.forth).startWith(1L), Codec.LONG));
-      pair.start(pair.back.send(TAG, decoded(pair.back), Codec.LONG));
+      pair.start(pair.forward.send(TAG, decoded(pair.forward).startWith(1L), Codec.LONG));
+      pair.start(pair.reverse.send(TAG, decoded(pair.reverse), Codec.LONG));
     }
   }
 

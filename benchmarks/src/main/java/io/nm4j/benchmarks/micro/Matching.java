@@ -39,9 +39,9 @@ public class Matching {
     stride = pending / used;
     Decoder<Long> counting = view -> pair.count(view.getLong(0));
     for (int tag = 0; tag < pending; tag++) {
-      pair.start(pair.back.receive(tag, counting));
+      pair.start(pair.reverse.receive(tag, counting));
     }
-    pair.settle();
+    pair.runUntilIdle();
   }
 
   @Benchmark
@@ -58,7 +58,7 @@ public class Matching {
 
   private void sendBatch() {
     for (int i = 0; i < BATCH; i++) {
-      pair.forth.send((long) random.nextInt(used) * stride, message).subscribe();
+      pair.forward.send((long) random.nextInt(used) * stride, message).subscribe();
     }
   }
 }

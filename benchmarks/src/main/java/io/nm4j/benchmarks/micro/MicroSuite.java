@@ -3,7 +3,7 @@ package io.nm4j.benchmarks.micro;
 import static io.nm4j.benchmarks.model.Target.Bound.AT_MOST;
 
 import io.nm4j.benchmarks.model.Measurement;
-import io.nm4j.benchmarks.model.Run;
+import io.nm4j.benchmarks.model.RunContext;
 import io.nm4j.benchmarks.model.Suite;
 import io.nm4j.benchmarks.model.Target;
 import io.nm4j.benchmarks.model.Unit;
@@ -61,7 +61,7 @@ public final class MicroSuite implements Suite {
   }
 
   @Override
-  public void measure(Run run) throws IOException {
+  public void measure(RunContext run) throws IOException {
     if (run.wants(COST) || run.wants(GARBAGE)) {
       for (RunResult result : jmh(run, DriverCost.class)) {
         String contender = "nm4j " + result.getParams().getParam("style");
@@ -90,7 +90,7 @@ public final class MicroSuite implements Suite {
   }
 
   private static void recordTimes(
-      Run run, RunResult result, String row, String contender, long size) {
+      RunContext run, RunResult result, String row, String contender, long size) {
     for (IterationResult round : rounds(run, row, result)) {
       double nanos = round.getPrimaryResult().getScore();
       run.record(Measurement.of(row, contender, size, nanos, Unit.NANOSECONDS));
@@ -98,7 +98,7 @@ public final class MicroSuite implements Suite {
   }
 
   /** To a tenth of a byte: JMH's own garbage, and that of the timers, comes to less. */
-  private static void recordGarbage(Run run, RunResult result, String contender) {
+  private static void recordGarbage(RunContext run, RunResult result, String contender) {
     for (IterationResult round : rounds(run, GARBAGE, result)) {
       var allocated = round.getSecondaryResults().get("gc.alloc.rate.norm");
       // The profiler leaves the figure out if nothing at all was allocated.
@@ -107,7 +107,7 @@ public final class MicroSuite implements Suite {
     }
   }
 
-  private static List<IterationResult> rounds(Run run, String row, RunResult result) {
+  private static List<IterationResult> rounds(RunContext run, String row, RunResult result) {
     List<IterationResult> rounds = new ArrayList<>();
     if (run.wants(row)) {
       result.getBenchmarkResults().forEach(fork -> rounds.addAll(fork.getIterationResults()));
@@ -115,7 +115,7 @@ public final class MicroSuite implements Suite {
     return rounds;
   }
 
-  private static Collection<RunResult> jmh(Run run, Class<?> benchmark) throws IOException {
+  private static Collection<RunResult> jmh(RunContext run, Class<?> benchmark) throws IOException {
     String log = run.scratch().resolve("jmh-" + benchmark.getSimpleName() + ".log").toString();
     run.progress("JMH: " + benchmark.getSimpleName());
     ChainedOptionsBuilder options =

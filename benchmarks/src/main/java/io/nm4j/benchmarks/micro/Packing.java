@@ -23,8 +23,8 @@ public class Packing {
   @Setup
   public void stream() {
     byte[] message = new byte[size];
-    pair.start(pair.back.receive(TAG, view -> pair.count(view.getLong(0))));
-    pair.start(pair.forth.send(TAG, Flux.<byte[]>generate(sink -> sink.next(message))));
+    pair.start(pair.reverse.receive(TAG, view -> pair.count(view.getLong(0))));
+    pair.start(pair.forward.send(TAG, Flux.<byte[]>generate(sink -> sink.next(message))));
   }
 
   @Benchmark

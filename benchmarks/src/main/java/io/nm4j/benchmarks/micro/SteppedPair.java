@@ -23,13 +23,13 @@ import reactor.core.publisher.Flux;
  * NullFabric}. The thread that owns it runs their cycles in turn, clock and timers included.
  */
 final class SteppedPair implements AutoCloseable {
-  private static final int MOST_IDLE_CYCLES = 100_000_000;
+  private static final int MAX_IDLE_CYCLES = 100_000_000;
 
   /** The first node's gate to the second. */
-  final Gate forth;
+  final Gate forward;
 
   /** The second node's gate to the first. */
-  final Gate back;
+  final Gate reverse;
 
   private final Engine first;
   private final Engine second;
@@ -55,10 +55,10 @@ final class SteppedPair implements AutoCloseable {
     Contact secondContact = second.wideContact(1, 2);
     first.preconnect(1, secondContact);
     second.preconnect(0, firstContact);
-    forth = one.gate(other.url());
-    back = other.gate(one.url());
-    start(forth.send(-1, new byte[0]));
-    start(back.receiveOne(-1).doOnNext(this::count));
+    forward = one.gate(other.url());
+    reverse = other.gate(one.url());
+    start(forward.send(-1, new byte[0]));
+    start(reverse.receiveOne(-1).doOnNext(this::count));
     await(1);
   }
 
@@ -85,7 +85,7 @@ final class SteppedPair implements AutoCloseable {
     Loop other = second.loop();
     for (int idle = 0; arrivals < awaited; ) {
       idle = one.step() + other.step() > 0 ? 0 : idle + 1;
-      if (failure != null || idle == MOST_IDLE_CYCLES) {
+      if (failure != null || idle == MAX_IDLE_CYCLES) {
         throw new IllegalStateException(arrivals + " of " + awaited + " messages came", failure);
       }
     }
@@ -93,7 +93,7 @@ final class SteppedPair implements AutoCloseable {
   }
 
   /** Runs cycles until neither node has anything to do. */
-  void settle() {
+  void runUntilIdle() {
     int work;
     do {
       work = first.loop().step() + second.loop().step();

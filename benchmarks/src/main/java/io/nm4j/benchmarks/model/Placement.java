@@ -14,15 +14,15 @@ public enum Placement {
   UNSTEADY;
 
   /** Siblings have floors of some 20 ns, and near cores of 35 ns or more. */
-  private static final double LEAST_NEAR_NANOS = 28;
+  private static final double MIN_NEAR_NANOS = 28;
 
   /** Near floors are some 50 ns and far ones some 200 ns; this is their geometric middle. */
-  private static final double LEAST_FAR_NANOS = 110;
+  private static final double MIN_FAR_NANOS = 110;
 
   /** Above this the two processes did not have a core each. */
-  private static final double MOST_FAR_NANOS = 1000;
+  private static final double MAX_FAR_NANOS = 1000;
 
-  private static final double MOST_DISAGREEMENT = 1.5;
+  private static final double MAX_FLOOR_RATIO = 1.5;
 
   /** Classifies a round by the floors around it, in nanoseconds; both are 0 if none was read. */
   public static Placement of(double floorBefore, double floorAfter) {
@@ -31,13 +31,13 @@ public enum Placement {
     if (most == 0) {
       return ANY;
     }
-    return most <= MOST_DISAGREEMENT * least && of(least) == of(most) ? of(most) : UNSTEADY;
+    return most <= MAX_FLOOR_RATIO * least && of(least) == of(most) ? of(most) : UNSTEADY;
   }
 
   private static Placement of(double floor) {
-    if (floor < LEAST_FAR_NANOS) {
-      return floor < LEAST_NEAR_NANOS ? SIBLINGS : NEAR;
+    if (floor < MIN_FAR_NANOS) {
+      return floor < MIN_NEAR_NANOS ? SIBLINGS : NEAR;
     }
-    return floor <= MOST_FAR_NANOS ? FAR : UNSTEADY;
+    return floor <= MAX_FAR_NANOS ? FAR : UNSTEADY;
   }
 }

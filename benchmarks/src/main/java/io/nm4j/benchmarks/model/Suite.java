@@ -14,5 +14,5 @@ public interface Suite {
   List<Target> targets();
 
   /** Measures the rows that the run wants, of which there is at least one. Leaves no process. */
-  void measure(Run run) throws IOException, InterruptedException;
+  void measure(RunContext run) throws IOException, InterruptedException;
 }

@@ -35,7 +35,7 @@ final class NullDevice implements Device, ProtectionDomain {
     public void close() {}
   }
 
-  private static final class SilentChannel implements CompletionChannel {
+  private static final class NullCompletionChannel implements CompletionChannel {
     @Override
     public int descriptor() {
       return NO_DESCRIPTOR;
@@ -102,7 +102,7 @@ final class NullDevice implements Device, ProtectionDomain {
 
   @Override
   public CompletionChannel createCompletionChannel() {
-    return new SilentChannel();
+    return new NullCompletionChannel();
   }
 
   @Override
@@ -112,12 +112,12 @@ final class NullDevice implements Device, ProtectionDomain {
 
   @Override
   public SendList newSendList(int requests, int buffersEach) {
-    return new Requests(requests);
+    return new NullWorkRequests(requests);
   }
 
   @Override
   public ReceiveList newReceiveList(int requests, int buffersEach) {
-    return new Requests(requests);
+    return new NullWorkRequests(requests);
   }
 
   @Override

@@ -34,9 +34,9 @@ final class NullQueuePair implements QueuePair {
 
   @Override
   public void post(SendList sends) {
-    Requests requests = (Requests) sends;
+    NullWorkRequests requests = (NullWorkRequests) sends;
     for (int i = 0; i < requests.size(); i++) {
-      if (peer != null && (requests.flags[i] & Requests.IS_SEND) != 0) {
+      if (peer != null && (requests.flags[i] & NullWorkRequests.IS_SEND) != 0) {
         peer.receive(requests.addresses[i], requests.lengths[i]);
       }
       if ((requests.flags[i] & SendList.SIGNALLED) != 0) {

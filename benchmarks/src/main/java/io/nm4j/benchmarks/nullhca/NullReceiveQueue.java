@@ -46,7 +46,7 @@ final class NullReceiveQueue implements SharedReceiveQueue {
 
   @Override
   public void post(ReceiveList receives) {
-    Requests requests = (Requests) receives;
+    NullWorkRequests requests = (NullWorkRequests) receives;
     for (int i = 0; i < requests.size(); i++) {
       ids[size] = requests.ids[i];
       addresses[size++] = requests.addresses[i];

@@ -24,29 +24,29 @@ final class Plot {
   private static final List<String> COLOURS =
       List.of("#0072b2", "#009e73", "#e69f00", "#d55e00", "#cc79a7", "#56b4e9", "#000000");
 
-  private final Figures row;
+  private final RowStatistics row;
   private final Unit unit;
   private final int lowestDecade;
   private final int highestDecade;
   private final StringBuilder svg = new StringBuilder();
 
-  private Plot(Figures row) {
+  private Plot(RowStatistics row) {
     this.row = row;
     unit = row.all().getFirst().unit();
     DoubleSummaryStatistics medians =
-        row.all().stream().mapToDouble(Figure::median).summaryStatistics();
+        row.all().stream().mapToDouble(Statistics::median).summaryStatistics();
     lowestDecade = (int) Math.floor(Math.log10(medians.getMin()));
     highestDecade = Math.max(lowestDecade + 1, (int) Math.ceil(Math.log10(medians.getMax())));
   }
 
-  static boolean suits(Figures row) {
+  static boolean canPlot(RowStatistics row) {
     return row.sizes().size() > 1
         && row.sizes().getFirst() > 0
         && row.kept() > 0
         && row.all().stream().allMatch(figure -> figure.median() > 0 && !figure.emulated());
   }
 
-  static String of(Figures row) {
+  static String of(RowStatistics row) {
     return new Plot(row).draw();
   }
 

@@ -11,7 +11,7 @@ import java.util.List;
 public final class Report {
   private final Results results;
   private final List<Target> targets;
-  private final List<Figures> rows;
+  private final List<RowStatistics> rows;
 
   public Report(Results results, List<Target> targets) {
     this.results = results;
@@ -20,7 +20,7 @@ public final class Report {
         results.measurements().stream()
             .map(Measurement::row)
             .distinct()
-            .map(row -> new Figures(row, results.measurements()))
+            .map(row -> new RowStatistics(row, results.measurements()))
             .toList();
   }
 
@@ -29,8 +29,8 @@ public final class Report {
     Files.createDirectories(directory);
     Files.writeString(directory.resolve("results.json"), results.toJson());
     Files.writeString(directory.resolve("results.md"), toMarkdown());
-    for (Figures row : rows) {
-      if (Plot.suits(row)) {
+    for (RowStatistics row : rows) {
+      if (Plot.canPlot(row)) {
         Files.writeString(directory.resolve(row.row() + ".svg"), Plot.of(row));
       }
     }
@@ -39,19 +39,20 @@ public final class Report {
   public String toMarkdown() {
     var text = new StringBuilder("# Benchmark results\n\n");
     results.runs().forEach(run -> text.append("- ").append(run).append('\n'));
-    for (Figures row : rows) {
+    for (RowStatistics row : rows) {
       text.append("\n## ").append(row.row()).append("\n\n").append(Tables.ofRow(row));
-      if (row.kept() < row.played()) {
+      if (row.kept() < row.measured()) {
         text.append(
-            "\nBy their floors, %d of %d rounds were kept.\n".formatted(row.kept(), row.played()));
+            "\nBy their floors, %d of %d rounds were kept.\n"
+                .formatted(row.kept(), row.measured()));
       }
-      if (Plot.suits(row)) {
+      if (Plot.canPlot(row)) {
         text.append("\n![%s](%s.svg)\n".formatted(row.row(), row.row()));
       }
     }
-    String judged = Tables.ofTargets(targets, rows);
-    if (!judged.isEmpty()) {
-      text.append("\n## Targets\n\n").append(judged);
+    String targetTable = Tables.ofTargets(targets, rows);
+    if (!targetTable.isEmpty()) {
+      text.append("\n## Targets\n\n").append(targetTable);
     }
     if (!results.missing().isEmpty()) {
       text.append("\n## Not measured\n\n");

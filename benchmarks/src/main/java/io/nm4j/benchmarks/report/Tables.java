@@ -11,14 +11,14 @@ import java.util.stream.Stream;
 /** The Markdown tables: one of the targets, and one for each row. */
 final class Tables {
   /** A verdict needs so many rounds of the contender and of each peer. */
-  private static final int LEAST_ROUNDS = 3;
+  private static final int MIN_ROUNDS = 3;
 
   private Tables() {}
 
-  static String ofTargets(List<Target> targets, List<Figures> rows) {
+  static String ofTargets(List<Target> targets, List<RowStatistics> rows) {
     var lines = new ArrayList<List<String>>();
     for (Target target : targets) {
-      for (Figures row : rows) {
+      for (RowStatistics row : rows) {
         if (!row.row().equals(target.row()) || !row.contenders().contains(target.contender())) {
           continue;
         }
@@ -34,7 +34,7 @@ final class Tables {
                   limit(target),
                   "no round was kept"));
         }
-        row.placements().forEach(placement -> lines.add(judge(target, row, placement)));
+        row.placements().forEach(placement -> lines.add(targetLine(target, row, placement)));
       }
     }
     return table(
@@ -42,24 +42,24 @@ final class Tables {
         lines);
   }
 
-  private static List<String> judge(Target target, Figures row, Placement placement) {
-    Optional<Figure> ours = row.of(target.contender(), target.size(), placement);
-    Optional<Figure> best =
+  private static List<String> targetLine(Target target, RowStatistics row, Placement placement) {
+    Optional<Statistics> ours = row.of(target.contender(), target.size(), placement);
+    Optional<Statistics> best =
         row.best(
             figure -> target.peers().contains(figure.key().contender()), target.size(), placement);
     Optional<Double> ratio = ours.flatMap(our -> best.map(peer -> our.median() / peer.median()));
-    List<String> thin =
+    List<String> tooFewRounds =
         Stream.concat(Stream.of(target.contender()), target.peers().stream())
             .filter(
                 name ->
-                    row.of(name, target.size(), placement).map(Figure::rounds).orElse(0)
-                        < LEAST_ROUNDS)
+                    row.of(name, target.size(), placement).map(Statistics::rounds).orElse(0)
+                        < MIN_ROUNDS)
             .toList();
     String result;
     if (!target.placements().contains(placement)) {
       result = "no target";
-    } else if (!thin.isEmpty()) {
-      result = "too few rounds of " + String.join("; ", thin);
+    } else if (!tooFewRounds.isEmpty()) {
+      result = "too few rounds of " + String.join("; ", tooFewRounds);
     } else {
       double figure = target.peers().isEmpty() ? ours.orElseThrow().median() : ratio.orElseThrow();
       result = target.isMetBy(figure) ? "met" : "**not met**";
@@ -77,9 +77,9 @@ final class Tables {
         result);
   }
 
-  static String ofRow(Figures row) {
+  static String ofRow(RowStatistics row) {
     boolean sized = row.sizes().stream().anyMatch(size -> size > 0);
-    boolean hasPeers = !row.all().stream().allMatch(Figure::isOurs);
+    boolean hasPeers = !row.all().stream().allMatch(Statistics::isOurs);
     var heading = new ArrayList<>(sized ? List.of("Size", "Contender") : List.of("Contender"));
     for (Placement placement : row.placements()) {
       heading.add(placement == Placement.ANY ? "Median" : "Cores " + name(placement));
@@ -91,8 +91,8 @@ final class Tables {
         var line =
             new ArrayList<>(sized ? List.of(Numbers.size(size), contender) : List.of(contender));
         for (Placement placement : row.placements()) {
-          Optional<Figure> figure = row.of(contender, size, placement);
-          Optional<Figure> best = row.best(other -> !other.isOurs(), size, placement);
+          Optional<Statistics> figure = row.of(contender, size, placement);
+          Optional<Statistics> best = row.best(other -> !other.isOurs(), size, placement);
           line.add(figure.map(Tables::withRange).orElse(""));
           if (hasPeers) {
             line.add(
@@ -116,13 +116,13 @@ final class Tables {
         + Numbers.brief(target.limit());
   }
 
-  private static String median(Figure figure) {
+  private static String median(Statistics figure) {
     return figure.emulated()
         ? "emulated"
         : Numbers.brief(figure.median()) + " " + figure.unit().symbol();
   }
 
-  private static String withRange(Figure figure) {
+  private static String withRange(Statistics figure) {
     String range =
         figure.emulated() || figure.rounds() == 1
             ? ""

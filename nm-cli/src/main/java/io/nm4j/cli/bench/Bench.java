@@ -13,34 +13,34 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The program of both sides. For each size it warms up, and times a few equal rounds between two
- * readings of the {@link Floor}. Then it checks the payloads. The leader keeps the clock, decides
- * how long a round is, and prints.
+ * readings of the {@link LatencyFloor}. Then it checks the payloads. The leader keeps the clock,
+ * decides how long a round is, and prints.
  */
 public final class Bench {
   private static final int ROUNDS = 9;
-  private static final int MOST_WARM_UPS = 10;
-  private static final int MOST_WARM_UPS_AT_LATER_SIZES = 3;
+  private static final int MAX_WARM_UPS = 10;
+  private static final int MAX_WARM_UPS_AT_LATER_SIZES = 3;
   private static final int MAX_COUNT = 1 << 30;
 
-  private final Pair pair;
-  private final Plan plan;
-  private final @Nullable Floor floor;
-  private final CompilerWatch compiler = new CompilerWatch();
+  private final BenchSession session;
+  private final BenchPlan plan;
+  private final @Nullable LatencyFloor floor;
+  private final JitMonitor compiler = new JitMonitor();
   private final boolean latency;
 
   /** Two hosts have no floor. */
-  Bench(Pair pair, Plan plan, @Nullable Floor floor) {
-    this.pair = pair;
+  Bench(BenchSession session, BenchPlan plan, @Nullable LatencyFloor floor) {
+    this.session = session;
     this.plan = plan;
     this.floor = floor;
-    latency = plan.measure() == Plan.Measure.LATENCY;
+    latency = plan.measure() == BenchPlan.Measure.LATENCY;
   }
 
   /** One of two ranks on this host. */
   public static void main(String[] arguments) throws IOException, InterruptedException {
     try (World world = World.join()) {
-      Pair pair = Pair.of(world);
-      new Bench(pair, Plan.parse(arguments), new Floor(pair)).run();
+      BenchSession session = BenchSession.of(world);
+      new Bench(session, BenchPlan.parse(arguments), new LatencyFloor(session)).run();
     }
   }
 
@@ -48,46 +48,46 @@ public final class Bench {
     var _ = readFloor();
     var reports = new ArrayList<Report>();
     for (int size : plan.sizes()) {
-      try (Trial trial = Trial.open(pair, plan.measure(), plan.api(), size)) {
-        int count = warmUp(trial, reports.isEmpty() ? MOST_WARM_UPS : MOST_WARM_UPS_AT_LATER_SIZES);
-        reports.add(measure(trial, size, count));
+      try (WorkloadRunner runner = WorkloadRunner.open(session, plan.measure(), plan.api(), size)) {
+        int count = warmUp(runner, reports.isEmpty() ? MAX_WARM_UPS : MAX_WARM_UPS_AT_LATER_SIZES);
+        reports.add(measure(runner, size, count));
       }
       if (plan.sweep()) {
         print(reports.getLast(), reports.size() == 1);
       }
     }
     for (int size : plan.sizes()) {
-      Trial.check(pair, plan.measure(), plan.api(), size);
+      WorkloadRunner.check(session, plan.measure(), plan.api(), size);
     }
-    pair.meet();
+    session.barrier();
     if (!plan.sweep()) {
       print(reports.getFirst(), true);
     }
   }
 
-  private Report measure(Trial trial, int size, int count) throws InterruptedException {
-    trial.laps().reset();
+  private Report measure(WorkloadRunner runner, int size, int count) throws InterruptedException {
+    runner.roundTrips().reset();
     double floorBefore = readFloor();
-    SortedMap<String, Long> before = pair.node().counters();
+    SortedMap<String, Long> before = session.node().counters();
     double[] nanosEach = new double[ROUNDS];
     for (int i = 0; i < ROUNDS; i++) {
-      nanosEach[i] = (double) trial.round(count, false) / count;
+      nanosEach[i] = (double) runner.round(count, false) / count;
     }
-    String counted = growth(before, pair.node().counters());
+    String counted = counterDeltas(before, session.node().counters());
     // Percentiles cost a clock read for each round trip, so they have rounds of their own.
     for (int i = 0; latency && i < ROUNDS / 2; i++) {
-      trial.round(count, true);
+      runner.round(count, true);
     }
     double floorAfter = readFloor();
     return new Report(
         plan,
         size,
-        pair.peer().driver(),
+        session.peer().driver(),
         (long) ROUNDS * count,
         Arrays.stream(nanosEach).sorted().boxed().toList(),
-        trial.laps(),
+        runner.roundTrips(),
         floor == null ? null : new Report.Floors(floorBefore, floorAfter),
-        List.of(parseGrowth(counted), parseGrowth(pair.swap(counted))));
+        List.of(parseCounterDeltas(counted), parseCounterDeltas(session.exchange(counted))));
   }
 
   /**
@@ -95,23 +95,23 @@ public final class Bench {
    * left the cores to the two sides. Returns the count, a power of two, that gives a measured round
    * its share of the time.
    */
-  private int warmUp(Trial trial, int mostTimes) {
+  private int warmUp(WorkloadRunner runner, int maxPeriods) {
     long time = plan.time().toNanos();
     long share = time / (latency ? ROUNDS + ROUNDS / 2 : ROUNDS);
     long start = System.nanoTime();
     int count = 4;
     for (int i = 0; ; i++) {
-      long nanos = trial.round(count, i % 4 == 3);
+      long nanos = runner.round(count, i % 4 == 3);
       long elapsed = System.nanoTime() - start;
-      boolean compiling = pair.either(compiler.isBusy());
-      if (!pair.agree(elapsed < time || (compiling && elapsed < mostTimes * time))) {
-        while (pair.agree(count < MAX_COUNT && nanos < share * 2 / 3)) {
+      boolean compiling = session.anyTrue(compiler.isBusy());
+      if (!session.leaderDecides(elapsed < time || (compiling && elapsed < maxPeriods * time))) {
+        while (session.leaderDecides(count < MAX_COUNT && nanos < share * 2 / 3)) {
           count *= 2;
-          nanos = trial.round(count, false);
+          nanos = runner.round(count, false);
         }
         return count;
       }
-      count *= pair.agree(count < MAX_COUNT && nanos < share / 16) ? 2 : 1;
+      count *= session.leaderDecides(count < MAX_COUNT && nanos < share / 16) ? 2 : 1;
     }
   }
 
@@ -120,7 +120,7 @@ public final class Bench {
   }
 
   private void print(Report report, boolean first) {
-    if (!pair.leads()) {
+    if (!session.leads()) {
       return;
     }
     if (plan.json()) {
@@ -132,18 +132,18 @@ public final class Bench {
     }
   }
 
-  private static String growth(Map<String, Long> before, Map<String, Long> after) {
+  private static String counterDeltas(Map<String, Long> before, Map<String, Long> after) {
     return after.entrySet().stream()
         .filter(counter -> counter.getValue() > before.getOrDefault(counter.getKey(), 0L))
         .map(c -> c.getKey() + "=" + (c.getValue() - before.getOrDefault(c.getKey(), 0L)))
         .collect(Collectors.joining("\n"));
   }
 
-  private static SortedMap<String, Long> parseGrowth(String text) {
+  private static SortedMap<String, Long> parseCounterDeltas(String text) {
     var counters = new TreeMap<String, Long>();
     text.lines()
         .map(line -> line.split("=", 2))
-        .forEach(pair -> counters.put(pair[0], Long.parseLong(pair[1])));
+        .forEach(entry -> counters.put(entry[0], Long.parseLong(entry[1])));
     return counters;
   }
 }

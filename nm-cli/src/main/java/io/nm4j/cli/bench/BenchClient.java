@@ -12,11 +12,11 @@ public final class BenchClient {
   private BenchClient() {}
 
   public static void main(String[] arguments) throws InterruptedException {
-    Plan plan = Plan.parse(arguments);
+    BenchPlan plan = BenchPlan.parse(arguments);
     try (Node node = Node.open()) {
       Gate server = node.gate(NodeUrl.parse(arguments[arguments.length - 1]));
       server.send(BenchServer.PLAN, String.join(" ", plan.toArguments()).getBytes(UTF_8)).block();
-      new Bench(new Pair(node, server, true, null), plan, null).run();
+      new Bench(new BenchSession(node, server, true, null), plan, null).run();
     } catch (PeerLostException | IllegalArgumentException | IllegalStateException e) {
       System.err.println("nm4j: " + e.getMessage());
       System.exit(1);

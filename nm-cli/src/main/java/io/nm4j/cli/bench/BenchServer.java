@@ -39,8 +39,8 @@ public final class BenchServer {
 
   private static void serve(Node node, Message request) throws InterruptedException {
     try (Gate caller = request.source()) {
-      Plan plan = Plan.parse(new String(request.bytes(), UTF_8).split(" ", -1));
-      new Bench(new Pair(node, caller, false, null), plan, null).run();
+      BenchPlan plan = BenchPlan.parse(new String(request.bytes(), UTF_8).split(" ", -1));
+      new Bench(new BenchSession(node, caller, false, null), plan, null).run();
       System.err.println("Served " + caller);
     } catch (RuntimeException e) {
       System.err.println("nm4j: gave up on " + request.source() + ": " + e.getMessage());

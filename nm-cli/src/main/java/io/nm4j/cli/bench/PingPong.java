@@ -15,22 +15,22 @@ import reactor.core.publisher.Mono;
 
 /** Round trips, one at a time, in each style of the API. The leader serves first. */
 final class PingPong implements Workload {
-  private static final long BALL = 1;
+  private static final long PING = 1;
 
   private final @Nullable World world;
   private final Gate peer;
-  private final boolean serves;
-  private final Plan.Api api;
+  private final boolean leads;
+  private final BenchPlan.Api api;
   private final Payloads payloads;
-  private final Stopwatch stopwatch;
+  private final RoundTripTimer timer;
 
-  PingPong(Pair pair, Plan.Api api, Payloads payloads, Stopwatch stopwatch) {
-    this.world = pair.world();
-    this.peer = pair.peer();
-    this.serves = pair.leads();
+  PingPong(BenchSession session, BenchPlan.Api api, Payloads payloads, RoundTripTimer timer) {
+    this.world = session.world();
+    this.peer = session.peer();
+    this.leads = session.leads();
     this.api = api;
     this.payloads = payloads;
-    this.stopwatch = stopwatch;
+    this.timer = timer;
   }
 
   @Override
@@ -48,51 +48,51 @@ final class PingPong implements Workload {
   private void pipeline(int count) {
     Flux<byte[]> replies =
         peer.receive(
-            BALL,
+            PING,
             view -> {
               payloads.decode(view);
-              stopwatch.lap();
+              timer.mark();
               return payloads.next();
             });
-    if (serves) {
-      peer.send(BALL, payloads.next()).block();
+    if (leads) {
+      peer.send(PING, payloads.next()).block();
     }
-    peer.send(BALL, replies.take(serves ? count - 1 : count), payloads).block();
-    if (serves) {
+    peer.send(PING, replies.take(leads ? count - 1 : count), payloads).block();
+    if (leads) {
       payloads.read(receive());
     }
   }
 
   private void sendForEach(int count) {
     var done = new CompletableFuture<Boolean>();
-    var errors = new ErrorWatch(done);
-    if (serves) {
-      peer.send(BALL, payloads.next()).block();
+    var errors = new SendErrorSubscriber(done);
+    if (leads) {
+      peer.send(PING, payloads.next()).block();
     }
-    peer.receive(BALL)
-        .take(serves ? count - 1 : count)
+    peer.receive(PING)
+        .take(leads ? count - 1 : count)
         .subscribe(
             message -> {
               payloads.read(message.bytes());
-              peer.send(BALL, payloads.next()).subscribe(errors);
-              stopwatch.lap();
+              peer.send(PING, payloads.next()).subscribe(errors);
+              timer.mark();
             },
             done::completeExceptionally,
             () -> done.complete(true));
     done.join();
-    if (serves) {
+    if (leads) {
       payloads.read(receive());
     }
   }
 
   private void blocking(int count) {
     for (int i = 0; i < count; i++) {
-      if (!serves) {
+      if (!leads) {
         payloads.read(receive());
       }
-      peer.send(BALL, payloads.next()).block();
-      stopwatch.lap();
-      if (serves) {
+      peer.send(PING, payloads.next()).block();
+      timer.mark();
+      if (leads) {
         payloads.read(receive());
       }
     }
@@ -106,12 +106,12 @@ final class PingPong implements Workload {
       if (payloads.isChecking() && !Arrays.stream(sums).allMatch(sum -> sum == 1 + 2)) {
         throw new IllegalStateException("allReduce gave a wrong sum");
       }
-      stopwatch.lap();
+      timer.mark();
     }
   }
 
   private byte[] receive() {
-    Message message = result(peer.receiveOne(BALL));
+    Message message = result(peer.receiveOne(PING));
     return message.bytes();
   }
 
@@ -120,7 +120,7 @@ final class PingPong implements Workload {
   }
 
   /** One subscriber for all the sends, as it keeps no state. */
-  private record ErrorWatch(CompletableFuture<?> round) implements CoreSubscriber<Void> {
+  private record SendErrorSubscriber(CompletableFuture<?> round) implements CoreSubscriber<Void> {
     @Override
     public void onSubscribe(Subscription subscription) {
       subscription.request(1);

@@ -19,12 +19,12 @@ import org.jspecify.annotations.Nullable;
  * @param counters how each side's counters grew over the timed rounds
  */
 record Report(
-    Plan plan,
+    BenchPlan plan,
     int size,
     String driver,
     long count,
     List<Double> nanosEach,
-    Histogram laps,
+    Histogram roundTrips,
     @Nullable Floors floors,
     List<SortedMap<String, Long>> counters) {
 
@@ -47,7 +47,7 @@ record Report(
             "  " + figure + " %s%s (median of %d rounds; " + figure + " to " + figure + ")%n",
             median(),
             unit(),
-            !isLatency() ? "" : plan.api() == Plan.Api.ALLREDUCE ? " a call" : " one way",
+            !isLatency() ? "" : plan.api() == BenchPlan.Api.ALLREDUCE ? " a call" : " one way",
             nanosEach.size(),
             least(),
             most()));
@@ -139,7 +139,7 @@ record Report(
   }
 
   private boolean isLatency() {
-    return plan.measure() == Plan.Measure.LATENCY;
+    return plan.measure() == BenchPlan.Measure.LATENCY;
   }
 
   private String unit() {
@@ -152,7 +152,7 @@ record Report(
 
   private double inUnit(double nanos) {
     return switch (plan.measure()) {
-      case LATENCY -> plan.api() == Plan.Api.ALLREDUCE ? nanos : nanos / 2;
+      case LATENCY -> plan.api() == BenchPlan.Api.ALLREDUCE ? nanos : nanos / 2;
       case RATE -> 1000 / nanos;
       case BANDWIDTH -> size / nanos;
     };
@@ -171,7 +171,7 @@ record Report(
   }
 
   private double percentile(double percent) {
-    return inUnit((double) laps.getValueAtPercentile(percent));
+    return inUnit((double) roundTrips.getValueAtPercentile(percent));
   }
 
   private static String lower(Enum<?> constant) {

@@ -3,18 +3,19 @@ package io.nm4j.cli.bench;
 import java.util.Objects;
 
 /** Round trips between native segments, with {@code block()} on each send and receive. */
-record SegmentPingPong(Pair pair, Slots slots, Stopwatch stopwatch) implements Workload {
-  private static final long BALL = 1;
+record SegmentPingPong(BenchSession session, MessageBuffers buffers, RoundTripTimer timer)
+    implements Workload {
+  private static final long PING = 1;
 
   @Override
   public void run(int count) {
     for (int i = 0; i < count; i++) {
-      if (!pair.leads()) {
+      if (!session.leads()) {
         receive();
       }
-      pair.peer().send(BALL, slots.source(0)).block();
-      stopwatch.lap();
-      if (pair.leads()) {
+      session.peer().send(PING, buffers.source(0)).block();
+      timer.mark();
+      if (session.leads()) {
         receive();
       }
     }
@@ -22,11 +23,11 @@ record SegmentPingPong(Pair pair, Slots slots, Stopwatch stopwatch) implements W
 
   @Override
   public void close() {
-    slots.close();
+    buffers.close();
   }
 
   private void receive() {
-    Long length = pair.peer().receiveInto(BALL, slots.target(0)).block();
-    slots.received(0, Objects.requireNonNull(length));
+    Long length = session.peer().receiveInto(PING, buffers.target(0)).block();
+    buffers.received(0, Objects.requireNonNull(length));
   }
 }

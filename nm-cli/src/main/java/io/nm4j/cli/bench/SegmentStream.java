@@ -4,23 +4,23 @@ import io.nm4j.Gate;
 import reactor.core.publisher.Flux;
 
 /** A stream between native segments, with a window of sends and one of receives in flight. */
-record SegmentStream(Pair pair, Slots slots) implements Workload {
+record SegmentStream(BenchSession session, MessageBuffers buffers) implements Workload {
   private static final long DATA = 1;
   private static final long ACK = 2;
 
   @Override
   public void run(int count) {
-    Gate peer = pair.peer();
-    if (pair.leads()) {
+    Gate peer = session.peer();
+    if (session.leads()) {
       Flux.range(0, count)
-          .flatMap(i -> peer.send(DATA, slots.source(i)), slots.inFlight())
+          .flatMap(i -> peer.send(DATA, buffers.source(i)), buffers.inFlight())
           .blockLast();
       peer.receiveOne(ACK).block();
     } else {
       Flux.range(0, count)
           .flatMap(
-              i -> peer.receiveInto(DATA, slots.target(i)).doOnNext(n -> slots.received(i, n)),
-              slots.inFlight())
+              i -> peer.receiveInto(DATA, buffers.target(i)).doOnNext(n -> buffers.received(i, n)),
+              buffers.inFlight())
           .blockLast();
       peer.send(ACK, new byte[0]).block();
     }
@@ -28,6 +28,6 @@ record SegmentStream(Pair pair, Slots slots) implements Workload {
 
   @Override
   public void close() {
-    slots.close();
+    buffers.close();
   }
 }

@@ -34,36 +34,37 @@ public final class Doctor {
   public static void main(String[] args) {
     boolean json = List.of(args).contains(JSON);
     var out = new PrintWriter(System.out, true, System.out.charset());
-    Chart chart = new Chart(json ? new PrintWriter(Writer.nullWriter()) : out);
+    DoctorReport report = new DoctorReport(json ? new PrintWriter(Writer.nullWriter()) : out);
     LOG.setUseParentHandlers(false);
-    JvmCheck.run(chart, ManagementFactory.getRuntimeMXBean().getInputArguments());
-    Settings settings = settings(chart);
+    JvmCheck.run(report, ManagementFactory.getRuntimeMXBean().getInputArguments());
+    Settings settings = settings(report);
     if (settings != null) {
-      Wishes wishes = Wishes.of(settings);
-      List<String> ports = new RdmaCheck(chart, new Machine(Path.of("/")), wishes).run(settings);
-      new DriverCheck(chart, wishes).run(settings, ports);
+      RequestedDrivers requested = RequestedDrivers.of(settings);
+      List<String> ports =
+          new RdmaCheck(report, new SystemFiles(Path.of("/")), requested).run(settings);
+      new DriverCheck(report, requested).run(settings, ports);
     }
-    Json all = chart.conclude();
+    Json all = report.finish();
     if (json) {
       out.println(all);
     }
-    System.exit(chart.isHealthy() ? 0 : 1);
+    System.exit(report.isHealthy() ? 0 : 1);
   }
 
-  private static @Nullable Settings settings(Chart chart) {
-    Handler misspellings = new Warnings(chart);
+  private static @Nullable Settings settings(DoctorReport report) {
+    Handler misspellings = new Warnings(report);
     LOG.addHandler(misspellings);
     try {
       Settings settings = NodeAccess.settings(NodeConfig.defaults());
       Map<String, String> given = new TreeMap<>(settings.given());
       given.computeIfPresent("secret", (_, _) -> "(hidden)");
-      chart.put("settings", given);
+      report.put("settings", given);
       List<String> lines =
           given.entrySet().stream().map(each -> each.getKey() + " = " + each.getValue()).toList();
-      chart.section("Settings", lines.isEmpty() ? List.of("all are at their defaults") : lines);
+      report.section("Settings", lines.isEmpty() ? List.of("all are at their defaults") : lines);
       return settings;
     } catch (IllegalArgumentException e) {
-      chart.add(
+      report.add(
           Finding.of(Severity.PROBLEM, String.valueOf(e.getMessage()), "correct that setting"));
       return null;
     } finally {
@@ -72,16 +73,16 @@ public final class Doctor {
   }
 
   private static final class Warnings extends Handler {
-    private final Chart chart;
+    private final DoctorReport report;
 
-    Warnings(Chart chart) {
-      this.chart = chart;
+    Warnings(DoctorReport report) {
+      this.report = report;
     }
 
     @Override
     public void publish(LogRecord record) {
       if (record.getLevel().intValue() >= Level.WARNING.intValue()) {
-        chart.add(
+        report.add(
             Finding.of(
                 Severity.WARNING,
                 new SimpleFormatter().formatMessage(record),

@@ -13,24 +13,24 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Starts each driver by itself, and sends messages through those that start. */
-record DriverCheck(Chart chart, Wishes wishes) {
-  private static final String LEFT_OUT = "the drivers setting leaves it out";
+record DriverCheck(DoctorReport report, RequestedDrivers requested) {
+  private static final String EXCLUDED = "the drivers setting leaves it out";
 
   /** Takes the RDMA ports that a node would use. */
   void run(Settings settings, List<String> ports) {
     Table table = new Table();
     List<Json> drivers = new ArrayList<>();
     boolean anyUsable = false;
-    for (String driver : Wishes.DRIVERS) {
-      NodeConfig alone = NodeConfig.defaults().with("drivers", driver);
+    for (String driver : RequestedDrivers.DRIVERS) {
+      NodeConfig singleDriver = NodeConfig.defaults().with("drivers", driver);
       Optional<String> obstacle =
-          wishes.allows(driver) ? obstacle(driver, alone) : Optional.of(LEFT_OUT);
+          requested.allows(driver) ? obstacle(driver, singleDriver) : Optional.of(EXCLUDED);
       List<Json> tests = new ArrayList<>();
       if (obstacle.isPresent()) {
         table.row(driver, "not used: " + obstacle.get());
       } else {
         anyUsable = true;
-        paths(driver, alone, ports)
+        paths(driver, singleDriver, ports)
             .forEach((path, config) -> tests.add(selfTest(driver, path, config, table)));
       }
       drivers.add(
@@ -40,35 +40,35 @@ record DriverCheck(Chart chart, Wishes wishes) {
               .with("reason", obstacle.orElse(null))
               .with("selfTests", tests));
       if (driver.equals("tcp") && obstacle.isEmpty()) {
-        judgeAddress(settings);
+        checkTcpAddress(settings);
       }
     }
-    chart.section("Drivers", table.lines());
-    chart.put("drivers", drivers);
-    if (!anyUsable && chart.isHealthy()) {
-      chart.add(
+    report.section("Drivers", table.lines());
+    report.put("drivers", drivers);
+    if (!anyUsable && report.isHealthy()) {
+      report.add(
           Severity.PROBLEM,
           "no driver can start, so a node could reach only itself",
           "see the reason beside each");
     }
   }
 
-  private Optional<String> obstacle(String driver, NodeConfig alone) {
+  private Optional<String> obstacle(String driver, NodeConfig singleDriver) {
     try {
-      Node.open(alone).close();
+      Node.open(singleDriver).close();
       return Optional.empty();
     } catch (IllegalArgumentException refused) {
       // This stops a node from opening at all, even with drivers=auto.
-      chart.add(
+      report.add(
           Finding.of(
               Severity.PROBLEM, String.valueOf(refused.getMessage()), "correct that setting"));
       return Optional.of("its settings are refused");
     } catch (IllegalStateException e) {
       String error = String.valueOf(e.getMessage());
-      boolean expected = wishes.expects(driver);
+      boolean expected = requested.expects(driver);
       // RDMA that is here and will not work has been explained, and RDMA that is not is no fault.
       if (expected || !driver.equals("ibverbs")) {
-        chart.add(
+        report.add(
             Finding.of(expected ? Severity.PROBLEM : Severity.WARNING, error, remedy(driver)));
       }
       return Optional.of(error.replaceFirst("^the \\w+ driver cannot start: ", ""));
@@ -77,13 +77,14 @@ record DriverCheck(Chart chart, Wishes wishes) {
 
   /** What to test, by name: each RDMA port by itself, since one can be bad among good ones. */
   private static Map<String, NodeConfig> paths(
-      String driver, NodeConfig alone, List<String> ports) {
+      String driver, NodeConfig singleDriver, List<String> ports) {
     Map<String, NodeConfig> paths = new LinkedHashMap<>();
     if (driver.equals("ibverbs") && ports.size() > 1) {
-      ports.forEach(port -> paths.put(port, alone.with("ib.device", port)));
+      ports.forEach(port -> paths.put(port, singleDriver.with("ib.device", port)));
     } else {
       paths.put(
-          driver.equals("ibverbs") ? String.join("", ports) : "", alone.with("tcp.port", "0"));
+          driver.equals("ibverbs") ? String.join("", ports) : "",
+          singleDriver.with("tcp.port", "0"));
     }
     return paths;
   }
@@ -98,7 +99,7 @@ record DriverCheck(Chart chart, Wishes wishes) {
             : "starts, but FAILED the self-test" + where);
     failure.ifPresent(
         why ->
-            chart.add(
+            report.add(
                 Severity.PROBLEM,
                 "two nodes in one process cannot talk over " + driver + where + ": " + why,
                 remedy(driver)));
@@ -108,13 +109,13 @@ record DriverCheck(Chart chart, Wishes wishes) {
         .with("error", failure.orElse(null));
   }
 
-  private void judgeAddress(Settings settings) {
+  private void checkTcpAddress(Settings settings) {
     if (settings
         .given()
         .getOrDefault("tcp.address", "loopback")
         .strip()
         .equalsIgnoreCase("loopback")) {
-      chart.add(
+      report.add(
           Severity.NOTE,
           "TCP listens on loopback, so other hosts cannot reach a node that way",
           "if they should, set tcp.address to an interface or to 0.0.0.0; a job of several hosts does so itself");

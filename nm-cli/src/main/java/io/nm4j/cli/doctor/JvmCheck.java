@@ -11,7 +11,7 @@ import java.util.List;
 final class JvmCheck {
   private JvmCheck() {}
 
-  static void run(Chart chart, List<String> arguments) {
+  static void run(DoctorReport report, List<String> arguments) {
     // Properties and agents' options may hold anybody's secrets.
     List<String> flags =
         arguments.stream()
@@ -30,7 +30,7 @@ final class JvmCheck {
         ManagementFactory.getGarbageCollectorMXBeans().stream()
             .map(GarbageCollectorMXBean::getName)
             .toList();
-    chart.section(
+    report.section(
         "JVM",
         List.of(
             "Java %s (%s) in %s"
@@ -41,7 +41,7 @@ final class JvmCheck {
             "%s, %s, a heap of up to %s"
                 .formatted(system, Amounts.count(cores, "core"), Amounts.size(heap)),
             "flags: " + String.join(" ", flags)));
-    chart.put(
+    report.put(
         "jvm",
         new Json()
             .with("version", Runtime.version())
@@ -52,13 +52,13 @@ final class JvmCheck {
             .with("maxHeapBytes", heap)
             .with("collectors", collectors)
             .with("flags", flags));
-    judge(chart, flags, cores);
+    check(report, flags, cores);
   }
 
-  static void judge(Chart chart, List<String> flags, int cores) {
+  static void check(DoctorReport report, List<String> flags, int cores) {
     for (String flag : flags) {
       if (flag.matches("-Xint|-XX:TieredStopAtLevel=[0-3]")) {
-        chart.add(
+        report.add(
             Severity.WARNING,
             flag
                 + " turns off the optimising compiler, without which every access to native memory is slow",
@@ -66,7 +66,7 @@ final class JvmCheck {
       }
     }
     if (cores == 1) {
-      chart.add(
+      report.add(
           Severity.WARNING,
           "this JVM has one core, which the progress thread must share with the program",
           "allow it two, or set spin=0 so that an idle node sleeps at once");

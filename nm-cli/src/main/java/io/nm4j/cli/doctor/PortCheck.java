@@ -10,7 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** One RDMA port: its state, its MTU, and its GID table with the entry that a node would use. */
-record PortCheck(Chart chart, Machine machine, Wishes wishes, Inventory inventory) {
+record PortCheck(
+    DoctorReport report, SystemFiles system, RequestedDrivers requested, Inventory inventory) {
   private static final int LARGEST_MTU = 4096;
 
   Json run(Inventory.Entry entry, List<String> lines) {
@@ -31,23 +32,23 @@ record PortCheck(Chart chart, Machine machine, Wishes wishes, Inventory inventor
     List<Json> gids = new ArrayList<>();
     for (GidEntry gid : entry.gids()) {
       boolean chosen = gid.index() == entry.chosenGid();
-      String carrier = file(entry, "gid_attrs/ndevs/" + gid.index());
+      String netdev = file(entry, "gid_attrs/ndevs/" + gid.index());
       table.row(
-          "  GID " + gid.index(), name(gid.type()), gid.gid(), carrier, chosen ? "<- chosen" : "");
+          "  GID " + gid.index(), name(gid.type()), gid.gid(), netdev, chosen ? "<- chosen" : "");
       gids.add(
           new Json()
               .with("index", gid.index())
               .with("type", gid.type())
               .with("gid", gid.gid())
-              .with("interface", carrier.isEmpty() ? null : carrier)
+              .with("interface", netdev.isEmpty() ? null : netdev)
               .with("chosen", chosen));
       if (chosen && roce && entry.wanted() && !inventory.software()) {
-        judgeRoce(entry, gid, carrier);
+        checkRoce(entry, gid, netdev);
       }
     }
     lines.addAll(table.lines());
     if (entry.wanted() && entry.obstacle() != null) {
-      chart.add(obstacle(entry, entry.obstacle()));
+      report.add(obstacle(entry, entry.obstacle()));
     }
     return new Json()
         .with("number", entry.number())
@@ -63,13 +64,13 @@ record PortCheck(Chart chart, Machine machine, Wishes wishes, Inventory inventor
 
   private Finding obstacle(Inventory.Entry entry, String obstacle) {
     // Many cards have a second port with no cable.
-    boolean spare =
+    boolean unplugged =
         entry.port().state() == Port.State.DOWN
             && inventory.ports().stream().anyMatch(Inventory.Entry::inUse);
-    Severity severity = spare ? Severity.NOTE : wishes.hindrance("ibverbs");
+    Severity severity = unplugged ? Severity.NOTE : requested.severityOfLimitation("ibverbs");
     if (entry.gids().isEmpty()
         && entry.port().state() == Port.State.ACTIVE
-        && machine.isContainer()) {
+        && system.isContainer()) {
       return new Finding(
           severity,
           "port %s has no GID in this container's network namespace".formatted(entry.name()),
@@ -78,20 +79,20 @@ record PortCheck(Chart chart, Machine machine, Wishes wishes, Inventory inventor
     return Finding.of(severity, obstacle, "set ib.gid to one of those, or to auto");
   }
 
-  private void judgeRoce(Inventory.Entry entry, GidEntry gid, String carrier) {
-    String named = carrier.isEmpty() ? "its network interface" : carrier;
+  private void checkRoce(Inventory.Entry entry, GidEntry gid, String netdev) {
+    String named = netdev.isEmpty() ? "its network interface" : netdev;
     if (gid.gid().isLinkLocal() || gid.type() == GidEntry.Type.ROCE_V1) {
-      chart.add(
-          wishes.hindrance("ibverbs"),
+      report.add(
+          requested.severityOfLimitation("ibverbs"),
           "GID %d of %s is %s, so it reaches only like peers on the same link"
               .formatted(
                   gid.index(), entry.name(), gid.gid().isLinkLocal() ? "link-local" : "RoCE v1"),
-          wishes.given().contains("ib.gid")
+          requested.given().contains("ib.gid")
               ? "set ib.gid to auto, or to a routable RoCE v2 entry"
               : "give %s a routable IP address, and enable RoCE v2 on the card".formatted(named));
     }
     if (entry.port().mtu() < LARGEST_MTU) {
-      chart.add(
+      report.add(
           Severity.NOTE,
           "the MTU of %s is %d, and RoCE can use %d"
               .formatted(entry.name(), entry.port().mtu(), LARGEST_MTU),
@@ -101,7 +102,7 @@ record PortCheck(Chart chart, Machine machine, Wishes wishes, Inventory inventor
   }
 
   private String file(Inventory.Entry entry, String name) {
-    return inventory.software() ? "" : machine.portFile(entry.device(), entry.number(), name);
+    return inventory.software() ? "" : system.portFile(entry.device(), entry.number(), name);
   }
 
   private static String name(GidEntry.Type type) {

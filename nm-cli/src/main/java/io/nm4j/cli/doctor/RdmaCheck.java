@@ -1,7 +1,7 @@
 package io.nm4j.cli.doctor;
 
 import io.nm4j.cli.doctor.Finding.Severity;
-import io.nm4j.cli.doctor.Machine.Access;
+import io.nm4j.cli.doctor.SystemFiles.Access;
 import io.nm4j.cli.report.Amounts;
 import io.nm4j.cli.report.Json;
 import io.nm4j.core.driver.UnusableException;
@@ -15,79 +15,79 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Compares the RDMA devices that the kernel has with those that this process can use. */
-record RdmaCheck(Chart chart, Machine machine, Wishes wishes) {
+record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers requested) {
   private static final Inventory NOTHING =
       new Inventory(false, List.of(), Map.of(), Long.MAX_VALUE, 0);
 
   /** Returns the ports that a node would use. */
   List<String> run(Settings settings) {
     try {
-      return judge(Inventory.take(settings), null);
+      return check(Inventory.take(settings), null);
     } catch (UnusableException e) {
-      return judge(NOTHING, e.getMessage());
+      return check(NOTHING, e.getMessage());
     }
   }
 
   /** Takes why libibverbs could not be asked, if so. */
-  List<String> judge(Inventory inventory, @Nullable String unasked) {
+  List<String> check(Inventory inventory, @Nullable String libraryError) {
     List<String> lines = new ArrayList<>();
     List<Json> devices = new ArrayList<>();
     List<String> names =
         Stream.of(
                 inventory.ports().stream().map(Inventory.Entry::device),
                 inventory.unopened().keySet().stream(),
-                inventory.software() ? Stream.<String>empty() : machine.devices().stream())
+                inventory.software() ? Stream.<String>empty() : system.devices().stream())
             .flatMap(source -> source)
             .distinct()
             .toList();
     for (String name : names) {
-      devices.add(device(name, inventory, unasked, lines));
+      devices.add(device(name, inventory, libraryError, lines));
     }
     if (names.isEmpty()) {
       lines.add("this machine has no RDMA device");
       explainNoDevice();
     }
-    chart.section(machine.isContainer() ? "RDMA, in a container" : "RDMA", lines);
-    chart.put("container", machine.isContainer());
-    chart.put("devices", devices);
+    report.section(system.isContainer() ? "RDMA, in a container" : "RDMA", lines);
+    report.put("container", system.isContainer());
+    report.put("devices", devices);
     List<String> used =
         inventory.ports().stream()
             .filter(Inventory.Entry::inUse)
             .map(Inventory.Entry::name)
             .toList();
-    machine
+    system
         .lockedMemory()
         .ifPresent(limit -> lockedMemory(limit, inventory, inventory.software() ? 0 : used.size()));
     return used;
   }
 
   private Json device(
-      String name, Inventory inventory, @Nullable String unasked, List<String> lines) {
+      String name, Inventory inventory, @Nullable String libraryError, List<String> lines) {
     List<Json> ports = new ArrayList<>();
     for (Inventory.Entry port : inventory.ports()) {
       if (port.device().equals(name)) {
-        ports.add(new PortCheck(chart, machine, wishes, inventory).run(port, lines));
+        ports.add(new PortCheck(report, system, requested, inventory).run(port, lines));
       }
     }
-    Finding obstacle = ports.isEmpty() ? obstacle(name, inventory, unasked) : null;
+    Finding obstacle = ports.isEmpty() ? obstacle(name, inventory, libraryError) : null;
     if (obstacle != null) {
       lines.add(name + ": the kernel has it, but this process cannot use it");
-      chart.add(obstacle);
+      report.add(obstacle);
     }
     return new Json()
         .with("name", name)
         .with("software", inventory.software())
-        .with("node", inventory.software() ? null : machine.node(name).orElse(null))
+        .with("node", inventory.software() ? null : system.node(name).orElse(null))
         .with("obstacle", obstacle == null ? null : obstacle.text())
         .with("ports", ports);
   }
 
-  private Finding obstacle(String device, Inventory inventory, @Nullable String unasked) {
-    Severity severity = wishes.hindrance("ibverbs");
-    String node = machine.node(device).orElse("");
-    String passIt =
+  private Finding obstacle(String device, Inventory inventory, @Nullable String libraryError) {
+    Severity severity = requested.severityOfLimitation("ibverbs");
+    String node = system.node(device).orElse("");
+    String passDevice =
         "start the container with \"--device /dev/infiniband\", or in Kubernetes request an RDMA resource";
-    Access access = machine.access(device);
+    Access access = system.access(device);
     return switch (access) {
       case NO_VERBS ->
           new Finding(
@@ -98,10 +98,10 @@ record RdmaCheck(Chart chart, Machine machine, Wishes wishes) {
           new Finding(
               severity,
               "sysfs shows %s, but %s is missing".formatted(device, node),
-              machine.isContainer()
-                  ? passIt
+              system.isContainer()
+                  ? passDevice
                   : "install rdma-core and run \"udevadm trigger\"; if this is a container, "
-                      + passIt);
+                      + passDevice);
       case DENIED ->
           new Finding(
               severity,
@@ -114,14 +114,15 @@ record RdmaCheck(Chart chart, Machine machine, Wishes wishes) {
               severity,
               "%s, of %s, is there but will not open, as when a container has it only as a volume"
                   .formatted(node, device),
-              passIt);
-      case GRANTED -> libraryObstacle(severity, device, inventory, unasked);
+              passDevice);
+      case GRANTED -> libraryObstacle(severity, device, inventory, libraryError);
     };
   }
 
   private static Finding libraryObstacle(
-      Severity severity, String device, Inventory inventory, @Nullable String unasked) {
-    return Optional.ofNullable(unasked == null ? inventory.unopened().get(device) : unasked)
+      Severity severity, String device, Inventory inventory, @Nullable String libraryError) {
+    return Optional.ofNullable(
+            libraryError == null ? inventory.unopened().get(device) : libraryError)
         .map(
             error ->
                 Finding.of(
@@ -135,17 +136,17 @@ record RdmaCheck(Chart chart, Machine machine, Wishes wishes) {
   }
 
   private void explainNoDevice() {
-    List<String> cards = machine.cards();
+    List<String> cards = system.cards();
     if (!cards.isEmpty()) {
-      chart.add(
-          wishes.hindrance("ibverbs"),
+      report.add(
+          requested.severityOfLimitation("ibverbs"),
           "the card at PCI %s is made for RDMA, but the kernel shows no device for it"
               .formatted(String.join(", ", cards)),
           "load its driver, as with \"modprobe mlx5_ib\"; if \"rdma system\" says exclusive, move the device into this network namespace");
     }
   }
 
-  private void lockedMemory(Machine.Limit limit, Inventory inventory, int ports) {
+  private void lockedMemory(SystemFiles.Limit limit, Inventory inventory, int ports) {
     // The ports may take half of the limit.
     long wanted = 2 * inventory.memoryPerPort() * ports;
     boolean exempt = ports > 0 && inventory.lockedMemoryLimit() > limit.soft();
@@ -153,7 +154,7 @@ record RdmaCheck(Chart chart, Machine machine, Wishes wishes) {
         ports == 0
             ? "only RDMA devices need any"
             : "%s would like %s".formatted(Amounts.count(ports, "port"), Amounts.size(wanted));
-    chart.section(
+    report.section(
         "Locked memory",
         List.of(
             "limit %s, hard limit %s%s; %s"
@@ -162,7 +163,7 @@ record RdmaCheck(Chart chart, Machine machine, Wishes wishes) {
                     show(limit.hard()),
                     exempt ? ", lifted by CAP_IPC_LOCK" : "",
                     use)));
-    chart.put(
+    report.put(
         "lockedMemory",
         new Json()
             .with("limitBytes", limit.soft() == Long.MAX_VALUE ? null : limit.soft())
@@ -173,26 +174,26 @@ record RdmaCheck(Chart chart, Machine machine, Wishes wishes) {
       return;
     }
     if (limit.soft() < wanted) {
-      chart.add(
-          wishes.hindrance("ibverbs"),
+      report.add(
+          requested.severityOfLimitation("ibverbs"),
           "the locked-memory limit is %s, and RDMA needs %s for buffers of full size"
               .formatted(show(limit.soft()), show(wanted)),
-          raise(limit, wanted));
+          howToRaise(limit, wanted));
     } else {
-      chart.add(
+      report.add(
           Severity.NOTE,
           "buffers from node.allocate and the queues of each peer count against the locked-memory limit of "
               + show(limit.soft()),
-          "if you use many, " + raise(limit, Long.MAX_VALUE));
+          "if you use many, " + howToRaise(limit, Long.MAX_VALUE));
     }
   }
 
-  private String raise(Machine.Limit limit, long wanted) {
+  private String howToRaise(SystemFiles.Limit limit, long wanted) {
     if (limit.hard() >= wanted) {
       return "run \"ulimit -l %s\" before the program"
           .formatted(limit.hard() == Long.MAX_VALUE ? "unlimited" : limit.hard() / 1024);
     }
-    return machine.isContainer()
+    return system.isContainer()
         ? "start the container with \"--ulimit memlock=-1\", or give it the capability IPC_LOCK"
         : "add \"* - memlock unlimited\" to /etc/security/limits.conf and log in again; for a systemd service, slurmd included, set LimitMEMLOCK=infinity";
   }

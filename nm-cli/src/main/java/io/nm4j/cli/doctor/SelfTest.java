@@ -30,23 +30,22 @@ final class SelfTest {
   /** What went wrong, if anything did. */
   static Optional<String> run(NodeConfig config) {
     // Room for a gate to report its own failure first.
-    Duration patience =
-        NodeAccess.settings(config).get(EngineSettings.PEER_TIMEOUT).multipliedBy(2);
-    NodeConfig roomy = config.with("message.limit", "1 MiB");
-    try (Node one = Node.open(roomy);
-        Node other = Node.open(roomy)) {
-      Gate there = one.gate(other.url());
-      Gate back = other.gate(one.url());
+    Duration timeout = NodeAccess.settings(config).get(EngineSettings.PEER_TIMEOUT).multipliedBy(2);
+    NodeConfig withLimit = config.with("message.limit", "1 MiB");
+    try (Node one = Node.open(withLimit);
+        Node other = Node.open(withLimit)) {
+      Gate forward = one.gate(other.url());
+      Gate reverse = other.gate(one.url());
       for (int size : SIZES) {
-        exchange(there, back, size, patience);
-        exchange(back, there, size, patience);
+        exchange(forward, reverse, size, timeout);
+        exchange(reverse, forward, size, timeout);
       }
       try (RegisteredBuffer from = one.allocate(BUFFER_BYTES);
           RegisteredBuffer to = other.allocate(BUFFER_BYTES)) {
         byte[] sent = pattern(BUFFER_BYTES);
         from.segment().copyFrom(MemorySegment.ofArray(sent));
-        Mono.when(back.receiveInto(TAG, to.segment()), there.send(TAG, from.segment()))
-            .block(patience);
+        Mono.when(reverse.receiveInto(TAG, to.segment()), forward.send(TAG, from.segment()))
+            .block(timeout);
         compare(sent, to.segment().toArray(JAVA_BYTE));
       }
       return Optional.empty();
@@ -55,10 +54,10 @@ final class SelfTest {
     }
   }
 
-  private static void exchange(Gate from, Gate to, int size, Duration patience) {
+  private static void exchange(Gate from, Gate to, int size, Duration timeout) {
     byte[] sent = pattern(size);
     Message received =
-        from.send(TAG, sent).cast(Message.class).mergeWith(to.receiveOne(TAG)).blockLast(patience);
+        from.send(TAG, sent).cast(Message.class).mergeWith(to.receiveOne(TAG)).blockLast(timeout);
     compare(sent, Objects.requireNonNull(received).bytes());
   }
 

@@ -42,9 +42,9 @@ public final class Job {
   private final PmiStore store;
   private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
   private final List<Process> ranks = new ArrayList<>();
-  private final List<LinePump> pumps = new ArrayList<>();
-  private final Output out = output(FileDescriptor.out, () -> events.add(new OutputBroken()));
-  private final Output err = output(FileDescriptor.err, () -> {});
+  private final List<LineForwarder> forwarders = new ArrayList<>();
+  private final SharedOutput out = output(FileDescriptor.out, () -> events.add(new OutputBroken()));
+  private final SharedOutput err = output(FileDescriptor.err, () -> {});
 
   private Job(JobDirectory directory, int size) {
     this.directory = directory;
@@ -78,8 +78,8 @@ public final class Job {
       }
       outcome = supervise(timeout);
     }
-    for (LinePump pump : pumps) {
-      pump.finish();
+    for (LineForwarder forwarder : forwarders) {
+      forwarder.finish();
     }
     if (!outcome.message.isEmpty()) {
       byte[] line = ("nm4j: " + outcome.message + "\n").getBytes(UTF_8);
@@ -100,7 +100,7 @@ public final class Job {
   }
 
   private void start(int rank, List<String> command, boolean tagged) throws IOException {
-    var builder = new ProcessBuilder(directory.enrolled(command));
+    var builder = new ProcessBuilder(directory.registering(command));
     Map<String, String> environment = builder.environment();
     environment.keySet().removeIf(name -> name.startsWith("PMI_") || name.startsWith("PMIX_"));
     environment.put(Launchers.SOCKET, directory.resolve("pmi").toString());
@@ -115,14 +115,14 @@ public final class Job {
     String prefix = tagged ? "[" + rank + "] " : "";
     Console console = rank == 0 ? System.console() : null;
     boolean prompts = console != null && console.isTerminal();
-    pumps.add(new LinePump(process.getInputStream(), out, prefix, prompts).start());
-    pumps.add(new LinePump(process.getErrorStream(), err, prefix, prompts).start());
+    forwarders.add(new LineForwarder(process.getInputStream(), out, prefix, prompts).start());
+    forwarders.add(new LineForwarder(process.getErrorStream(), err, prefix, prompts).start());
     var _ =
         process
             .onExit()
             .thenRun(
                 () -> {
-                  directory.forget(process.pid());
+                  directory.unregister(process.pid());
                   store.depart(rank);
                   events.add(new Exited(rank));
                 });
@@ -146,7 +146,7 @@ public final class Job {
           end(signal);
           return new Outcome(signal.exitStatus(), "the job was ended by SIG" + signal);
         }
-        case Signalled(Signals signal) -> signal.send(living());
+        case Signalled(Signals signal) -> signal.send(liveRanks());
         case OutputBroken _ -> {
           end(Signals.TERM);
           return new Outcome(BROKEN_PIPE, "");
@@ -164,43 +164,44 @@ public final class Job {
     List<Integer> departures = store.departures();
     List<Integer> earlier = departures.subList(0, departures.indexOf(firstToExit));
     long deadline = System.nanoTime() + GRACE.toNanos();
-    int culprit = firstToExit;
+    int firstFailed = firstToExit;
     for (int rank : earlier) {
       Process process = ranks.get(rank);
       if (process.waitFor(deadline - System.nanoTime(), NANOSECONDS) && process.exitValue() != 0) {
-        culprit = rank;
+        firstFailed = rank;
         break;
       }
     }
     end(Signals.TERM);
-    int status = ranks.get(culprit).exitValue();
+    int status = ranks.get(firstFailed).exitValue();
     String signal = status > 128 && status <= 128 + 64 ? " (signal " + (status - 128) + ")" : "";
-    return new Outcome(status, "rank " + culprit + " exited with status " + status + signal);
+    return new Outcome(status, "rank " + firstFailed + " exited with status " + status + signal);
   }
 
   /** Signals the ranks, then kills those that stay and whatever processes they had started. */
   private void end(Signals signal) throws IOException, InterruptedException {
-    List<ProcessHandle> living = living();
-    List<ProcessHandle> offspring = living.stream().flatMap(ProcessHandle::descendants).toList();
-    signal.send(living);
+    List<ProcessHandle> liveRanks = liveRanks();
+    List<ProcessHandle> descendants =
+        liveRanks.stream().flatMap(ProcessHandle::descendants).toList();
+    signal.send(liveRanks);
     long deadline = System.nanoTime() + GRACE.toNanos();
     for (Process process : ranks) {
       process.waitFor(deadline - System.nanoTime(), NANOSECONDS);
     }
-    Stream.concat(living.stream(), offspring.stream()).forEach(ProcessHandle::destroyForcibly);
+    Stream.concat(liveRanks.stream(), descendants.stream()).forEach(ProcessHandle::destroyForcibly);
     for (Process process : ranks) {
       process.waitFor();
-      directory.forget(process.pid());
+      directory.unregister(process.pid());
     }
   }
 
   /** Handles and not processes, since {@link Process#destroy} would discard unread output. */
-  private List<ProcessHandle> living() {
+  private List<ProcessHandle> liveRanks() {
     return ranks.stream().filter(Process::isAlive).map(Process::toHandle).toList();
   }
 
-  private static Output output(FileDescriptor descriptor, Runnable onBroken) {
-    return new Output(
+  private static SharedOutput output(FileDescriptor descriptor, Runnable onBroken) {
+    return new SharedOutput(
         new BufferedOutputStream(new FileOutputStream(descriptor), 64 << 10), onBroken);
   }
 }

@@ -15,7 +15,7 @@ import java.util.List;
  * through.
  */
 final class JobDirectory implements AutoCloseable {
-  private static final String JANITOR =
+  private static final String CLEANUP_SCRIPT =
       """
       trap '' HUP INT QUIT TERM USR1
       read -r _
@@ -24,15 +24,15 @@ final class JobDirectory implements AutoCloseable {
       done
       rm -rf "$0"
       """;
-  private static final String ENROL = ": >\"$0/ranks/$$\" && exec \"$@\"";
+  private static final String REGISTER_SCRIPT = ": >\"$0/ranks/$$\" && exec \"$@\"";
 
   private final Path path;
-  private final Process janitor;
+  private final Process cleanupProcess;
 
   JobDirectory() throws IOException {
     path = Files.createTempDirectory("nm4j-").toAbsolutePath();
-    janitor =
-        new ProcessBuilder("/bin/sh", "-c", JANITOR, path.toString())
+    cleanupProcess =
+        new ProcessBuilder("/bin/sh", "-c", CLEANUP_SCRIPT, path.toString())
             .redirectOutput(ProcessBuilder.Redirect.DISCARD)
             .redirectError(ProcessBuilder.Redirect.DISCARD)
             .start();
@@ -44,20 +44,20 @@ final class JobDirectory implements AutoCloseable {
   }
 
   /** The same command, made so that its process cannot outlive this one. */
-  List<String> enrolled(List<String> command) {
-    var wrapped = new ArrayList<>(List.of("/bin/sh", "-c", ENROL, path.toString()));
+  List<String> registering(List<String> command) {
+    var wrapped = new ArrayList<>(List.of("/bin/sh", "-c", REGISTER_SCRIPT, path.toString()));
     wrapped.addAll(command);
     return wrapped;
   }
 
   /** Call when a rank has ended, since another process may now get its id. */
-  void forget(long pid) {
+  void unregister(long pid) {
     var _ = path.resolve("ranks/" + pid).toFile().delete();
   }
 
   @Override
   public void close() throws IOException {
-    janitor.getOutputStream().close();
-    var _ = janitor.onExit().join();
+    cleanupProcess.getOutputStream().close();
+    var _ = cleanupProcess.onExit().join();
   }
 }

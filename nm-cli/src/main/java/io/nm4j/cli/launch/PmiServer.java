@@ -47,16 +47,16 @@ final class PmiServer implements AutoCloseable {
         selector.select();
         // A death goes on record before the requests that it caused, which may be in the same
         // batch.
-        List<Connection> talking = new ArrayList<>();
+        List<Connection> readable = new ArrayList<>();
         for (SelectionKey key : selector.selectedKeys()) {
           if (!(key.attachment() instanceof Connection connection)) {
             accept();
           } else if (connection.read()) {
-            talking.add(connection);
+            readable.add(connection);
           }
         }
         selector.selectedKeys().clear();
-        talking.forEach(Connection::answer);
+        readable.forEach(Connection::answer);
       }
       for (SelectionKey key : selector.keys()) {
         key.channel().close();

@@ -58,7 +58,7 @@ final class PmiStore {
       }
       case "barrier_in" -> {
         fenced.put(rank, reply);
-        settleFence();
+        completeFenceIfReady();
       }
       case "absent" -> {
         var absent = new BitSet();
@@ -78,7 +78,7 @@ final class PmiStore {
   synchronized void depart(int rank) {
     if (!departures.contains(rank)) {
       departures.add(rank);
-      settleFence();
+      completeFenceIfReady();
     }
   }
 
@@ -87,7 +87,7 @@ final class PmiStore {
     return List.copyOf(departures);
   }
 
-  private void settleFence() {
+  private void completeFenceIfReady() {
     if (fenced.isEmpty()) {
       return;
     }

@@ -35,7 +35,7 @@ final class SourceCompiler {
           List.of("--enable-preview", "--source", Integer.toString(Runtime.version().feature())));
     }
     try (StandardJavaFileManager files = javac.getStandardFileManager(null, null, UTF_8)) {
-      var units = List.of(new AnyName(files.getJavaFileObjects(source).iterator().next()));
+      var units = List.of(new AnyNameSource(files.getJavaFileObjects(source).iterator().next()));
       var parser =
           (JavacTask) javac.getTask(Writer.nullWriter(), files, null, options, null, units);
       CompilationUnitTree unit = parser.parse().iterator().next();
@@ -76,8 +76,8 @@ final class SourceCompiler {
   }
 
   /** A file whose public class need not share its name. */
-  private static final class AnyName extends ForwardingJavaFileObject<JavaFileObject> {
-    AnyName(JavaFileObject file) {
+  private static final class AnyNameSource extends ForwardingJavaFileObject<JavaFileObject> {
+    AnyNameSource(JavaFileObject file) {
       super(file);
     }
 

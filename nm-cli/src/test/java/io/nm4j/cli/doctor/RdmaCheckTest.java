@@ -100,15 +100,15 @@ class RdmaCheckTest {
         "mlx5_0", number, port, gids, true, obstacle == null ? 3 : -1, obstacle);
   }
 
-  private List<Finding> findings(String unasked, Inventory.Entry... ports) {
-    var chart = new Chart(new PrintWriter(Writer.nullWriter()));
-    var machine = new Machine(root);
-    long limit = machine.lockedMemory().map(Machine.Limit::soft).orElse(Long.MAX_VALUE);
+  private List<Finding> findings(String libraryError, Inventory.Entry... ports) {
+    var report = new DoctorReport(new PrintWriter(Writer.nullWriter()));
+    var system = new SystemFiles(root);
+    long limit = system.lockedMemory().map(SystemFiles.Limit::soft).orElse(Long.MAX_VALUE);
     var inventory = new Inventory(false, List.of(ports), Map.of(), limit, 4 << 20);
     var _ =
-        new RdmaCheck(chart, machine, new Wishes(List.of("auto"), Set.of()))
-            .judge(inventory, unasked);
-    return chart.findings();
+        new RdmaCheck(report, system, new RequestedDrivers(List.of("auto"), Set.of()))
+            .check(inventory, libraryError);
+    return report.findings();
   }
 
   private void limits(String soft, String hard) throws IOException {

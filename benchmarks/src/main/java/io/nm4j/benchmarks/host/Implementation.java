@@ -1,0 +1,31 @@
+package io.nm4j.benchmarks.host;
+
+import java.io.IOException;
+
+/**
+ * A pair of processes that plays rounds on command. It uses no core between rounds. One thread at a
+ * time. An {@link IOException} takes it out of the race, and its message goes into the report.
+ */
+interface Implementation extends AutoCloseable {
+  String name();
+
+  void start(Host host) throws IOException, InterruptedException;
+
+  /**
+   * The nanoseconds for one round trip, reduction or streamed message.
+   *
+   * @param count how many of them the round has: a power of two, from 2
+   */
+  double runRound(int size, int count) throws IOException, InterruptedException;
+
+  /** Whether more rounds would still make it faster. */
+  default boolean isWarmingUp() {
+    return false;
+  }
+
+  /** Checks the payloads, after the last round. */
+  default void check(int size) throws IOException, InterruptedException {}
+
+  @Override
+  default void close() {}
+}

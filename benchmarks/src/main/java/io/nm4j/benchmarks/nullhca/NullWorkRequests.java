@@ -1,0 +1,86 @@
+package io.nm4j.benchmarks.nullhca;
+
+import io.nm4j.verbs.AddressHandle;
+import io.nm4j.verbs.Opcode;
+import io.nm4j.verbs.ReceiveList;
+import io.nm4j.verbs.SendList;
+
+/** A list of sends or of receives, with one buffer each. */
+final class NullWorkRequests implements SendList, ReceiveList {
+  /** Beside the flags of a {@link SendList}: the request takes one of the peer's receives. */
+  static final int IS_SEND = 1 << 30;
+
+  final long[] ids;
+  final long[] addresses;
+  final int[] lengths;
+  final int[] flags;
+  private int size;
+
+  NullWorkRequests(int capacity) {
+    ids = new long[capacity];
+    addresses = new long[capacity];
+    lengths = new int[capacity];
+    flags = new int[capacity];
+  }
+
+  @Override
+  public NullWorkRequests add(long id) {
+    ids[size++] = id;
+    return this;
+  }
+
+  @Override
+  public NullWorkRequests add(Opcode opcode, long id, int requestFlags) {
+    flags[size] = opcode == Opcode.SEND ? requestFlags | IS_SEND : requestFlags;
+    lengths[size] = 0;
+    return add(id);
+  }
+
+  @Override
+  public NullWorkRequests buffer(long address, int length, int localKey) {
+    addresses[size - 1] = address;
+    lengths[size - 1] = length;
+    return this;
+  }
+
+  @Override
+  public NullWorkRequests flag(int more) {
+    flags[size - 1] |= more;
+    return this;
+  }
+
+  @Override
+  public NullWorkRequests immediate(int value) {
+    return this;
+  }
+
+  @Override
+  public NullWorkRequests remote(long address, int remoteKey) {
+    return this;
+  }
+
+  @Override
+  public NullWorkRequests operands(long operand, long swap) {
+    return this;
+  }
+
+  @Override
+  public NullWorkRequests to(AddressHandle port, int queuePair, int queueKey) {
+    return this;
+  }
+
+  @Override
+  public int size() {
+    return size;
+  }
+
+  @Override
+  public int capacity() {
+    return ids.length;
+  }
+
+  @Override
+  public void clear() {
+    size = 0;
+  }
+}

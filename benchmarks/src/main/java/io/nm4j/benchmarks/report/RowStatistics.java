@@ -1,0 +1,77 @@
+package io.nm4j.benchmarks.report;
+
+import io.nm4j.benchmarks.model.Measurement;
+import io.nm4j.benchmarks.model.Placement;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** The figures of one row, from the rounds whose floors agree. Immutable. */
+final class RowStatistics {
+  private final String row;
+  private final List<Measurement> rounds;
+  private final Map<Statistics.Key, Statistics> figures;
+
+  RowStatistics(String row, List<Measurement> all) {
+    this.row = row;
+    rounds = all.stream().filter(round -> round.row().equals(row)).toList();
+    // On a virtual machine siblings are a passing accident, but elsewhere they may be all there is.
+    boolean withSiblings = count(Placement.SIBLINGS) > count(Placement.NEAR) + count(Placement.FAR);
+    figures =
+        rounds.stream()
+            .filter(round -> round.placement() != Placement.UNSTEADY)
+            .filter(round -> withSiblings || round.placement() != Placement.SIBLINGS)
+            .collect(
+                Collectors.groupingBy(
+                    Statistics.Key::of,
+                    LinkedHashMap::new,
+                    Collectors.collectingAndThen(Collectors.toList(), Statistics::of)));
+  }
+
+  String row() {
+    return row;
+  }
+
+  int measured() {
+    return rounds.size();
+  }
+
+  int kept() {
+    return figures.values().stream().mapToInt(Statistics::rounds).sum();
+  }
+
+  List<Statistics> all() {
+    return List.copyOf(figures.values());
+  }
+
+  List<String> contenders() {
+    return rounds.stream().map(Measurement::contender).distinct().toList();
+  }
+
+  List<Long> sizes() {
+    return rounds.stream().map(Measurement::size).distinct().sorted().toList();
+  }
+
+  List<Placement> placements() {
+    return figures.keySet().stream().map(Statistics.Key::placement).distinct().sorted().toList();
+  }
+
+  Optional<Statistics> of(String contender, long size, Placement placement) {
+    return Optional.ofNullable(figures.get(new Statistics.Key(row, contender, size, placement)));
+  }
+
+  Optional<Statistics> best(Predicate<Statistics> among, long size, Placement placement) {
+    return figures.values().stream()
+        .filter(figure -> figure.key().size() == size && figure.key().placement() == placement)
+        .filter(among)
+        .min(Comparator.comparingDouble(Statistics::rank));
+  }
+
+  private long count(Placement placement) {
+    return rounds.stream().filter(round -> round.placement() == placement).count();
+  }
+}

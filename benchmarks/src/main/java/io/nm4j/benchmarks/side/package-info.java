@@ -1,5 +1,0 @@
-/** The programs that run in the measured JVMs. */
-@NullMarked
-package io.nm4j.benchmarks.side;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,26 @@
+package io.nm4j.benchmarks.worker;
+
+import java.io.IOException;
+
+/** One end of a contender. Both ends get the same calls, and neither spins between them. */
+interface BenchmarkPeer {
+  /** A line that the other end needs in order to connect. */
+  default String address() {
+    return "";
+  }
+
+  void connect(String address) throws IOException;
+
+  /** Wakes both ends and fills their caches, just before a round of this size and count. */
+  default void warmUp(int size, int count) throws InterruptedException {
+    var _ = runRound(size, Math.max(2, count / 16));
+  }
+
+  /**
+   * Plays a round. The leader returns the nanoseconds for one round trip, or one streamed message.
+   */
+  double runRound(int size, int count) throws InterruptedException;
+
+  /** Checks that payloads arrive whole, where nm4j carries them. */
+  default void check(int size) {}
+}

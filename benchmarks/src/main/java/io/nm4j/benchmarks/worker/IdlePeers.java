@@ -1,0 +1,57 @@
+package io.nm4j.benchmarks.worker;
+
+import io.nm4j.Gate;
+import io.nm4j.Node;
+import io.nm4j.NodeUrl;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** A process of many nodes, each of which trades one message with some others and then is idle. */
+final class IdlePeers {
+  private static final long HELLO = 101;
+  private static final Duration TIMEOUT = Duration.ofSeconds(100);
+
+  /** Each lives as long as its standard input is open, which is as long as this process. */
+  private static final List<Process> STARTED = new CopyOnWriteArrayList<>();
+
+  private IdlePeers() {}
+
+  /** Each node whose URL is given must {@link #accept} the crowd. */
+  static void start(String driver, int nodes, String... urls) throws IOException {
+    var command = new ArrayList<String>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1"));
+    command.addAll(List.of("-XX:+UseSerialGC", "-cp", System.getProperty("java.class.path")));
+    command.addAll(List.of(IdlePeers.class.getName(), driver, Integer.toString(nodes)));
+    command.addAll(List.of(urls));
+    STARTED.add(
+        new ProcessBuilder(command)
+            .inheritIO()
+            .redirectInput(ProcessBuilder.Redirect.PIPE)
+            .start());
+  }
+
+  static void accept(Node node, String driver, int nodes) {
+    node.receive(HELLO)
+        .take(nodes)
+        .doOnNext(hello -> Nodes.require(hello.source(), driver))
+        .flatMap(hello -> hello.source().send(HELLO, hello.bytes()))
+        .blockLast(TIMEOUT);
+  }
+
+  public static void main(String[] arguments) throws IOException {
+    for (int i = 0; i < Integer.parseInt(arguments[1]); i++) {
+      Node node = Nodes.open(arguments[0]);
+      for (String url : List.of(arguments).subList(2, arguments.length)) {
+        Gate gate = node.gate(NodeUrl.parse(url));
+        gate.send(HELLO, new byte[Long.BYTES]).then(gate.receiveOne(HELLO)).block(TIMEOUT);
+      }
+    }
+    var _ = System.in.read();
+    System.exit(0);
+  }
+}

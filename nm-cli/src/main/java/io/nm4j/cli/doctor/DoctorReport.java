@@ -1,0 +1,79 @@
+package io.nm4j.cli.doctor;
+
+import io.nm4j.cli.doctor.Finding.Severity;
+import io.nm4j.cli.report.Amounts;
+import io.nm4j.cli.report.Json;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * What the checks have seen, as text and as JSON. The text is printed as it comes, so that a check
+ * which hangs in a device shows where. Findings may come from any thread.
+ */
+final class DoctorReport {
+  private final PrintWriter text;
+  private final Json json = new Json();
+  private final List<Finding> findings = new ArrayList<>();
+
+  DoctorReport(PrintWriter text) {
+    this.text = text;
+  }
+
+  void section(String title, List<String> lines) {
+    text.println(title);
+    lines.forEach(line -> text.println("  " + line));
+    text.println();
+    text.flush();
+  }
+
+  void put(String field, Object value) {
+    json.with(field, value);
+  }
+
+  synchronized void add(Finding finding) {
+    if (!findings.contains(finding)) {
+      findings.add(finding);
+    }
+  }
+
+  void add(Severity severity, String what, String remedy) {
+    add(new Finding(severity, what, remedy));
+  }
+
+  /** The worst first. */
+  synchronized List<Finding> findings() {
+    return findings.stream().sorted(Comparator.comparing(Finding::severity).reversed()).toList();
+  }
+
+  boolean isHealthy() {
+    return count(Severity.PROBLEM) == 0;
+  }
+
+  /** Prints the findings, and returns everything as JSON. */
+  Json finish() {
+    List<Json> all = new ArrayList<>();
+    for (Finding finding : findings()) {
+      text.printf(
+          "%s: %s%n  remedy: %s%n",
+          finding.severity().name().toLowerCase(Locale.ROOT), finding.text(), finding.remedy());
+      all.add(
+          new Json()
+              .with("severity", finding.severity())
+              .with("text", finding.text())
+              .with("remedy", finding.remedy()));
+    }
+    text.printf(
+        "%s, %s%n",
+        Amounts.count(count(Severity.PROBLEM), "problem"),
+        Amounts.count(count(Severity.WARNING), "warning"));
+    text.flush();
+    return new Json().with("ok", isHealthy()).with("findings", all).withAll(json);
+  }
+
+  private long count(Severity severity) {
+    return findings().stream().filter(finding -> finding.severity() == severity).count();
+  }
+}

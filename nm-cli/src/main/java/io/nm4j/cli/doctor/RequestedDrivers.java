@@ -1,0 +1,38 @@
+package io.nm4j.cli.doctor;
+
+import io.nm4j.cli.doctor.Finding.Severity;
+import io.nm4j.core.setting.Settings;
+import io.nm4j.core.setting.Units;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Which drivers the settings ask for, which decides how much it matters when one cannot run.
+ *
+ * @param listed the {@code drivers} setting
+ * @param given the names of the settings that the user gave
+ */
+record RequestedDrivers(List<String> listed, Set<String> given) {
+  static final List<String> DRIVERS = List.of("shm", "ibverbs", "tcp");
+
+  static RequestedDrivers of(Settings settings) {
+    return new RequestedDrivers(
+        Units.words(settings.given().getOrDefault("drivers", "auto")), settings.given().keySet());
+  }
+
+  boolean allows(String driver) {
+    return listed.contains("auto") || listed.contains(driver);
+  }
+
+  /** Whoever lists a driver or configures it expects it to run. */
+  boolean expects(String driver) {
+    String prefix = driver.equals("ibverbs") ? "ib." : driver + ".";
+    return listed.contains(driver)
+        || (allows(driver) && given.stream().anyMatch(name -> name.startsWith(prefix)));
+  }
+
+  /** How much something that hampers a driver matters. Only the driver's failure is a problem. */
+  Severity severityOfLimitation(String driver) {
+    return allows(driver) ? Severity.WARNING : Severity.NOTE;
+  }
+}

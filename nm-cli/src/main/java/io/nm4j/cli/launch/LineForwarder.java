@@ -1,0 +1,106 @@
+package io.nm4j.cli.launch;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.Arrays;
+
+/**
+ * Copies one stream of one rank to an {@link SharedOutput} in whole lines, on a thread of its own.
+ */
+final class LineForwarder {
+  /** A longer line is written in pieces, between which another rank's line may come. */
+  private static final int LINE_LIMIT = 4 << 20;
+
+  private static final Duration PROMPT_PAUSE = Duration.ofMillis(200);
+  private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(2);
+
+  private final InputStream input;
+  private final SharedOutput output;
+  private final byte[] prefix;
+  private final boolean prompts;
+  private final Thread thread =
+      Thread.ofPlatform().daemon().name("output").unstarted(this::forward);
+
+  /** Odd while the thread waits for the rank. */
+  private volatile int phase;
+
+  /** With {@code prompts}, an unfinished line is shown after a pause, for a person to answer. */
+  LineForwarder(InputStream input, SharedOutput output, String prefix, boolean prompts) {
+    this.input = input;
+    this.output = output;
+    this.prefix = prefix.getBytes(US_ASCII);
+    this.prompts = prompts;
+  }
+
+  LineForwarder start() {
+    thread.start();
+    return this;
+  }
+
+  /**
+   * Waits for the last output of a rank that has ended. A slow reader is waited for; a process that
+   * the rank left holding the pipe is not.
+   */
+  void finish() throws InterruptedException {
+    int before;
+    do {
+      before = phase;
+    } while (!thread.join(DRAIN_TIMEOUT) && (before % 2 == 0 || phase != before));
+  }
+
+  private void forward() {
+    byte[] buffer = new byte[16 << 10];
+    int held = 0;
+    try (input) {
+      for (int count, reads = 0; ; reads++) {
+        phase = 2 * reads + 1;
+        count = input.read(buffer, held, buffer.length - held);
+        phase = 2 * reads + 2;
+        if (count < 0) {
+          break;
+        }
+        int whole = held + count;
+        while (whole > held && buffer[whole - 1] != '\n') {
+          whole--;
+        }
+        boolean noLine = whole == held;
+        held += count;
+        if (noLine) {
+          whole = held == LINE_LIMIT ? held : 0;
+        }
+        held = emit(buffer, whole, held);
+        if (held > 0 && prompts && isPaused()) {
+          held = emit(buffer, held, held);
+        }
+        if (held == buffer.length) {
+          buffer = Arrays.copyOf(buffer, 2 * held);
+        }
+      }
+    } catch (IOException | InterruptedException _) {
+      // The stream has ended.
+    }
+    var _ = emit(buffer, held, held);
+  }
+
+  /** Writes the start of the buffer, moves the rest up, and returns how much that is. */
+  private int emit(byte[] buffer, int length, int held) {
+    if (length > 0) {
+      output.write(this, prefix, buffer, length);
+      System.arraycopy(buffer, length, buffer, 0, held - length);
+    }
+    return held - length;
+  }
+
+  private boolean isPaused() throws IOException, InterruptedException {
+    for (long waited = 0; waited < PROMPT_PAUSE.toMillis(); waited++) {
+      if (input.available() > 0) {
+        return false;
+      }
+      Thread.sleep(1);
+    }
+    return true;
+  }
+}

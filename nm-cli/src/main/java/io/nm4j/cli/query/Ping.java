@@ -1,0 +1,72 @@
+package io.nm4j.cli.query;
+
+import io.nm4j.cli.report.Amounts;
+import io.nm4j.cli.report.Json;
+import io.nm4j.sibling.Probe;
+import io.nm4j.udconnect.query.NodeInfo;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A run of pings. The first that goes unanswered ends it, since neither kind is ever lost. */
+public record Ping(int count, Duration interval) {
+  private interface RoundTrip {
+    Duration measure() throws IOException;
+  }
+
+  public Json connected(Probe probe, int size, PrintWriter text)
+      throws IOException, InterruptedException {
+    text.printf(
+        "node %s over %s, %s each way%n", probe.target(), probe.driver(), Amounts.size(size));
+    probe.unusedDrivers().forEach((driver, why) -> text.printf("  not %s: %s%n", driver, why));
+    // Both ends load classes for the first one, so it says nothing about the path.
+    var _ = probe.echo(size);
+    return new Json()
+        .with("driver", probe.driver())
+        .with("connected", true)
+        .with("unusedDrivers", probe.unusedDrivers())
+        .with("size", size)
+        .withAll(measure(() -> probe.echo(size), text));
+  }
+
+  public Json unconnected(Probe probe, PrintWriter text) throws IOException, InterruptedException {
+    NodeInfo info = probe.portInfo();
+    String port = info.device() + ":" + info.port();
+    text.printf("node %s over ibverbs, at its port %s, with no connection%n", probe.target(), port);
+    RoundTrip trip =
+        () -> {
+          long began = System.nanoTime();
+          var _ = probe.portInfo();
+          return Duration.ofNanos(System.nanoTime() - began);
+        };
+    return new Json()
+        .with("driver", "ibverbs")
+        .with("connected", false)
+        .with("port", port)
+        .withAll(measure(trip, text));
+  }
+
+  private Json measure(RoundTrip trip, PrintWriter text) throws IOException, InterruptedException {
+    List<Duration> times = new ArrayList<>();
+    for (int number = 1; number <= count; number++) {
+      if (number > 1) {
+        Thread.sleep(interval);
+      }
+      times.add(trip.measure());
+      text.printf("answer %d in %s%n", number, Amounts.time(times.getLast()));
+      text.flush();
+    }
+    List<Duration> sorted = times.stream().sorted().toList();
+    Duration median = sorted.get((count - 1) / 2).plus(sorted.get(count / 2)).dividedBy(2);
+    text.printf(
+        "round trip: least %s, median %s, most %s%n",
+        Amounts.time(sorted.getFirst()), Amounts.time(median), Amounts.time(sorted.getLast()));
+    return new Json()
+        .with("roundTripsNs", times.stream().map(Duration::toNanos).toList())
+        .with("minNs", sorted.getFirst().toNanos())
+        .with("medianNs", median.toNanos())
+        .with("maxNs", sorted.getLast().toNanos());
+  }
+}

@@ -1,0 +1,75 @@
+package io.nm4j.cli.query;
+
+import io.nm4j.cli.report.Json;
+import io.nm4j.probe.Status;
+import java.util.HexFormat;
+
+/**
+ * A node's status as JSON. Tags and masks are text, since 64 bits are too many for most readers.
+ */
+public final class StatusJson {
+  private StatusJson() {}
+
+  public static Json of(Status status) {
+    return new Json()
+        .with("pid", status.pid())
+        .with("watchedNs", status.watchedNanos())
+        .with("unusedDrivers", status.unusedDrivers())
+        .with("counters", status.counters())
+        .with("ports", status.ports().stream().map(StatusJson::of).toList())
+        .with("gateCount", status.matchedGates())
+        .with("stalledGateCount", status.stalledGates())
+        .with("gates", status.gates().stream().map(StatusJson::gate).toList())
+        .withAll(receives(status.receives()));
+  }
+
+  public static Json of(Status.Port port) {
+    return new Json()
+        .with("device", port.info().device())
+        .with("port", port.info().port())
+        .with("guid", HexFormat.of().toHexDigits(port.info().guid()))
+        .with("connections", port.info().connections())
+        .with("connectionLimit", port.info().peerLimit())
+        .with("registeredBytes", port.info().registeredBytes())
+        .with("counters", port.counters());
+  }
+
+  private static Json gate(Status.Gate gate) {
+    return new Json()
+        .with("peer", gate.peer())
+        .with("driver", gate.driver())
+        .with("ended", gate.ended().isEmpty() ? null : gate.ended())
+        .with("unusedDrivers", gate.unusedDrivers())
+        .with("counters", gate.counters())
+        .with("sentWhileWatched", gate.sentLately())
+        .with("receivedWhileWatched", gate.receivedLately())
+        .with("stallCount", gate.stalls().total())
+        .with("stalls", gate.stalls().first().stream().map(StatusJson::stall).toList())
+        .withAll(receives(gate.receives()));
+  }
+
+  private static Json stall(Status.Stall stall) {
+    return new Json()
+        .with("reason", stall.reason())
+        .with("on", stall.reason().isOnPeer() ? "peer" : "node")
+        .with("space", stall.space())
+        .with("tag", Long.toString(stall.tag()))
+        .with("count", stall.count())
+        .with("bytes", stall.bytes());
+  }
+
+  private static Json receives(Status.Some<Status.Receive> receives) {
+    return new Json()
+        .with("receiveCount", receives.total())
+        .with("receives", receives.first().stream().map(StatusJson::receive).toList());
+  }
+
+  private static Json receive(Status.Receive receive) {
+    return new Json()
+        .with("space", receive.space())
+        .with("tag", Long.toString(receive.tag()))
+        .with("mask", Long.toString(receive.mask()))
+        .with("demand", receive.demand())
+        .with("count", receive.count());
+  }
+}

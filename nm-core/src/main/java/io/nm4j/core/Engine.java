@@ -301,6 +301,11 @@ public final class Engine {
     }
 
     @Override
+    public boolean isEngineThread() {
+      return loop.inLoop();
+    }
+
+    @Override
     public @Nullable LinkListener accept(Driver driver, Link link) {
       return gates.accept(driver.name(), link);
     }

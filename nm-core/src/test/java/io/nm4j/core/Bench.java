@@ -1,11 +1,11 @@
 package io.nm4j.core;
 
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Descriptors;
 import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
-import io.nm4j.core.driver.Room;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.failure.FailureException;
@@ -248,9 +248,9 @@ final class Bench {
     }
 
     @Override
-    public boolean claim(int minimum, Room room) {
+    public boolean claim(int minimum, BufferClaim claim) {
       loan = loan == null ? Arena.ofAuto().allocate(PACKET_BYTES, 8) : loan;
-      room.set(loan.fill((byte) -1), 0, PACKET_BYTES);
+      claim.set(loan.fill((byte) -1), 0, PACKET_BYTES);
       return !closed && !full;
     }
 

@@ -1,9 +1,10 @@
 package io.nm4j.ibverbs;
 
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.LinkCapabilities;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.Rdma;
-import io.nm4j.core.driver.Room;
 import io.nm4j.udconnect.connect.RcEnd;
 import io.nm4j.udconnect.connect.RefusedException;
 import io.nm4j.udconnect.connect.Rejection;
@@ -49,7 +50,7 @@ final class RcLink implements Link, Rdma, RcEnd {
   private boolean blocked;
   private boolean farewellSent;
   private boolean alive;
-  private boolean canRead;
+  private LinkCapabilities capabilities = LinkCapabilities.PACKETS_ONLY;
   private int silentTicks;
   private int closingTicks;
 
@@ -61,12 +62,12 @@ final class RcLink implements Link, Rdma, RcEnd {
   }
 
   @Override
-  public boolean claim(int minimum, Room room) {
+  public boolean claim(int minimum, BufferClaim claim) {
     if (state != State.OPEN) {
       return false;
     }
     try {
-      if (sends.claim(room)) {
+      if (sends.claim(claim)) {
         return true;
       }
       blocked = true;
@@ -93,8 +94,8 @@ final class RcLink implements Link, Rdma, RcEnd {
   }
 
   @Override
-  public @Nullable Rdma rdma() {
-    return canRead && connections.queuePairs.readsServed() > 0 ? this : null;
+  public LinkCapabilities capabilities() {
+    return capabilities;
   }
 
   @Override
@@ -130,7 +131,10 @@ final class RcLink implements Link, Rdma, RcEnd {
   public void join(ContextAddress remote, Terms theirs) throws RefusedException {
     try {
       connections.queuePairs.join(queuePair, terms, remote, theirs);
-      canRead = connections.queuePairs.readsIssued(theirs) > 0;
+      if (connections.queuePairs.readsIssued(theirs) > 0
+          && connections.queuePairs.readsServed() > 0) {
+        capabilities = new LinkCapabilities(PACKET_BYTES, false, this, null);
+      }
     } catch (VerbsException e) {
       throw new RefusedException(Rejection.NO_PATH, String.valueOf(e.getMessage()));
     }

@@ -1,8 +1,8 @@
 package io.nm4j.ibverbs;
 
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.Rdma;
-import io.nm4j.core.driver.Room;
 import io.nm4j.verbs.Opcode;
 import io.nm4j.verbs.QueuePair;
 import io.nm4j.verbs.SendList;
@@ -73,7 +73,7 @@ final class SendQueue {
   }
 
   /** Lends a buffer. If it cannot, then a completion is on its way or the queue is empty. */
-  boolean claim(Room room) {
+  boolean claim(BufferClaim claim) {
     if (!hasRoom()) {
       flush();
       if (!hasRoom()) {
@@ -89,7 +89,7 @@ final class SendQueue {
     }
     held++;
     loan = pool.take();
-    room.set(pool.memory, SendPool.offset(loan), Link.PACKET_BYTES);
+    claim.set(pool.memory, SendPool.offset(loan), Link.PACKET_BYTES);
     return true;
   }
 

@@ -4,7 +4,7 @@ import static io.nm4j.shm.Ring.EMPTY;
 import static io.nm4j.shm.Ring.HEADER;
 import static io.nm4j.shm.Ring.LINE;
 
-import io.nm4j.core.driver.Room;
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.ffi.Mapping;
 import io.nm4j.ffi.Native;
 import java.util.function.LongSupplier;
@@ -53,7 +53,7 @@ final class RingWriter {
   }
 
   /** Lends all the room there is in one piece, up to the largest packet, if that is enough. */
-  boolean claim(int minimum, Room room) {
+  boolean claim(int minimum, BufferClaim claim) {
     if (position >= turn) {
       endShortLap();
     }
@@ -64,7 +64,7 @@ final class RingWriter {
       wrap();
     }
     int span = (int) Math.min(limit - position, Math.min(untilEnd(), MAX_SPAN));
-    room.set(Native.MEMORY, address(position) + HEADER, span - HEADER);
+    claim.set(Native.MEMORY, address(position) + HEADER, span - HEADER);
     return true;
   }
 

@@ -1,9 +1,9 @@
 package io.nm4j.shm;
 
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.LinkCapabilities;
 import io.nm4j.core.driver.LinkListener;
-import io.nm4j.core.driver.Room;
-import io.nm4j.core.driver.Sharing;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.ffi.Mapping;
 import io.nm4j.ffi.Native;
@@ -29,6 +29,7 @@ final class ShmLink implements Link {
   private final RingReader reader;
   private final RingWriter writer;
   private final SharedBuffers buffers;
+  private final LinkCapabilities capabilities;
 
   /** Null before {@link #start} and once the link has ended. */
   private @Nullable LinkListener listener;
@@ -58,6 +59,7 @@ final class ShmLink implements Link {
     this.reader = new RingReader(inbound);
     this.writer = new RingWriter(outbound, links.timers::now);
     this.buffers = new SharedBuffers(socket);
+    this.capabilities = new LinkCapabilities(PACKET_BYTES, true, null, buffers);
     socket.onReadable(this::onSocketReadable);
     links.add(this);
   }
@@ -69,11 +71,11 @@ final class ShmLink implements Link {
   }
 
   @Override
-  public boolean claim(int minimum, Room room) {
+  public boolean claim(int minimum, BufferClaim claim) {
     if (ended) {
       return false;
     }
-    if (writer.claim(minimum, room)) {
+    if (writer.claim(minimum, claim)) {
       return true;
     }
     blockedOn = blockedOn == NOT_BLOCKED ? minimum : Math.min(blockedOn, minimum);
@@ -105,13 +107,8 @@ final class ShmLink implements Link {
   }
 
   @Override
-  public boolean isCheap() {
-    return true;
-  }
-
-  @Override
-  public Sharing sharing() {
-    return buffers;
+  public LinkCapabilities capabilities() {
+    return capabilities;
   }
 
   @Override

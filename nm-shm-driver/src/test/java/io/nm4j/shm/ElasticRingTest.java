@@ -3,8 +3,8 @@ package io.nm4j.shm;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
-import io.nm4j.core.driver.Room;
 import io.nm4j.ffi.Mapping;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -21,7 +21,7 @@ class ElasticRingTest {
   private final MemorySegment memory =
       Arena.ofAuto().allocate(Ring.RECORDS + Ring.LONG_LAP, Ring.LINE);
   private final Mapping ring = new Mapping(memory.address(), memory.byteSize());
-  private final Room room = new Room();
+  private final BufferClaim claim = new BufferClaim();
 
   /** What passes between two looks at the clock. */
   private long tick = NEAR;
@@ -90,11 +90,11 @@ class ElasticRingTest {
   }
 
   private boolean write(int length) {
-    if (!writer.claim(length, room)) {
+    if (!writer.claim(length, claim)) {
       return false;
     }
-    room.memory().set(JAVA_LONG, room.offset(), ++written);
-    furthest = Math.max(furthest, room.offset() - memory.address());
+    claim.memory().set(JAVA_LONG, claim.offset(), ++written);
+    furthest = Math.max(furthest, claim.offset() - memory.address());
     writer.publish(length);
     writer.clearAhead();
     return true;

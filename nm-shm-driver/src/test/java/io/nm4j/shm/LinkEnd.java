@@ -2,9 +2,9 @@ package io.nm4j.shm;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
-import io.nm4j.core.driver.Room;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,13 +16,13 @@ final class LinkEnd implements LinkListener {
   Link link;
   Runnable beforeReading = () -> {};
 
-  private final Room room = new Room();
+  private final BufferClaim claim = new BufferClaim();
 
   boolean send(long number, int length) {
-    if (!link.claim(length, room)) {
+    if (!link.claim(length, claim)) {
       return false;
     }
-    room.memory().set(JAVA_LONG, room.offset(), number);
+    claim.memory().set(JAVA_LONG, claim.offset(), number);
     link.send(length, false);
     return true;
   }

@@ -4,8 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
-import io.nm4j.core.driver.Room;
 import io.nm4j.ffi.Mapping;
 import io.nm4j.ffi.Native;
 import java.lang.foreign.Arena;
@@ -24,12 +24,12 @@ class RingTest {
   private final Mapping ring = new Mapping(memory.address(), memory.byteSize());
   private final RingWriter writer = new RingWriter(ring, () -> 0);
   private final RingReader reader = new RingReader(ring);
-  private final Room room = new Room();
+  private final BufferClaim claim = new BufferClaim();
 
   @Test
   void aRecordIsItsLengthAndThenItsPacket() {
-    assertThat(writer.claim(8, room)).isTrue();
-    room.memory().set(JAVA_LONG, room.offset(), 0x1122334455667788L);
+    assertThat(writer.claim(8, claim)).isTrue();
+    claim.memory().set(JAVA_LONG, claim.offset(), 0x1122334455667788L);
     writer.publish(8);
     assertThat(HexFormat.of().formatHex(memory.asSlice(512, 16).toArray(JAVA_BYTE)))
         .isEqualTo("08000000000000008877665544332211");
@@ -50,11 +50,11 @@ class RingTest {
           assertThat(Ring.load(reader.packet() + length - 8)).isEqualTo(length);
           reader.consume(length);
         }
-      } else if (writer.claim(minimum, room)) {
-        assertThat(room.capacity()).isBetween(minimum, Ring.MAX_PACKET);
-        int length = random.nextInt(8) == 0 ? room.capacity() : minimum;
-        MemorySegment loan = memory.asSlice(room.offset() - memory.address(), room.capacity());
-        for (int i = 0; i < room.capacity(); i += 8) {
+      } else if (writer.claim(minimum, claim)) {
+        assertThat(claim.capacity()).isBetween(minimum, Ring.MAX_PACKET);
+        int length = random.nextInt(8) == 0 ? claim.capacity() : minimum;
+        MemorySegment loan = memory.asSlice(claim.offset() - memory.address(), claim.capacity());
+        for (int i = 0; i < claim.capacity(); i += 8) {
           loan.set(JAVA_LONG, i, length);
         }
         if (random.nextInt(8) > 0) {
@@ -79,10 +79,10 @@ class RingTest {
   void positionsPassTheRangeOfAnInt() {
     int length = Link.PACKET_BYTES;
     for (long moved = 0; moved < 5L << 30; moved += length) {
-      assertThat(writer.claim(length, room)).isTrue();
+      assertThat(writer.claim(length, claim)).isTrue();
       writer.publish(length);
       assertThat(reader.next()).isEqualTo(length);
-      assertThat(reader.packet()).isEqualTo(room.offset());
+      assertThat(reader.packet()).isEqualTo(claim.offset());
       reader.consume(length);
     }
   }
@@ -100,7 +100,7 @@ class RingTest {
   void aPositionThatTheReaderCannotHaveIsCorrupt(long consumed) {
     writer.publish(8);
     memory.set(JAVA_LONG, Ring.CONSUMED, consumed);
-    assertThat(writer.claim(8, room)).isFalse();
+    assertThat(writer.claim(8, claim)).isFalse();
     assertThat(writer.isCorrupt()).isTrue();
   }
 }

@@ -24,6 +24,7 @@ final class SteppedHost implements DriverHost, Descriptors, AutoCloseable {
   final Driver driver;
   long now;
 
+  private final Thread owner = Thread.currentThread();
   private final Counters counters = new Counters();
   private final Timers timers = new Timers(() -> now);
   private final Map<Integer, Runnable> handlers = new HashMap<>();
@@ -57,6 +58,11 @@ final class SteppedHost implements DriverHost, Descriptors, AutoCloseable {
 
   long counter(String name) {
     return counters.counter(name).get();
+  }
+
+  @Override
+  public boolean isEngineThread() {
+    return Thread.currentThread().equals(owner);
   }
 
   @Override

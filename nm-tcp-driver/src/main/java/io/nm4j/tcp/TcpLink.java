@@ -3,9 +3,9 @@ package io.nm4j.tcp;
 import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
 
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
-import io.nm4j.core.driver.Room;
 import io.nm4j.core.time.Timers;
 import java.io.EOFException;
 import java.io.IOException;
@@ -69,7 +69,7 @@ final class TcpLink implements Link {
   }
 
   @Override
-  public boolean claim(int minimum, Room room) {
+  public boolean claim(int minimum, BufferClaim claim) {
     if (state != State.OPEN) {
       return false;
     }
@@ -84,7 +84,7 @@ final class TcpLink implements Link {
       fail("no direct memory is left for a send buffer; raise -XX:MaxDirectMemorySize");
       return false;
     }
-    output.lend(room);
+    output.lend(claim);
     return true;
   }
 

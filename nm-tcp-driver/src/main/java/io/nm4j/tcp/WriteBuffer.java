@@ -3,7 +3,7 @@ package io.nm4j.tcp;
 import static io.nm4j.tcp.Framing.HEADER;
 import static io.nm4j.tcp.Framing.MAX_RECORD;
 
-import io.nm4j.core.driver.Room;
+import io.nm4j.core.driver.BufferClaim;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -21,8 +21,8 @@ final class WriteBuffer {
   private int end;
 
   /** Lends room for a packet of any size. The buffer must not be {@linkplain #isFull full}. */
-  void lend(Room room) {
-    room.set(memory, (long) end + HEADER, Framing.MAX_PACKET);
+  void lend(BufferClaim claim) {
+    claim.set(memory, (long) end + HEADER, Framing.MAX_PACKET);
   }
 
   void append(int length) {

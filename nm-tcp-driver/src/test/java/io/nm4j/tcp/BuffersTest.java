@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.nm4j.core.driver.Room;
+import io.nm4j.core.driver.BufferClaim;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -27,7 +27,7 @@ class BuffersTest {
   private final SplittableRandom random = new SplittableRandom(1);
   private final ReadBuffer input = new ReadBuffer();
   private final WriteBuffer output = new WriteBuffer();
-  private final Room room = new Room();
+  private final BufferClaim claim = new BufferClaim();
 
   @Test
   void aPacketFollowsItsLength() throws Exception {
@@ -64,8 +64,8 @@ class BuffersTest {
   }
 
   private void append(byte[] packet) {
-    output.lend(room);
-    MemorySegment.copy(packet, 0, room.memory(), JAVA_BYTE, room.offset(), packet.length);
+    output.lend(claim);
+    MemorySegment.copy(packet, 0, claim.memory(), JAVA_BYTE, claim.offset(), packet.length);
     output.append(packet.length);
   }
 

@@ -7,11 +7,12 @@ import io.nm4j.Node;
 import io.nm4j.ThreadlessNodes;
 import io.nm4j.core.Engine;
 import io.nm4j.core.Platform;
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Descriptors;
 import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.LinkCapabilities;
 import io.nm4j.core.driver.LinkListener;
-import io.nm4j.core.driver.Room;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.Sharing;
 import io.nm4j.core.setting.Settings;
@@ -194,6 +195,8 @@ final class Wires implements Descriptors {
 
     private final Host host;
     private final MemorySegment loan;
+    private final LinkCapabilities capabilities =
+        new LinkCapabilities(Link.PACKET_BYTES, false, null, this);
     private LinkListener listener;
     private End peer;
     private boolean up;
@@ -216,9 +219,9 @@ final class Wires implements Descriptors {
     }
 
     @Override
-    public boolean claim(int minimum, Room room) {
+    public boolean claim(int minimum, BufferClaim claim) {
       assertThat(minimum <= Link.PACKET_BYTES).as("a claim fits every link").isTrue();
-      room.set(loan, 0, loan.byteSize() > minimum ? Link.PACKET_BYTES : minimum);
+      claim.set(loan, 0, loan.byteSize() > minimum ? Link.PACKET_BYTES : minimum);
       refused |= full;
       return !closed && !full;
     }
@@ -233,8 +236,8 @@ final class Wires implements Descriptors {
     }
 
     @Override
-    public Sharing sharing() {
-      return this;
+    public LinkCapabilities capabilities() {
+      return capabilities;
     }
 
     @Override

@@ -50,7 +50,7 @@ public interface Driver extends AutoCloseable {
    */
   default void preconnect(int peerRank, byte[] wideAddress) throws UnusableException {}
 
-  /** Whether its links may offer {@link Link#rdma} or {@link Link#sharing}. */
+  /** Whether its links may offer {@link Rdma} or {@link Sharing}. */
   default boolean movesMemoryDirectly() {
     return false;
   }

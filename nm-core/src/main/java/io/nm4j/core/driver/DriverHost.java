@@ -20,6 +20,9 @@ public interface DriverHost {
 
   Descriptors descriptors();
 
+  /** Whether the calling thread owns the engine now. Safe for any thread; meant for assertions. */
+  boolean isEngineThread();
+
   /**
    * Offers the engine a link that a peer dialled, and that can carry packets now. The engine may
    * send on it before this returns.

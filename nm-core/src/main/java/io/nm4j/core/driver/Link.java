@@ -1,7 +1,5 @@
 package io.nm4j.core.driver;
 
-import org.jspecify.annotations.Nullable;
-
 /**
  * A reliable, ordered, two-way carrier of packets, owned by the engine.
  *
@@ -22,7 +20,7 @@ public interface Link {
    * @return false if the link is busy; {@link LinkListener#writable} or {@link LinkListener#lost}
    *     follows
    */
-  boolean claim(int minimum, Room room);
+  boolean claim(int minimum, BufferClaim claim);
 
   /**
    * Ends the loan, and sends its first {@code length} bytes as one packet.
@@ -33,27 +31,14 @@ public interface Link {
    */
   void send(int length, boolean more);
 
-  /**
-   * Whether a loan holds nothing that another link could use, and a packet costs next to nothing.
-   * The engine then keeps a loan open ahead of need, and does not hold a reply back for company.
-   */
-  default boolean isCheap() {
-    return false;
+  /** What the link can do. Does not change once it is connected, and allocates nothing. */
+  default LinkCapabilities capabilities() {
+    return LinkCapabilities.PACKETS_ONLY;
   }
 
   /** The link that does the work once this one has connected. It may be used in place of this. */
   default Link established() {
     return this;
-  }
-
-  /** How a connected link reaches its peer's memory, if it can. */
-  default @Nullable Rdma rdma() {
-    return null;
-  }
-
-  /** How a connected link lets its peer map memory, if it can. */
-  default @Nullable Sharing sharing() {
-    return null;
   }
 
   /**

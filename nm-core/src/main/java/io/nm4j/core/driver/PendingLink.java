@@ -26,8 +26,8 @@ public abstract class PendingLink implements Link {
   }
 
   @Override
-  public final boolean claim(int minimum, Room room) {
-    return link != null && link.claim(minimum, room);
+  public final boolean claim(int minimum, BufferClaim claim) {
+    return link != null && link.claim(minimum, claim);
   }
 
   @Override
@@ -38,13 +38,8 @@ public abstract class PendingLink implements Link {
   }
 
   @Override
-  public final @Nullable Rdma rdma() {
-    return link == null ? null : link.rdma();
-  }
-
-  @Override
-  public final @Nullable Sharing sharing() {
-    return link == null ? null : link.sharing();
+  public final LinkCapabilities capabilities() {
+    return link == null ? LinkCapabilities.PACKETS_ONLY : link.capabilities();
   }
 
   @Override

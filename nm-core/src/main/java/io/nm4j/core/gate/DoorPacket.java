@@ -2,8 +2,8 @@ package io.nm4j.core.gate;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
-import io.nm4j.core.driver.Room;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
 import java.lang.foreign.MemorySegment;
@@ -81,11 +81,11 @@ final class DoorPacket {
   /** Each step answers the one before, so only a peer that does not read leaves no room. */
   void send(Link link) {
     byte[] bytes = encode();
-    Room room = new Room();
-    if (!link.claim(bytes.length, room)) {
+    BufferClaim claim = new BufferClaim();
+    if (!link.claim(bytes.length, claim)) {
       throw new MalformedException("a greeting without reading ours");
     }
-    MemorySegment.copy(bytes, 0, room.memory(), JAVA_BYTE, room.offset(), bytes.length);
+    MemorySegment.copy(bytes, 0, claim.memory(), JAVA_BYTE, claim.offset(), bytes.length);
     link.send(bytes.length, false);
   }
 }

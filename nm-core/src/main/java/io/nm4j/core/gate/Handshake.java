@@ -2,9 +2,9 @@ package io.nm4j.core.gate;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
-import io.nm4j.core.driver.Room;
 import io.nm4j.core.gate.DoorPacket.Step;
 import io.nm4j.core.gate.Greeting.Hello;
 import io.nm4j.core.gate.Greeting.Verdict;
@@ -40,7 +40,7 @@ final class Handshake implements LinkListener {
   private final @Nullable GateCore dialler;
   private final Outcome outcome;
   private final Hello mine;
-  private final Room room = new Room();
+  private final BufferClaim claim = new BufferClaim();
   private @Nullable Link link;
   private @Nullable Hello theirs;
   private @Nullable Predicate<Token> provenTokens;
@@ -219,7 +219,7 @@ final class Handshake implements LinkListener {
       }
       proofSent = say(proof(theirs));
     }
-    if (proofSent && provenTokens != null && decides() && link().claim(8, room)) {
+    if (proofSent && provenTokens != null && decides() && link().claim(8, claim)) {
       decide();
     }
   }
@@ -267,7 +267,7 @@ final class Handshake implements LinkListener {
   }
 
   private boolean say(byte[] packet) {
-    if (!link().claim(packet.length, room)) {
+    if (!link().claim(packet.length, claim)) {
       return false;
     }
     put(packet);
@@ -275,7 +275,7 @@ final class Handshake implements LinkListener {
   }
 
   private void put(byte[] packet) {
-    MemorySegment.copy(packet, 0, room.memory(), JAVA_BYTE, room.offset(), packet.length);
+    MemorySegment.copy(packet, 0, claim.memory(), JAVA_BYTE, claim.offset(), packet.length);
     link().send(packet.length, false);
   }
 

@@ -1,8 +1,8 @@
 package io.nm4j.core.gate;
 
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
-import io.nm4j.core.driver.Room;
 import io.nm4j.core.progress.Loop;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -32,12 +32,12 @@ final class SelfLink implements Link {
   }
 
   @Override
-  public boolean claim(int minimum, Room room) {
+  public boolean claim(int minimum, BufferClaim claim) {
     if (count == SLOTS) {
       refused = true;
       return false;
     }
-    room.set(memory, (long) ((first + count) % SLOTS) * SLOT_BYTES, SLOT_BYTES);
+    claim.set(memory, (long) ((first + count) % SLOTS) * SLOT_BYTES, SLOT_BYTES);
     return true;
   }
 

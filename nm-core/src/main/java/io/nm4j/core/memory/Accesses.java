@@ -4,9 +4,9 @@ import static io.nm4j.core.wire.Frame.WORD;
 
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Rdma;
 import io.nm4j.core.driver.Rdma.Operation;
-import io.nm4j.core.driver.Room;
 import io.nm4j.core.failure.Failure;
 import io.nm4j.core.progress.Loop;
 import io.nm4j.core.wire.Frame;
@@ -223,13 +223,13 @@ public final class Accesses {
   }
 
   private boolean post(PacketWriter writer, Rdma rdma, Access access, Import lease) {
-    Room room = writer.lend();
-    if (room == null) {
+    BufferClaim claim = writer.lend();
+    if (claim == null) {
       return false;
     }
     Access.Spec spec = access.spec;
-    MemorySegment loan = room.memory();
-    long at = room.offset();
+    MemorySegment loan = claim.memory();
+    long at = claim.offset();
     Rdma.Registration local = access.region == null ? null : access.region.local.in(rdma.domain());
     Piece piece = cut(access, local == null ? Frame.EAGER_LIMIT : Rdma.REQUEST_BYTES);
     if (local == null && !supply(piece, loan, at)) {

@@ -66,8 +66,8 @@ public final class GateMemory {
   }
 
   public void open(Link link) {
-    rdma = link.rdma();
-    sharing = link.sharing();
+    rdma = link.capabilities().rdma();
+    sharing = link.capabilities().sharing();
   }
 
   /** False if the link filled first. */

@@ -4,8 +4,8 @@ import static io.nm4j.core.wire.Frame.WORD;
 
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
-import io.nm4j.core.driver.Room;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +20,7 @@ public final class PacketWriter {
   private static final int SMALL_PACKET = 56;
   private static final int SMALLEST_CHUNK = 4096;
 
-  private final Room room = new Room();
+  private final BufferClaim claim = new BufferClaim();
   private final Stage stage;
   private final byte[] staging;
   private final Counter packets;
@@ -57,7 +57,7 @@ public final class PacketWriter {
 
   public void attach(Link link) {
     this.link = link;
-    cheap = link.isCheap();
+    cheap = link.capabilities().cheapPackets();
   }
 
   /** Forgets the link and any unsent frames. */
@@ -75,7 +75,7 @@ public final class PacketWriter {
   }
 
   public MemorySegment memory() {
-    return room.memory();
+    return claim.memory();
   }
 
   /** Writes a frame with no payload, leaving out the words that its type lacks. */
@@ -89,7 +89,7 @@ public final class PacketWriter {
       return false;
     }
     if (next - position > 24) {
-      room.memory().set(WORD, position + 24, fourth);
+      claim.memory().set(WORD, position + 24, fourth);
     }
     end(0);
     return true;
@@ -105,7 +105,7 @@ public final class PacketWriter {
     if (!ensure(head + Frame.padded(length))) {
       return -1;
     }
-    MemorySegment memory = room.memory();
+    MemorySegment memory = claim.memory();
     memory.set(WORD, position, Frame.header(type, space, number));
     if (head > 8) {
       memory.set(WORD, position + 8, second);
@@ -191,14 +191,14 @@ public final class PacketWriter {
   }
 
   /** Takes a whole loan from the link, for the caller to end. Null if the link is busy. */
-  public @Nullable Room lend() {
+  public @Nullable BufferClaim lend() {
     flush();
     leaveStage();
-    if (!nextPacket(Link.PACKET_BYTES)) {
+    if (link == null || !nextPacket(link.capabilities().packetBytes())) {
       return null;
     }
     position = limit = 0;
-    return room;
+    return claim;
   }
 
   /** Ends such a loan unused. */
@@ -256,7 +256,7 @@ public final class PacketWriter {
 
   private void leaveStage() {
     if (staged != 0) {
-      Stage.copy(staging, staged, room.memory(), position);
+      Stage.copy(staging, staged, claim.memory(), position);
       position += staged;
     }
     staged = stageLimit = 0;
@@ -275,18 +275,18 @@ public final class PacketWriter {
     if (limit != 0) {
       send(to, true);
     }
-    if (!to.claim(bytes, room)) {
+    if (!to.claim(bytes, claim)) {
       blocked = true;
       busy.increment();
       return false;
     }
-    position = room.offset();
-    limit = position + room.capacity();
+    position = claim.offset();
+    limit = position + claim.capacity();
     return true;
   }
 
   private void send(Link to, boolean more) {
-    int length = (int) (position - room.offset());
+    int length = (int) (position - claim.offset());
     to.send(length, more);
     if (length != 0) {
       packets.increment();

@@ -32,6 +32,7 @@ public final class LossyNetwork implements DriverHost {
   public Function<Sent, List<Integer>> fate = _ -> List.of(1);
 
   private final Map<Gid, Management> hosts = new HashMap<>();
+  private final Thread owner = Thread.currentThread();
   private final Counters counters = new Counters();
   private final RandomGenerator random;
   private long now;
@@ -77,6 +78,11 @@ public final class LossyNetwork implements DriverHost {
       timers.expire(now);
     }
     now = end;
+  }
+
+  @Override
+  public boolean isEngineThread() {
+    return Thread.currentThread().equals(owner);
   }
 
   @Override

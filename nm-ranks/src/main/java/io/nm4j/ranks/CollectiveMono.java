@@ -14,7 +14,8 @@ import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Operators;
 
 /**
- * A collective that has its place in the order, and its one subscription. Safe for any thread.
+ * A collective call that already has its sequence number, and allows one subscription. Safe for any
+ * thread.
  *
  * @param <R> the result of the schedule
  * @param <T> what the subscriber gets for it
@@ -35,40 +36,40 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
     }
   }
 
-  private final Group group;
-  private final long number;
-  private final long sendNumber;
+  private final Communicator comm;
+  private final long sequence;
+  private final long sendSequence;
   private final long signature;
   private final Schedule<R> schedule;
-  private final Function<R, @Nullable T> finisher;
+  private final Function<R, @Nullable T> resultMapper;
   private volatile int state;
 
-  /** The finisher runs in the engine, and must not throw. Its null makes an empty Mono. */
+  /** The mapper runs in the engine, and must not throw. If it returns null, the Mono is empty. */
   CollectiveMono(
-      Group group,
-      long number,
-      long sendNumber,
+      Communicator comm,
+      long sequence,
+      long sendSequence,
       long signature,
       Schedule<R> schedule,
-      Function<R, @Nullable T> finisher) {
-    super(group.job.progress);
-    this.group = group;
-    this.number = number;
-    this.sendNumber = sendNumber;
+      Function<R, @Nullable T> resultMapper) {
+    super(comm.job.progress);
+    this.comm = comm;
+    this.sequence = sequence;
+    this.sendSequence = sendSequence;
     this.signature = signature;
     this.schedule = schedule;
-    this.finisher = finisher;
+    this.resultMapper = resultMapper;
   }
 
   @Override
   public void subscribe(CoreSubscriber<? super T> subscriber) {
     if (STATE.compareAndSet(this, NEW, SUBSCRIBED)) {
-      subscriber.onSubscribe(new Run(subscriber));
+      subscriber.onSubscribe(new CallSubscription(subscriber));
     } else {
       Operators.error(
           subscriber,
           new IllegalStateException(
-              Signature.describe(signature)
+              CallSignature.describe(signature)
                   + " allows one subscription; to repeat it, call it again, as in"
                   + " Mono.defer(world::barrier).repeat(n)"));
     }
@@ -78,20 +79,20 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
     return STATE.compareAndSet(this, RUNNING, SETTLED);
   }
 
-  private final class Run implements Withdrawable, Exchange.Listener<R> {
+  private final class CallSubscription implements Withdrawable, ScheduleRunner.Listener<R> {
     private final CoreSubscriber<? super T> subscriber;
-    private final Exchange<R> exchange;
+    private final ScheduleRunner<R> runner;
 
-    Run(CoreSubscriber<? super T> subscriber) {
+    CallSubscription(CoreSubscriber<? super T> subscriber) {
       this.subscriber = subscriber;
-      this.exchange = new Exchange<>(group, number, sendNumber, signature, schedule, this);
+      this.runner = new ScheduleRunner<>(comm, sequence, sendSequence, signature, schedule, this);
     }
 
     @Override
     public void request(long count) {
       if (Operators.validate(count)
           && STATE.compareAndSet(CollectiveMono.this, SUBSCRIBED, RUNNING)) {
-        group.loop.execute(exchange);
+        comm.loop.execute(runner);
       }
     }
 
@@ -100,7 +101,7 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
       int before;
       while ((before = state) < SETTLED) {
         if (STATE.compareAndSet(CollectiveMono.this, before, CANCELLED)) {
-          exchange.cancel();
+          runner.cancel();
           return true;
         }
       }
@@ -110,7 +111,7 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
     @Override
     public void succeeded(@Nullable R result) {
       if (settle()) {
-        T value = result == null ? null : finisher.apply(result);
+        T value = result == null ? null : resultMapper.apply(result);
         if (value == null) {
           Signals.terminate(subscriber, null);
         } else {

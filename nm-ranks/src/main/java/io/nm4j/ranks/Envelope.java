@@ -7,52 +7,54 @@ import io.nm4j.core.wire.Stage;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A message of a collective. All of a world's envelopes travel on one tag, because a tag in steady
- * use costs the engine far less than a new one for each collective. A long payload follows as a
- * message of its own, straight from and into its array, with the collective's number as its tag.
+ * The header of a collective's message, with the payload inline if it is short. All of a world's
+ * envelopes use one tag, because a tag in steady use costs the engine far less than a new one for
+ * each collective. A long payload follows as a separate message, straight from and into its array,
+ * with the collective's sequence number as its tag.
  *
  * <pre>
- * +--------+-----------+---------------+
- * | number | signature | short payload |
- * +--------+-----------+---------------+      little-endian words
- * | number | ~signature| length        |
- * +--------+-----------+---------------+
+ * +----------+-----------+---------------+
+ * | sequence | signature | short payload |
+ * +----------+-----------+---------------+      little-endian words
+ * | sequence | ~signature| length        |
+ * +----------+-----------+---------------+
  * </pre>
  */
 final class Envelope {
   static final long TAG = Long.MIN_VALUE;
 
-  /** The number of a half that a sendReceive leaves out. */
-  static final long NO_NUMBER = Long.MIN_VALUE;
+  /** The sequence number of a send or receive that a sendReceive omits. */
+  static final long NO_SEQUENCE = Long.MIN_VALUE;
 
-  static final int HEAD = 16;
-  private static final int SHORT = 2048;
+  static final int HEADER_BYTES = 16;
+  private static final int MAX_INLINE_BYTES = 2048;
 
   private Envelope() {}
 
-  static boolean holds(MemorySegment payload) {
-    return payload.byteSize() <= SHORT;
+  static boolean fitsInline(MemorySegment payload) {
+    return payload.byteSize() <= MAX_INLINE_BYTES;
   }
 
-  static byte[] write(long number, long signature, MemorySegment payload) {
-    boolean inside = holds(payload);
-    byte[] bytes = new byte[HEAD + (inside ? (int) payload.byteSize() : Long.BYTES)];
-    Stage.putWord(bytes, 0, number);
-    Stage.putWord(bytes, 8, inside ? signature : ~signature);
-    if (inside) {
-      MemorySegment.copy(payload, JAVA_BYTE, 0, bytes, HEAD, bytes.length - HEAD);
+  static byte[] write(long sequence, long signature, MemorySegment payload) {
+    boolean inline = fitsInline(payload);
+    byte[] bytes = new byte[HEADER_BYTES + (inline ? (int) payload.byteSize() : Long.BYTES)];
+    Stage.putWord(bytes, 0, sequence);
+    Stage.putWord(bytes, 8, inline ? signature : ~signature);
+    if (inline) {
+      MemorySegment.copy(payload, JAVA_BYTE, 0, bytes, HEADER_BYTES, bytes.length - HEADER_BYTES);
     } else {
-      Stage.putWord(bytes, HEAD, payload.byteSize());
+      Stage.putWord(bytes, HEADER_BYTES, payload.byteSize());
     }
     return bytes;
   }
 
-  /** Whether a message is long enough for the words that the other methods read. */
-  static boolean isWhole(MemorySegment memory, long offset, long length) {
-    return length >= HEAD && (length >= HEAD + Long.BYTES || holdsPayload(memory, offset));
+  /** Whether a message is long enough for the header fields that the other methods read. */
+  static boolean hasFullHeader(MemorySegment memory, long offset, long length) {
+    return length >= HEADER_BYTES
+        && (length >= HEADER_BYTES + Long.BYTES || hasInlinePayload(memory, offset));
   }
 
-  static long number(MemorySegment memory, long offset) {
+  static long sequence(MemorySegment memory, long offset) {
     return memory.get(WORD, offset);
   }
 
@@ -61,12 +63,12 @@ final class Envelope {
     return word < 0 ? ~word : word;
   }
 
-  static boolean holdsPayload(MemorySegment memory, long offset) {
+  static boolean hasInlinePayload(MemorySegment memory, long offset) {
     return memory.get(WORD, offset + 8) >= 0;
   }
 
-  /** The length of a payload that the envelope does not hold. */
+  /** The length of a payload that follows as a separate message. */
   static long announcedLength(MemorySegment memory, long offset) {
-    return memory.get(WORD, offset + HEAD);
+    return memory.get(WORD, offset + HEADER_BYTES);
   }
 }

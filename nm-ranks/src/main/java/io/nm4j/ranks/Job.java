@@ -31,18 +31,18 @@ import reactor.core.scheduler.Schedulers;
  * What all the worlds of one rank share: the launcher, the node and the gates. Safe for any thread.
  */
 final class Job {
-  /** Jobs start halfway up the tag spaces: notices, the whole world, and then each split. */
-  private static final int NOTICE_SPACE = Frame.MAX_SPACE / 2 + 2;
+  /** Jobs use the upper half of the tag spaces: the watchdog's, the first world's, then splits'. */
+  private static final int WATCHDOG_SPACE = Frame.MAX_SPACE / 2 + 2;
 
-  private static final int FIRST_WORLD_SPACE = NOTICE_SPACE + 1;
+  private static final int FIRST_WORLD_SPACE = WATCHDOG_SPACE + 1;
   private static final Setting<String> TCP_ADDRESS = Setting.text("tcp.address", "", "");
-  private static final Duration LAST_NOTICES = Duration.ofSeconds(1);
+  private static final Duration CLOSE_FLUSH_TIMEOUT = Duration.ofSeconds(1);
 
   final int rank;
   final Node node;
   final Loop loop;
   final Progress progress;
-  final Referee referee;
+  final CollectiveWatchdog watchdog;
 
   /** Guarded by itself. */
   private final Launcher launcher;
@@ -58,61 +58,62 @@ final class Job {
     progress = NodeAccess.progress(node);
     loop = progress.loop();
     gates = new AtomicReferenceArray<>(launcher.size());
-    referee = new Referee(this, NodeAccess.engine(node).matcher(), NOTICE_SPACE);
+    watchdog = new CollectiveWatchdog(this, NodeAccess.engine(node).matcher(), WATCHDOG_SPACE);
   }
 
   /**
-   * Opens a node that suits where the ranks are, and exchanges URLs. Returns the group of all
-   * ranks. If it throws, the launcher is still the caller's to abandon.
+   * Opens a node that suits where the ranks are, and exchanges URLs. Returns the communicator of
+   * all ranks. If it throws, the caller must abandon the launcher.
    */
-  static Group join(Launcher launcher, NodeConfig config, Settings settings) throws IOException {
+  static Communicator join(Launcher launcher, NodeConfig config, Settings settings)
+      throws IOException {
     boolean small = launcher.size() <= settings.get(JobSettings.PRECONNECT);
-    Place here = Place.here();
+    Locality here = Locality.here();
     launcher.put("place", here.encode());
     launcher.fence();
-    List<Place> others = neighbours(launcher, small);
-    boolean spread =
+    List<Locality> others = neighbours(launcher, small);
+    boolean beyondLoopback =
         !others.stream().allMatch(here::sharesLoopbackWith)
             || (launcher.localSize() == 0 ? !small : launcher.localSize() < launcher.size());
-    boolean open = spread && !settings.has(TCP_ADDRESS);
-    Node node = Node.open(open ? config.with(TCP_ADDRESS.name(), "0.0.0.0") : config);
+    boolean listenOnAll = beyondLoopback && !settings.has(TCP_ADDRESS);
+    Node node = Node.open(listenOnAll ? config.with(TCP_ADDRESS.name(), "0.0.0.0") : config);
     try {
-      long rivals = others.stream().filter(here::sharesCoresWith).count();
-      if (rivals > Runtime.getRuntime().availableProcessors()) {
+      long ranksOnSameCores = others.stream().filter(here::sharesCoresWith).count();
+      if (ranksOnSameCores > Runtime.getRuntime().availableProcessors()) {
         NodeAccess.oversubscribed(node);
       }
       var job = new Job(launcher, node);
-      Group everyone = job.everyone();
+      Communicator world = job.createWorld();
       job.exchangeUrls(small && launcher.size() > 1);
-      return everyone;
+      return world;
     } catch (IOException | RuntimeException e) {
       node.close();
       throw e;
     }
   }
 
-  /** The places of all ranks; in a large job, of those that are likely to be on this host. */
-  private static List<Place> neighbours(Launcher launcher, boolean small) throws IOException {
-    int reach = small ? launcher.size() : Math.max(1, launcher.localSize());
-    int end = Math.min(launcher.size(), launcher.rank() + reach);
-    var places = new ArrayList<Place>();
-    for (int other = Math.max(0, launcher.rank() - reach + 1); other < end; other++) {
-      places.add(Place.parse(launcher.get(other, "place")));
+  /** The localities of all ranks; in a large job, of those that are likely to be on this host. */
+  private static List<Locality> neighbours(Launcher launcher, boolean small) throws IOException {
+    int radius = small ? launcher.size() : Math.max(1, launcher.localSize());
+    int end = Math.min(launcher.size(), launcher.rank() + radius);
+    var localities = new ArrayList<Locality>();
+    for (int other = Math.max(0, launcher.rank() - radius + 1); other < end; other++) {
+      localities.add(Locality.parse(launcher.get(other, "place")));
     }
-    return places;
+    return localities;
   }
 
-  private Group everyone() {
+  private Communicator createWorld() {
     int[] spaces = new int[gates.length()];
     Arrays.fill(spaces, FIRST_WORLD_SPACE);
-    Group group = group(rank, IntStream.range(0, gates.length()).toArray(), spaces);
-    referee.addDemand(Long.MAX_VALUE);
-    referee.start();
-    return group;
+    Communicator comm = newCommunicator(rank, IntStream.range(0, gates.length()).toArray(), spaces);
+    watchdog.addDemand(Long.MAX_VALUE);
+    watchdog.start();
+    return comm;
   }
 
   private void exchangeUrls(boolean preconnect) throws IOException {
-    // In a large job the URL is no wider, but the drivers still get connections ready.
+    // Also in a large job, where the URL is the plain one, this makes drivers prepare connections.
     NodeUrl mine = gates.length() > 1 ? NodeAccess.wideUrl(node, rank, gates.length()) : node.url();
     launcher.put("url", mine.encode());
     launcher.fence();
@@ -159,7 +160,9 @@ final class Job {
     }
   }
 
-  /** A tag space for a new world. None is used twice, so no late message can stray into one. */
+  /**
+   * A tag space for a new world. None is used twice, so no late message can match in a later world.
+   */
   int newSpace() {
     int space = lastSpace.updateAndGet(last -> Math.min(last + 1, Frame.FIRST_SERVICE_SPACE));
     if (space == Frame.FIRST_SERVICE_SPACE) {
@@ -170,34 +173,34 @@ final class Job {
     return space;
   }
 
-  Group group(int member, int[] jobRanks, int[] spaces) {
-    var group = new Group(this, member, jobRanks, spaces);
-    loop.execute(() -> referee.add(group));
-    return group;
+  Communicator newCommunicator(int member, int[] jobRanks, int[] spaces) {
+    var comm = new Communicator(this, member, jobRanks, spaces);
+    loop.execute(() -> watchdog.add(comm));
+    return comm;
   }
 
   void close() {
     if (!closed.getAndSet(true)) {
-      // First of all, so that the launcher can tell this rank from those that fail because it left.
+      // First, so that the launcher sees this exit before the failures that it causes elsewhere.
       synchronized (launcher) {
         launcher.close();
       }
       if (NodeAccess.settings(node).get(JobSettings.COUNTERS)) {
         printCounters();
       }
-      awaitNotices(CompletableFuture.runAsync(referee::closeAll, loop::submit));
+      flushWatchdogMessages(CompletableFuture.runAsync(watchdog::closeAll, loop::submit));
     }
     node.close();
   }
 
-  /** Closing the node fails pending sends, and the others should still hear why a call failed. */
-  private void awaitNotices(CompletableFuture<?> posted) {
+  /** Closing the node fails pending sends, and other ranks should still learn why a call failed. */
+  private void flushWatchdogMessages(CompletableFuture<?> posted) {
     if (loop.inLoop() || Schedulers.isInNonBlockingThread()) {
       return;
     }
     long start = System.nanoTime();
-    while (!(posted.isDone() && referee.isQuiet())
-        && System.nanoTime() - start < LAST_NOTICES.toNanos()) {
+    while (!(posted.isDone() && watchdog.allSent())
+        && System.nanoTime() - start < CLOSE_FLUSH_TIMEOUT.toNanos()) {
       LockSupport.parkNanos(100_000);
     }
   }

@@ -5,7 +5,7 @@ import io.nm4j.Node;
 import io.nm4j.NodeConfig;
 import io.nm4j.core.setting.JobSettings;
 import io.nm4j.core.setting.Settings;
-import io.nm4j.ranks.Signature.Call;
+import io.nm4j.ranks.CallSignature.Call;
 import io.nm4j.ranks.launcher.Launcher;
 import io.nm4j.ranks.launcher.Launchers;
 import io.nm4j.ranks.schedule.AllGather;
@@ -36,9 +36,9 @@ import reactor.core.publisher.Mono;
  * }
  * }
  *
- * <p><b>Order.</b> Every rank must call the same collectives in the same order. One takes its place
- * when it is called, starts when it is subscribed to, and allows one subscription. Any number may
- * be in flight, and they may end in any order.
+ * <p><b>Order.</b> Every rank must call the same collectives in the same order. A collective gets
+ * its position in that order when it is called, starts when it is subscribed to, and allows one
+ * subscription. Any number may be in flight, and they may end in any order.
  *
  * <p><b>Ownership.</b> An array that you pass is read until the collective ends or is cancelled,
  * and never written. A part that stays on its rank is returned as the very array that you passed;
@@ -50,20 +50,20 @@ import reactor.core.publisher.Mono;
  * already has all it needs may succeed meanwhile. Other collectives carry on if they can.
  */
 public final class World implements AutoCloseable {
-  /** For {@link #sendReceive}: leaves that half out, like {@code MPI_PROC_NULL}. */
+  /** For {@link #sendReceive}: omits the send or the receive, like {@code MPI_PROC_NULL}. */
   public static final int NO_RANK = -1;
 
-  private final Group group;
-  private final boolean whole;
-  private final AtomicLong calls = new AtomicLong();
+  private final Communicator comm;
+  private final boolean ownsJob;
+  private final AtomicLong nextSequence = new AtomicLong();
 
-  /** For sendReceive: how many have gone to each rank, and then how many have come from each. */
-  private final AtomicLongArray pairCalls;
+  /** The next sendReceive sequence numbers: first to each rank, then from each rank. */
+  private final AtomicLongArray pairSequences;
 
-  private World(Group group, boolean whole) {
-    this.group = group;
-    this.whole = whole;
-    this.pairCalls = new AtomicLongArray(2 * group.size);
+  private World(Communicator comm, boolean ownsJob) {
+    this.comm = comm;
+    this.ownsJob = ownsJob;
+    this.pairSequences = new AtomicLongArray(2 * comm.size);
   }
 
   /** Joins with the settings of the system properties and the environment. */
@@ -99,24 +99,24 @@ public final class World implements AutoCloseable {
 
   /** This rank, from 0 to {@code size() - 1}. */
   public int rank() {
-    return group.rank;
+    return comm.rank;
   }
 
   /** The number of ranks. */
   public int size() {
-    return group.size;
+    return comm.size;
   }
 
   /** This rank's node. All its worlds share it, and the one from {@link #join} closes it. */
   public Node node() {
-    return group.job.node;
+    return comm.job.node;
   }
 
   /**
    * The gate to a rank, this one included. It is the same object each time, even once it has ended.
    */
   public Gate gate(int rank) {
-    return group.job.gate(group.jobRankOf(checked("rank", rank)));
+    return comm.job.gate(comm.jobRankOf(checkRank("rank", rank)));
   }
 
   /** The rank at the far end of a gate, such as a message's source, or {@link #NO_RANK}. */
@@ -131,20 +131,22 @@ public final class World implements AutoCloseable {
 
   /** Completes once every rank has started it. */
   public Mono<Void> barrier() {
-    return collective(Signature.of(Call.BARRIER), new Barrier(rank(), size()));
+    return collective(CallSignature.of(Call.BARRIER), new Barrier(rank(), size()));
   }
 
   /** Emits the root's bytes on every rank. Elsewhere {@code bytes} is ignored, and may be null. */
   public Mono<byte[]> broadcast(byte @Nullable [] bytes, int root) {
     byte[] data =
-        checked("root", root) == rank() ? Objects.requireNonNull(bytes, "bytes") : Group.NO_BYTES;
+        checkRank("root", root) == rank()
+            ? Objects.requireNonNull(bytes, "bytes")
+            : Communicator.NO_BYTES;
     return collective(
-        Signature.of(Call.BROADCAST, root), new Broadcast(rank(), size(), root, data));
+        CallSignature.of(Call.BROADCAST, root), new Broadcast(rank(), size(), root, data));
   }
 
   /** Emits every rank's part, in rank order, on the root, and an empty list elsewhere. */
   public Mono<List<byte[]>> gather(byte[] part, int root) {
-    long signature = Signature.of(Call.GATHER, checked("root", root));
+    long signature = CallSignature.of(Call.GATHER, checkRank("root", root));
     return collective(signature, new Gather(rank(), size(), root, part));
   }
 
@@ -152,19 +154,19 @@ public final class World implements AutoCloseable {
    * Emits part i of the root's list on rank i. Elsewhere {@code parts} is ignored, and may be null.
    */
   public Mono<byte[]> scatter(@Nullable List<byte[]> parts, int root) {
-    List<byte[]> all = checked("root", root) == rank() ? onePerRank(parts) : List.of();
-    return collective(Signature.of(Call.SCATTER, root), new Scatter(rank(), size(), root, all));
+    List<byte[]> all = checkRank("root", root) == rank() ? onePerRank(parts) : List.of();
+    return collective(CallSignature.of(Call.SCATTER, root), new Scatter(rank(), size(), root, all));
   }
 
   /** Emits every rank's part, in rank order. */
   public Mono<List<byte[]>> allGather(byte[] part) {
-    return collective(Signature.of(Call.ALL_GATHER), new AllGather(rank(), size(), part));
+    return collective(CallSignature.of(Call.ALL_GATHER), new AllGather(rank(), size(), part));
   }
 
   /** Sends part i to rank i, and emits the part that each rank had for this one, in rank order. */
   public Mono<List<byte[]>> allToAll(List<byte[]> parts) {
     return collective(
-        Signature.of(Call.ALL_TO_ALL), new AllToAll(rank(), size(), onePerRank(parts)));
+        CallSignature.of(Call.ALL_TO_ALL), new AllToAll(rank(), size(), onePerRank(parts)));
   }
 
   /**
@@ -236,20 +238,20 @@ public final class World implements AutoCloseable {
 
   /**
    * Sends to one rank while receiving from another, so that a ring of ranks cannot deadlock. Only
-   * those ranks take part: the nth call that sends to a rank meets that rank's nth call that
-   * receives from this one. Emits what came, which is empty if the source is {@link #NO_RANK}. If
-   * it fails or is cancelled, so that a message is left undelivered, the call that it meets there
-   * fails too.
+   * those ranks take part: the nth call that sends to a rank matches that rank's nth call that
+   * receives from this one. Emits the received bytes, an array that is empty if the source is
+   * {@link #NO_RANK}. If it fails or is cancelled, so that a message is left undelivered, the
+   * matching call fails too.
    */
   public Mono<byte[]> sendReceive(byte[] bytes, int destination, int source) {
     Objects.requireNonNull(bytes, "bytes");
-    boolean sends = destination != NO_RANK && checked("destination", destination) >= 0;
-    boolean receives = source != NO_RANK && checked("source", source) >= 0;
+    boolean sends = destination != NO_RANK && checkRank("destination", destination) >= 0;
+    boolean receives = source != NO_RANK && checkRank("source", source) >= 0;
     return new CollectiveMono<>(
-        group,
-        receives ? ~pairCalls.getAndIncrement(size() + source) : Envelope.NO_NUMBER,
-        sends ? ~pairCalls.getAndIncrement(destination) : Envelope.NO_NUMBER,
-        Signature.of(Call.SEND_RECEIVE),
+        comm,
+        receives ? ~pairSequences.getAndIncrement(size() + source) : Envelope.NO_SEQUENCE,
+        sends ? ~pairSequences.getAndIncrement(destination) : Envelope.NO_SEQUENCE,
+        CallSignature.of(Call.SEND_RECEIVE),
         new SendReceive(rank(), size(), bytes, destination, source),
         received -> received);
   }
@@ -260,15 +262,15 @@ public final class World implements AutoCloseable {
    * result is empty.
    */
   public Mono<World> split(int color, int key) {
-    var split = new Split(group, color, key);
-    long number = calls.getAndIncrement();
+    var split = new CommunicatorSplit(comm, color, key);
+    long sequence = nextSequence.getAndIncrement();
     return new CollectiveMono<List<byte[]>, World>(
-        group,
-        number,
-        number,
-        Signature.of(Call.SPLIT),
-        new AllGather(rank(), size(), split.offer()),
-        offers -> color < 0 ? null : new World(split.form(offers), false));
+        comm,
+        sequence,
+        sequence,
+        CallSignature.of(Call.SPLIT),
+        new AllGather(rank(), size(), split.encodeEntry()),
+        entries -> color < 0 ? null : new World(split.createCommunicator(entries), false));
   }
 
   /**
@@ -278,15 +280,15 @@ public final class World implements AutoCloseable {
    */
   @Override
   public void close() {
-    if (whole) {
-      group.job.close();
+    if (ownsJob) {
+      comm.job.close();
     } else {
-      group.loop.execute(() -> group.job.referee.close(group));
+      comm.loop.execute(() -> comm.job.watchdog.close(comm));
     }
   }
 
   Job job() {
-    return group.job;
+    return comm.job;
   }
 
   @Override
@@ -295,25 +297,26 @@ public final class World implements AutoCloseable {
   }
 
   private <A> Mono<A> reduce(Reduction<A> values, Op op, int root) {
-    long signature = Signature.of(Call.REDUCE, checked("root", root), values, op);
+    long signature = CallSignature.of(Call.REDUCE, checkRank("root", root), values, op);
     return collective(signature, values.reduce(rank(), size(), root));
   }
 
   private <A> Mono<A> allReduce(Reduction<A> values, Op op) {
-    long signature = Signature.of(Call.ALL_REDUCE, 0, values, op);
+    long signature = CallSignature.of(Call.ALL_REDUCE, 0, values, op);
     return collective(signature, values.reduce(rank(), size(), Reduction.EVERY_RANK));
   }
 
   private <A> Mono<A> scan(Reduction<A> values, Op op) {
-    return collective(Signature.of(Call.SCAN, 0, values, op), values.scan(rank(), size()));
+    return collective(CallSignature.of(Call.SCAN, 0, values, op), values.scan(rank(), size()));
   }
 
   private <T> Mono<T> collective(long signature, Schedule<T> schedule) {
-    long number = calls.getAndIncrement();
-    return new CollectiveMono<T, T>(group, number, number, signature, schedule, result -> result);
+    long sequence = nextSequence.getAndIncrement();
+    return new CollectiveMono<T, T>(
+        comm, sequence, sequence, signature, schedule, result -> result);
   }
 
-  private int checked(String role, int rank) {
+  private int checkRank(String role, int rank) {
     if (rank < 0 || rank >= size()) {
       throw new IllegalArgumentException(
           "the %s is %d, but this world has ranks 0 to %d".formatted(role, rank, size() - 1));

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Mono;
 
-/** A call that is given up leaves no partner waiting, and no message behind. */
+/** A cancelled call leaves no partner waiting, and no message behind. */
 class AbandonedCallsTest {
   private static final byte[] SHORT = {7};
   private static final byte[] EAGER = new byte[10_000];
@@ -32,32 +32,32 @@ class AbandonedCallsTest {
   void aCancelledSendReceiveFailsPartnersThatWait() {
     var sending = zero.sendReceive(LONG, 1, NO_RANK).toFuture();
     var receiving = zero.sendReceive(SHORT, NO_RANK, 1).toFuture();
-    meet();
+    barrier();
     cancel(one.sendReceive(SHORT, 0, 0));
 
     assertCancelledByOne(sending);
     assertCancelledByOne(receiving);
-    assertNextPairMeets();
+    assertNextPairMatches();
   }
 
   @Test
   void aCancelledSendReceiveFailsPartnersThatCallLater() {
     var offered = one.sendReceive(LONG, 0, 0).toFuture();
-    meet();
+    barrier();
     offered.cancel(true);
-    meet();
+    barrier();
 
     assertCancelledByOne(zero.sendReceive(LONG, 1, NO_RANK).toFuture());
     assertCancelledByOne(zero.sendReceive(SHORT, NO_RANK, 1).toFuture());
-    assertNextPairMeets();
+    assertNextPairMatches();
   }
 
   @Test
-  void aPartnerHearsOfACancelThatBothRanksHaveForgotten() {
+  void aPartnerFailsOnACancelThatIsNoLongerInEitherHistory() {
     for (int i = 0; i < 1100; i++) {
       cancel(one.sendReceive(SHORT, 0, NO_RANK));
     }
-    meet();
+    barrier();
 
     assertCancelledByOne(zero.sendReceive(SHORT, NO_RANK, 1).toFuture());
   }
@@ -65,10 +65,10 @@ class AbandonedCallsTest {
   @Test
   void aHalfThatWasDoneBeforeTheCancelStillCounts() {
     var halfDone = one.sendReceive(SHORT, 0, 0).toFuture();
-    meet();
-    meet();
+    barrier();
+    barrier();
     halfDone.cancel(true);
-    meet();
+    barrier();
 
     assertThat(zero.sendReceive(SHORT, NO_RANK, 1).block(PATIENCE)).isEqualTo(SHORT);
     assertThatThrownBy(() -> zero.sendReceive(LONG, 1, NO_RANK).block(PATIENCE))
@@ -82,7 +82,7 @@ class AbandonedCallsTest {
       zero.sendReceive(EAGER, 1, NO_RANK).block(PATIENCE);
       cancel(one.broadcast(null, 0));
       cancel(one.sendReceive(SHORT, NO_RANK, 0));
-      meet();
+      barrier();
     }
     assertNothingWaitsOnOne();
   }
@@ -91,19 +91,19 @@ class AbandonedCallsTest {
   void whatComesForAClosedWorldIsDropped() {
     List<World> split = job.run(world -> world.split(0, 0).block());
     split.get(0).broadcast(EAGER, 0).block(PATIENCE);
-    meet();
+    barrier();
     split.get(1).close();
-    meet();
+    barrier();
     split.get(0).broadcast(EAGER, 0).block(PATIENCE);
-    meet();
+    barrier();
     assertNothingWaitsOnOne();
   }
 
-  private void meet() {
+  private void barrier() {
     Mono.when(zero.barrier(), one.barrier()).block(PATIENCE);
   }
 
-  private void assertNextPairMeets() {
+  private void assertNextPairMatches() {
     var answer = one.sendReceive(EAGER, 0, 0).toFuture();
     assertThat(zero.sendReceive(SHORT, 1, 1).block(PATIENCE)).isEqualTo(EAGER);
     assertThat(answer).succeedsWithin(PATIENCE).isEqualTo(SHORT);
@@ -124,7 +124,7 @@ class AbandonedCallsTest {
         .withMessageContaining("rank 1 cancelled sendReceive()");
   }
 
-  /** Before it has sent or taken anything. */
+  /** Cancels the call before it has sent or received anything. */
   private static void cancel(Mono<byte[]> call) {
     var subscriber = new BaseSubscriber<byte[]>() {};
     subscriber.cancel();

@@ -2,7 +2,7 @@ package io.nm4j.ranks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nm4j.ranks.Signature.Call;
+import io.nm4j.ranks.CallSignature.Call;
 import java.lang.foreign.MemorySegment;
 import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
@@ -12,9 +12,9 @@ class CodecsTest {
 
   @Test
   void aSignatureHoldsAllThatRanksMustAgreeOn() {
-    long signature = Signature.of(Call.REDUCE, 5, Op.MAX.on(new double[9]), Op.MAX);
+    long signature = CallSignature.of(Call.REDUCE, 5, Op.MAX.on(new double[9]), Op.MAX);
     assertThat(signature).isEqualTo(0x9_0000_15b6L);
-    assertThat(Signature.describe(signature)).isEqualTo("reduce(double[9], MAX, root 5)");
+    assertThat(CallSignature.describe(signature)).isEqualTo("reduce(double[9], MAX, root 5)");
   }
 
   @Test
@@ -26,11 +26,11 @@ class CodecsTest {
   }
 
   @Test
-  void aNoticeIsItsFieldsInOrder() {
-    var notice = new Notice(Notice.Kind.FAILED, 1, 2, 3, 4, 5, 6, "no");
+  void aWatchdogMessageIsItsFieldsInOrder() {
+    var message = new WatchdogMessage(WatchdogMessage.Kind.FAILED, 1, 2, 3, 4, 5, 6, "no");
     String bytes =
         "04" + "01000000020000000300000004000000" + "05000000000000000600000000000000" + "6e6f";
-    assertThat(HEX.formatHex(notice.encode())).isEqualTo(bytes);
-    assertThat(Notice.decode(HEX.parseHex(bytes))).isEqualTo(notice);
+    assertThat(HEX.formatHex(message.encode())).isEqualTo(bytes);
+    assertThat(WatchdogMessage.decode(HEX.parseHex(bytes))).isEqualTo(message);
   }
 }

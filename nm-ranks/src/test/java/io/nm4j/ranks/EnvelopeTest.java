@@ -9,13 +9,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 class EnvelopeTest {
   @ParameterizedTest
   @CsvSource({"0, 16", "100000, 24"})
-  void oneThatIsCutShortOfItsWordsIsNotWhole(int payload, int words) {
+  void aTruncatedHeaderIsDetected(int payload, int headerBytes) {
     byte[] bytes = Envelope.write(1, 2, MemorySegment.ofArray(new byte[payload]));
-    assertThat(bytes).hasSize(words);
+    assertThat(bytes).hasSize(headerBytes);
 
-    for (int length = 0; length <= words; length++) {
-      MemorySegment cut = MemorySegment.ofArray(bytes).asSlice(0, length);
-      assertThat(Envelope.isWhole(cut, 0, length)).isEqualTo(length == words);
+    for (int length = 0; length <= headerBytes; length++) {
+      MemorySegment truncated = MemorySegment.ofArray(bytes).asSlice(0, length);
+      assertThat(Envelope.hasFullHeader(truncated, 0, length)).isEqualTo(length == headerBytes);
     }
   }
 }

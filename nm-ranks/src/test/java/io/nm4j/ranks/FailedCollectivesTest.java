@@ -167,7 +167,7 @@ class FailedCollectivesTest {
           .failsWithin(PATIENCE)
           .withThrowableThat()
           .withCauseInstanceOf(LimitExceededException.class)
-          .withMessageContaining("more than " + Units.formatSize(Peer.EARLY_LIMIT));
+          .withMessageContaining("more than " + Units.formatSize(PeerEndpoint.UNEXPECTED_LIMIT));
       flood.dispose();
     }
   }

@@ -12,8 +12,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * A rank that has done its part may leave at once. Rank 0's engine is held meanwhile, so that it
- * finds rank 1's last frames and the news of its leaving in one poll.
+ * A rank that has done its part may leave at once. Rank 0's engine is paused meanwhile, so that it
+ * finds rank 1's last frames and the close of its world in one poll.
  */
 class LeavingTest {
   /** One poll of this driver reads all that has come. */
@@ -29,7 +29,7 @@ class LeavingTest {
       var first = split.get(0).broadcast(null, 1);
       var later = List.of(split.get(0).broadcast(null, 1), split.get(0).broadcast(null, 1));
       var receiving = later.stream().map(call -> call.toFuture()).toList();
-      hold(job, closed, () -> askUntilAnswered(job));
+      pauseEngine(job, closed, () -> queryUntilAnswered(job));
       for (int i = 0; i < 3; i++) {
         split.get(1).broadcast(new byte[length], 1).block(PATIENCE);
       }
@@ -51,7 +51,7 @@ class LeavingTest {
       split
           .get(1)
           .broadcast(null, 0)
-          .doOnNext(_ -> hold(job, closed, () -> askUntilAnswered(job)))
+          .doOnNext(_ -> pauseEngine(job, closed, () -> queryUntilAnswered(job)))
           .block(PATIENCE);
       split.get(1).close();
       job.world(1).job().loop.execute(() -> closed.complete(true));
@@ -67,7 +67,7 @@ class LeavingTest {
       var closed = new CompletableFuture<Boolean>();
       var receiving = job.world(0).broadcast(null, 1).toFuture();
       var afterwards = job.world(0).broadcast(null, 1);
-      hold(job, closed, () -> {});
+      pauseEngine(job, closed, () -> {});
       job.world(1).broadcast(new byte[10_000], 1).block(PATIENCE);
       job.world(1).broadcast(new byte[10_000], 1).block(PATIENCE);
       var _ = job.world(1).job().core(0).ended().thenRun(() -> closed.complete(true));
@@ -79,39 +79,39 @@ class LeavingTest {
   }
 
   /** Returns once rank 0's engine has stopped polling. It runs the task before it polls again. */
-  private static void hold(LocalJob job, CompletableFuture<?> until, Runnable task) {
-    var held = new CompletableFuture<Boolean>();
+  private static void pauseEngine(LocalJob job, CompletableFuture<?> until, Runnable task) {
+    var paused = new CompletableFuture<Boolean>();
     job.world(0)
         .job()
         .loop
         .submit(
             () -> {
-              held.complete(true);
+              paused.complete(true);
               await(until);
               task.run();
             });
-    await(held);
+    await(paused);
   }
 
   /** In rank 0's engine. */
-  private static void askUntilAnswered(LocalJob job) {
-    Job asker = job.world(0).job();
-    Job leaver = job.world(1).job();
-    long before = asker.core(1).outbox().smallSent();
-    long answers = smallSent(leaver);
-    for (int i = 0; i < 1024 && asker.core(1).outbox().smallSent() == before; i++) {
-      asker.referee.round();
+  private static void queryUntilAnswered(LocalJob job) {
+    Job waiting = job.world(0).job();
+    Job leaving = job.world(1).job();
+    long before = waiting.core(1).outbox().smallSent();
+    long answers = smallSent(leaving);
+    for (int i = 0; i < 1024 && waiting.core(1).outbox().smallSent() == before; i++) {
+      waiting.watchdog.checkPending();
     }
-    long due = answers + asker.core(1).outbox().smallSent() - before;
+    long due = answers + waiting.core(1).outbox().smallSent() - before;
     long start = System.nanoTime();
-    while (smallSent(leaver) < due && System.nanoTime() - start < PATIENCE.toNanos()) {
+    while (smallSent(leaving) < due && System.nanoTime() - start < PATIENCE.toNanos()) {
       Thread.onSpinWait();
     }
   }
 
-  private static long smallSent(Job leaver) {
+  private static long smallSent(Job leaving) {
     return await(
-        CompletableFuture.supplyAsync(leaver.core(0).outbox()::smallSent, leaver.loop::submit));
+        CompletableFuture.supplyAsync(leaving.core(0).outbox()::smallSent, leaving.loop::submit));
   }
 
   private static <T> T await(CompletableFuture<T> future) {

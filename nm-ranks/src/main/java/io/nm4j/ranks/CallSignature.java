@@ -16,7 +16,7 @@ import java.util.List;
  * +---+----------------+----------------+-----+------+------+
  * </pre>
  */
-final class Signature {
+final class CallSignature {
   enum Call {
     BARRIER("barrier()"),
     BROADCAST("broadcast(root %4$d)"),
@@ -44,7 +44,7 @@ final class Signature {
   private static final List<String> TYPE_NAMES = List.of("int", "long", "float", "double");
   private static final int ROOT_MASK = (1 << 22) - 1;
 
-  private Signature() {}
+  private CallSignature() {}
 
   static long of(Call call) {
     return of(call, 0);

@@ -7,20 +7,20 @@ import java.nio.ByteOrder;
 import java.util.List;
 
 /**
- * What referees tell each other, outside the order of collectives.
+ * A control message between the watchdogs of two ranks. It is not ordered with collectives.
  *
  * <pre>
  * kind: 1   rank: 4   toSpace: 4   fromSpace: 4   fromJobRank: 4   key: 8   signature: 8   text
  * </pre>
  *
- * @param rank in the world, of the one that is waited for
- * @param toSpace names the world, as the receiver knows it
- * @param fromSpace names the world as the sender knows it, for the answer
- * @param key names the call. For a failed sendReceive, it is the receiver's {@linkplain Halves
- *     half}
- * @param signature in a question about a sendReceive, the receiver's half instead
+ * @param rank the awaited rank, in the world
+ * @param toSpace the receiver's tag space for the world
+ * @param fromSpace the sender's tag space for the world, to which a reply goes
+ * @param key identifies the call. For a failed sendReceive, it is the receiver's {@linkplain
+ *     SendReceiveTracker half}
+ * @param signature the sender's call; in a query about a sendReceive, the receiver's half instead
  */
-record Notice(
+record WatchdogMessage(
     Kind kind,
     int rank,
     int toSpace,
@@ -30,9 +30,9 @@ record Notice(
     long signature,
     String text) {
   enum Kind {
-    /** "I have long been waiting for you in this call." */
+    /** A query: the sender has waited a long time for the receiver in this call. */
     WAITING,
-    /** The answer from a rank that has closed that world. */
+    /** The reply from a rank that has closed that world. */
     LEFT,
     /** The collective has failed: a rank was lost, a rank left, or something else. */
     FAILED_LOST,
@@ -41,12 +41,12 @@ record Notice(
   }
 
   private static final List<Kind> KINDS = List.of(Kind.values());
-  private static final int HEAD = 33;
+  private static final int HEADER_BYTES = 33;
   private static final int MAX_TEXT = 2000;
 
   byte[] encode() {
-    byte[] words = text.substring(0, Math.min(text.length(), MAX_TEXT)).getBytes(UTF_8);
-    return ByteBuffer.allocate(HEAD + words.length)
+    byte[] textBytes = text.substring(0, Math.min(text.length(), MAX_TEXT)).getBytes(UTF_8);
+    return ByteBuffer.allocate(HEADER_BYTES + textBytes.length)
         .order(ByteOrder.LITTLE_ENDIAN)
         .put((byte) KINDS.indexOf(kind))
         .putInt(rank)
@@ -55,14 +55,14 @@ record Notice(
         .putInt(fromJobRank)
         .putLong(key)
         .putLong(signature)
-        .put(words)
+        .put(textBytes)
         .array();
   }
 
-  /** Throws if the bytes are not a notice. */
-  static Notice decode(byte[] bytes) {
+  /** Throws if the bytes are malformed. */
+  static WatchdogMessage decode(byte[] bytes) {
     ByteBuffer in = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
-    return new Notice(
+    return new WatchdogMessage(
         KINDS.get(in.get()),
         in.getInt(),
         in.getInt(),
@@ -70,6 +70,6 @@ record Notice(
         in.getInt(),
         in.getLong(),
         in.getLong(),
-        new String(bytes, HEAD, bytes.length - HEAD, UTF_8));
+        new String(bytes, HEADER_BYTES, bytes.length - HEADER_BYTES, UTF_8));
   }
 }

@@ -37,7 +37,6 @@
     <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
-      <version>2.13.2</version>
     </dependency>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>

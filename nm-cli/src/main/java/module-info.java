@@ -2,6 +2,7 @@
 module io.nm4j.cli {
   requires static transitive org.jspecify;
   requires HdrHistogram;
+  requires com.google.gson;
   requires info.picocli;
   requires io.nm4j.core;
   requires io.nm4j.ffi;

@@ -5,7 +5,6 @@ import io.nm4j.cli.bench.Bench;
 import io.nm4j.cli.bench.BenchClient;
 import io.nm4j.cli.bench.BenchPlan;
 import io.nm4j.cli.bench.BenchServer;
-import io.nm4j.cli.launch.ClassPath;
 import io.nm4j.cli.launch.Job;
 import io.nm4j.cli.launch.Program;
 import io.nm4j.core.setting.Units;
@@ -13,22 +12,15 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "bench",
     description = "Measures the path between two processes or two hosts, through the public API.",
-    sortOptions = false,
-    abbreviateSynopsis = true,
     footer = {
       "%nExample:",
       "  nm4j bench latency --driver shm --size 8",
@@ -37,13 +29,9 @@ import picocli.CommandLine.Spec;
       "  b$ nm4j bench latency --sweep --peer URL",
       "  b$ nm4j bench bandwidth --sweep --api buffer --peer URL"
     })
-final class BenchCommand implements Callable<Integer> {
+final class BenchCommand extends Subcommand {
   private static final List<String> LEADER_OPTIONS =
       List.of("--size", "--sweep", "--api", "--time", "--peer", "--json");
-
-  @SuppressWarnings("NullAway.Init") // picocli sets it.
-  @Spec
-  CommandSpec spec;
 
   @Parameters(paramLabel = "MEASURE", arity = "0..1", description = "latency, rate or bandwidth.")
   BenchPlan.@Nullable Measure measure;
@@ -95,62 +83,44 @@ final class BenchCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     if (serve) {
-      if (measure != null
-          || LEADER_OPTIONS.stream()
-              .anyMatch(spec.commandLine().getParseResult()::hasMatchedOption)) {
-        throw misuse("--serve follows its caller: give MEASURE and its options to the other side");
-      }
+      require(
+          measure == null && LEADER_OPTIONS.stream().noneMatch(this::wasGiven),
+          "--serve follows its caller: give MEASURE and its options to the other side");
       return run(BenchServer.class, 1, List.of());
     }
     var arguments = new ArrayList<>(plan().toArguments());
     if (peer == null) {
       return run(Bench.class, 2, arguments);
     }
-    if (api == BenchPlan.Api.ALLREDUCE) {
-      throw misuse("--api allreduce needs the ranks of one job, so it cannot have a --peer");
-    }
+    require(
+        api != BenchPlan.Api.ALLREDUCE,
+        "--api allreduce needs the ranks of one job, so it cannot have a --peer");
     try {
       arguments.add(NodeUrl.parse(peer).encode());
     } catch (IllegalArgumentException e) {
-      throw misuse("bad URL for --peer: " + e.getMessage());
+      throw usageError("bad URL for --peer: " + e.getMessage());
     }
     return run(BenchClient.class, 1, arguments);
   }
 
   private BenchPlan plan() {
     if (measure == null) {
-      throw misuse("Missing required parameter: 'MEASURE'");
+      throw usageError("Missing required parameter: 'MEASURE'");
     }
     long defaultSize = sweep ? BenchPlan.DEFAULT_SWEEP_END : measure.defaultSize();
-    long bytes = size == null ? defaultSize : read("--size", size, Units::size);
+    long bytes = size == null ? defaultSize : parse("--size", size, Units::size);
     Duration defaultTime = Duration.ofSeconds(sweep ? 1 : 2);
-    Duration length = time == null ? defaultTime : read("--time", time, Units::duration);
+    Duration length = time == null ? defaultTime : parse("--time", time, Units::duration);
     try {
       return new BenchPlan(measure, api, bytes, length, json, sweep);
     } catch (IllegalArgumentException e) {
-      throw new ParameterException(spec.commandLine(), e.getMessage(), e);
+      throw usageError(e.getMessage());
     }
   }
 
   /** The tool's own JVM is set up to start fast, so even a lone side gets one of its own. */
   private int run(Class<?> main, int processes, List<String> arguments)
       throws IOException, InterruptedException {
-    var program = new Program(main.getName(), ClassPath.tool(), jvm.toList(), arguments);
-    return Job.run(program, processes, false, Duration.ZERO);
-  }
-
-  private ParameterException misuse(String message) {
-    return new ParameterException(spec.commandLine(), message);
-  }
-
-  private <T> T read(String option, String text, Function<String, T> parser) {
-    try {
-      return parser.apply(text);
-    } catch (IllegalArgumentException e) {
-      throw new ParameterException(
-          spec.commandLine(),
-          "bad value \"%s\" for %s: %s".formatted(text, option, e.getMessage()),
-          e);
-    }
+    return Job.run(Program.of(main, jvm.toList(), arguments), processes, false, Duration.ZERO);
   }
 }

@@ -1,11 +1,9 @@
 package io.nm4j.cli;
 
 import io.nm4j.cli.doctor.Doctor;
-import io.nm4j.cli.launch.ClassPath;
 import io.nm4j.cli.launch.Program;
 import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -17,10 +15,8 @@ import picocli.CommandLine.Option;
       "The status is 1 if it finds a problem, and 0 if there are at most warnings. A machine"
           + " without RDMA has no problem, unless --driver or --device asks for RDMA."
     },
-    sortOptions = false,
-    abbreviateSynopsis = true,
     footer = "%nExamples:%n  nm4j doctor%n  nm4j doctor --driver ibverbs --device mlx5_0 --json")
-final class DoctorCommand implements Callable<Integer> {
+final class DoctorCommand extends Subcommand {
   @Option(names = "--json", description = "Print one JSON object in place of the text.")
   boolean json;
 
@@ -30,7 +26,7 @@ final class DoctorCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     List<String> arguments = json ? List.of(Doctor.JSON) : List.of();
-    Program doctor = new Program(Doctor.class.getName(), ClassPath.tool(), jvm.toList(), arguments);
+    Program doctor = Program.of(Doctor.class, jvm.toList(), arguments);
     Process process = new ProcessBuilder(doctor.command()).inheritIO().start();
     Runtime.getRuntime().addShutdownHook(new Thread(process::destroy));
     int status = process.waitFor();

@@ -3,17 +3,14 @@ package io.nm4j.cli;
 import io.nm4j.ffi.Exec;
 import io.nm4j.ffi.NativeException;
 import java.io.IOException;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 @Command(
     name = "exec",
     description = "Becomes one rank of a job, for srun, mpiexec and mpirun to start.",
-    sortOptions = false,
-    abbreviateSynopsis = true,
     footer = "%nExample:%n  srun --mpi=pmix -K1 -n 64 nm4j exec examples/Jacobi.java")
-final class ExecCommand implements Callable<Integer> {
+final class ExecCommand extends Subcommand {
   @Mixin ProgramOptions program = new ProgramOptions();
 
   /**

@@ -4,8 +4,8 @@ import io.nm4j.core.setting.Units;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Stack;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.IParameterConsumer;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -13,17 +13,7 @@ import picocli.CommandLine.ParameterException;
 
 /** The options that shape the JVM and the node of each rank. */
 final class JvmOptions {
-  @Option(
-      names = "--driver",
-      paramLabel = "D",
-      description = "shm, ibverbs, tcp, a list of them, or auto (the default).")
-  @Nullable String driver;
-
-  @Option(
-      names = "--device",
-      paramLabel = "NAME",
-      description = "The RDMA device, such as mlx5_0 or mlx5_0:1.")
-  @Nullable String device;
+  @Mixin DriverOptions node = new DriverOptions();
 
   @Option(names = "-D", paramLabel = "NAME=VALUE", description = "A system property.")
   List<String> properties = new ArrayList<>();
@@ -44,11 +34,11 @@ final class JvmOptions {
     properties.forEach(property -> options.add("-D" + property));
     extended.forEach(option -> options.add("-X" + option));
     options.addAll(others);
-    if (driver != null) {
-      options.add("-Dnm4j.drivers=" + String.join(",", Units.words(driver)));
+    if (node.driver != null) {
+      options.add("-Dnm4j.drivers=" + String.join(",", Units.words(node.driver)));
     }
-    if (device != null) {
-      options.add("-Dnm4j.ib.device=" + device);
+    if (node.device != null) {
+      options.add("-Dnm4j.ib.device=" + node.device);
     }
     return options;
   }

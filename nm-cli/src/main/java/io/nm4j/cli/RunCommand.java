@@ -3,13 +3,9 @@ package io.nm4j.cli;
 import io.nm4j.cli.launch.Job;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "run",
@@ -17,15 +13,9 @@ import picocli.CommandLine.Spec;
       "Starts the ranks of a job on this host.",
       "The first rank to fail ends the job and gives its exit status."
     },
-    sortOptions = false,
-    abbreviateSynopsis = true,
     footer = "%nExample:%n  nm4j run -n 4 -Xmx256m examples/WordCount.java README.md")
-final class RunCommand implements Callable<Integer> {
+final class RunCommand extends Subcommand {
   private static final int MAX_RANKS = 4096;
-
-  @SuppressWarnings("NullAway.Init") // picocli sets it.
-  @Spec
-  CommandSpec spec;
 
   @Option(
       names = {"-n", "-np"},
@@ -46,11 +36,10 @@ final class RunCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    if (size < 1 || size > MAX_RANKS) {
-      throw new ParameterException(
-          spec.commandLine(), "-n is %d; it must be from 1 to %d".formatted(size, MAX_RANKS));
-    }
-    Duration limit = TimeOption.parse(spec, "--timeout", timeout);
+    require(
+        size >= 1 && size <= MAX_RANKS,
+        "-n is %d; it must be from 1 to %d".formatted(size, MAX_RANKS));
+    Duration limit = parseTime("--timeout", timeout);
     return Job.run(program.program(), size, tagged, limit);
   }
 }

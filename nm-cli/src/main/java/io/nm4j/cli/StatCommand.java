@@ -2,7 +2,7 @@ package io.nm4j.cli;
 
 import io.nm4j.cli.query.StatusJson;
 import io.nm4j.cli.query.StatusText;
-import io.nm4j.cli.report.Json;
+import io.nm4j.cli.report.OutputFields;
 import io.nm4j.probe.Status;
 import io.nm4j.probe.Survey;
 import io.nm4j.sibling.Probe;
@@ -10,13 +10,9 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "stat",
@@ -24,14 +20,9 @@ import picocli.CommandLine.Spec;
       "Shows a running node's counters, and which tag is stalled on whom.",
       "The status is 0 if the node answered, stalls or not, and otherwise 1."
     },
-    sortOptions = false,
-    abbreviateSynopsis = true,
     footer =
         "%nExamples:%n  nm4j stat - < node.url%n  NM4J_SECRET=$secret nm4j stat --json nm4j://orders:7000")
-final class StatCommand implements Callable<Integer> {
-  @SuppressWarnings("NullAway.Init") // picocli sets it.
-  @Spec
-  CommandSpec spec;
+final class StatCommand extends Subcommand {
 
   @Option(
       names = "--gates",
@@ -53,26 +44,27 @@ final class StatCommand implements Callable<Integer> {
     try {
       survey = new Survey(gates, peer.strip().toLowerCase(Locale.ROOT));
     } catch (IllegalArgumentException e) {
-      throw new ParameterException(spec.commandLine(), e.getMessage(), e);
+      throw usageError(e.getMessage());
     }
     return target.run(
-        target.unconnected ? StatCommand::port : (probe, text) -> node(probe, survey, text));
+        this, target.unconnected ? StatCommand::port : (probe, text) -> node(probe, survey, text));
   }
 
-  private static Json node(Probe probe, Survey survey, PrintWriter text) throws IOException {
+  private static OutputFields node(Probe probe, Survey survey, PrintWriter text)
+      throws IOException {
     Status status = probe.status(survey);
     new StatusText(text, probe.target()).print(status, survey, probe.driver());
-    return new Json()
+    return new OutputFields()
         .with("driver", probe.driver())
         .with("connected", true)
         .withAll(StatusJson.of(status));
   }
 
-  private static Json port(Probe probe, PrintWriter text) throws IOException {
+  private static OutputFields port(Probe probe, PrintWriter text) throws IOException {
     Status.Port port = new Status.Port(probe.portInfo(), probe.portCounters());
     text.printf("node %s, asked over ibverbs with no connection%n", probe.target());
     new StatusText(text, probe.target()).print(port);
-    return new Json()
+    return new OutputFields()
         .with("driver", "ibverbs")
         .with("connected", false)
         .with("ports", List.of(StatusJson.of(port)));

@@ -3,7 +3,7 @@ package io.nm4j.cli;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.nm4j.NodeConfig;
-import io.nm4j.cli.report.Json;
+import io.nm4j.cli.report.OutputFields;
 import io.nm4j.core.setting.Units;
 import io.nm4j.sibling.Probe;
 import java.io.BufferedReader;
@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintWriter;
 import java.io.Writer;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -18,11 +19,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** What {@code ping} and {@code stat} have in common: which node to ask, how, and how to fail. */
 final class TargetOptions {
@@ -31,12 +30,8 @@ final class TargetOptions {
 
   /** Asks, prints the text if that is wanted, and returns the same as JSON. */
   interface Query {
-    Json run(Probe probe, PrintWriter text) throws IOException, InterruptedException;
+    OutputFields run(Probe probe, PrintWriter text) throws IOException, InterruptedException;
   }
-
-  @SuppressWarnings("NullAway.Init") // picocli sets it.
-  @Spec(Spec.Target.MIXEE)
-  CommandSpec spec;
 
   @Parameters(
       paramLabel = "URL",
@@ -60,17 +55,7 @@ final class TargetOptions {
   @Option(names = "--json", description = "Print one JSON object in place of the text.")
   boolean json;
 
-  @Option(
-      names = "--driver",
-      paramLabel = "D",
-      description = "shm, ibverbs, tcp, a list of them, or auto (the default).")
-  @Nullable String driver;
-
-  @Option(
-      names = "--device",
-      paramLabel = "NAME",
-      description = "The RDMA device here, such as mlx5_0 or mlx5_0:1.")
-  @Nullable String device;
+  @Mixin DriverOptions node = new DriverOptions();
 
   @Option(
       names = "-D",
@@ -79,33 +64,39 @@ final class TargetOptions {
   Map<String, String> settings = new LinkedHashMap<>();
 
   /** Returns the exit status. */
-  int run(Query query) throws InterruptedException {
+  int run(Subcommand command, Query query) throws InterruptedException {
     System.setProperty("java.util.logging.SimpleFormatter.format", "nm4j: %5$s%n");
-    PrintWriter out = spec.commandLine().getOut();
-    try (Probe probe = open()) {
-      Json answer = query.run(probe, json ? new PrintWriter(Writer.nullWriter()) : out);
+    PrintWriter out = command.spec.commandLine().getOut();
+    try (Probe probe = open(command)) {
+      OutputFields answer = query.run(probe, json ? new PrintWriter(Writer.nullWriter()) : out);
       if (json) {
-        out.println(new Json().with("ok", true).with("node", probe.target()).withAll(answer));
+        out.println(
+            new OutputFields()
+                .with("ok", true)
+                .with("node", probe.target())
+                .withAll(answer)
+                .toJson());
       }
       return ExitCode.OK;
     } catch (IOException e) {
       String error = String.valueOf(e.getMessage());
       if (json) {
-        out.println(new Json().with("ok", false).with("error", error.replace('\n', ' ')));
+        out.println(
+            new OutputFields().with("ok", false).with("error", error.replace('\n', ' ')).toJson());
       }
-      spec.commandLine().getErr().println("nm4j: " + error);
+      command.spec.commandLine().getErr().println("nm4j: " + error);
       return ExitCode.SOFTWARE;
     } finally {
       out.flush();
     }
   }
 
-  private Probe open() throws IOException {
+  private Probe open(Subcommand command) throws IOException {
     try {
-      NodeConfig config = config();
+      NodeConfig config = config(command);
       return Probe.of(text(), config);
     } catch (IllegalArgumentException e) {
-      throw new ParameterException(spec.commandLine(), e.getMessage(), e);
+      throw command.usageError(e.getMessage());
     }
   }
 
@@ -121,21 +112,20 @@ final class TargetOptions {
     return url;
   }
 
-  private NodeConfig config() {
+  private NodeConfig config(Subcommand command) {
     NodeConfig config = NodeConfig.defaults();
     for (Map.Entry<String, String> setting : settings.entrySet()) {
       config = config.with(setting.getKey(), setting.getValue());
     }
-    if (driver != null) {
-      config = config.with("drivers", driver);
+    if (node.driver != null) {
+      config = config.with("drivers", node.driver);
     }
-    if (device != null) {
-      config = config.with("ib.device", device);
+    if (node.device != null) {
+      config = config.with("ib.device", node.device);
     }
     if (timeout != null) {
-      config =
-          config.with(
-              "peer.timeout", Units.formatDuration(TimeOption.parse(spec, "--timeout", timeout)));
+      Duration time = command.parseTime("--timeout", timeout);
+      config = config.with("peer.timeout", Units.formatDuration(time));
     }
     return config;
   }

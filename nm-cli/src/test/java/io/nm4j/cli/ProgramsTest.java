@@ -91,7 +91,7 @@ class ProgramsTest {
     try (var tool = Tool.start(directory, "classpath")) {
       assertThat(tool.expectStatus(0).out())
           .contains("nm-ranks", "reactor-core")
-          .doesNotContain("picocli", "HdrHistogram");
+          .doesNotContain("picocli", "HdrHistogram", "gson", "error_prone");
     }
   }
 

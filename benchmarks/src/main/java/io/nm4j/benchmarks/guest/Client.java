@@ -47,8 +47,7 @@ final class Client implements AutoCloseable {
   private final MemorySegment ordinary = Arena.ofAuto().allocate(GuestRow.BANDWIDTH.size);
 
   Client() throws IOException {
-    List<String> command =
-        Side.SERVER.java(System.getProperty("java.class.path"), Server.class, List.of());
+    List<String> command = Side.SERVER.java(Server.class, List.of());
     server = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
     node = Node.open();
     buffer = node.allocate(GuestRow.BANDWIDTH.size);

@@ -1,29 +1,20 @@
 package io.nm4j.benchmarks.guest;
 
-import io.nm4j.benchmarks.model.Unit;
+import io.nm4j.benchmarks.model.Quantity;
 
 /** What is measured in the guest. */
 enum GuestRow {
-  LATENCY("ibverbs-latency", 8, Unit.NANOSECONDS),
-  RATE("ibverbs-rate", 64, Unit.MILLIONS_PER_SECOND),
-  BANDWIDTH("ibverbs-bandwidth", 1 << 20, Unit.GIGABYTES_PER_SECOND);
+  LATENCY("ibverbs-latency", 8, Quantity.TIME),
+  RATE("ibverbs-rate", 64, Quantity.RATE),
+  BANDWIDTH("ibverbs-bandwidth", 1 << 20, Quantity.BANDWIDTH);
 
   final String label;
   final int size;
-  final Unit unit;
+  final Quantity quantity;
 
-  GuestRow(String label, int size, Unit unit) {
+  GuestRow(String label, int size, Quantity quantity) {
     this.label = label;
     this.size = size;
-    this.unit = unit;
-  }
-
-  /** The figure in this row's unit, from the time that one message takes. */
-  double figure(double nanosEach) {
-    return switch (this) {
-      case LATENCY -> nanosEach;
-      case RATE -> 1e3 / nanosEach;
-      case BANDWIDTH -> size / nanosEach;
-    };
+    this.quantity = quantity;
   }
 }

@@ -118,7 +118,7 @@ final class GuestRunner {
       for (GuestCase benchmark : benchmarks) {
         awaitIdleProcessors();
         GuestRow row = benchmark.row();
-        double figure = row.figure(benchmark.round().run());
+        double figure = row.quantity.of(benchmark.round().run(), row.size);
         if (Double.isFinite(figure)) {
           System.out.println(RESULT + row + "\t" + benchmark.name() + "\t" + figure);
         }

@@ -1,5 +1,6 @@
 package io.nm4j.benchmarks.guest;
 
+import static io.nm4j.benchmarks.host.Host.isInstalled;
 import static io.nm4j.benchmarks.model.Target.Bound.AT_LEAST;
 import static io.nm4j.benchmarks.model.Target.Bound.AT_MOST;
 
@@ -7,15 +8,14 @@ import io.nm4j.benchmarks.model.Measurement;
 import io.nm4j.benchmarks.model.RunContext;
 import io.nm4j.benchmarks.model.Suite;
 import io.nm4j.benchmarks.model.Target;
+import io.nm4j.cli.launch.ClassPath;
 import java.io.BufferedReader;
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Boots the RDMA guest once, runs {@link GuestRunner} in it, and records what that prints. */
@@ -72,7 +72,7 @@ public final class GuestSuite implements Suite {
       run.missing("UCX in the guest", "install ucx-utils");
     }
     List<String> command = new ArrayList<>(List.of(script.get().toString()));
-    command.addAll(Side.CLIENT.java(classPath(), GuestRunner.class, arguments));
+    command.addAll(Side.CLIENT.java(GuestRunner.class, arguments));
     ProcessBuilder builder = new ProcessBuilder(command).directory(run.scratch().toFile());
     builder.environment().put("RXE_TIMEOUT", LIMIT_SECONDS);
     run.progress("booting the guest");
@@ -98,7 +98,7 @@ public final class GuestSuite implements Suite {
       String[] fields = line.split("\t", -1);
       GuestRow row = GuestRow.valueOf(fields[1]);
       double figure = Double.parseDouble(fields[3]);
-      run.record(Measurement.inGuest(row.label, fields[2], row.size, figure, row.unit));
+      run.record(Measurement.inGuest(row.label, fields[2], row.size, figure, row.quantity.unit()));
     } else {
       run.progress("guest: " + line);
     }
@@ -117,26 +117,10 @@ public final class GuestSuite implements Suite {
 
   /** The guest's script, in the source tree that these classes were built in. */
   private static Optional<Path> script() {
-    return entries("java.class.path")
+    return ClassPath.tool().entries().stream()
         .flatMap(entry -> Stream.iterate(entry, folder -> folder != null, Path::getParent))
         .map(folder -> folder.resolve("integration-tests/rxe-vm"))
         .filter(Files::isExecutable)
         .findFirst();
-  }
-
-  private static String classPath() {
-    return entries("java.class.path")
-        .map(Path::toString)
-        .collect(Collectors.joining(File.pathSeparator));
-  }
-
-  private static Stream<Path> entries(String property) {
-    return Stream.of(System.getProperty(property).split(File.pathSeparator))
-        .map(entry -> Path.of(entry).toAbsolutePath().normalize());
-  }
-
-  private static boolean isInstalled(String program) {
-    return Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
-        .anyMatch(folder -> Files.isExecutable(Path.of(folder, program)));
   }
 }

@@ -1,6 +1,6 @@
 package io.nm4j.benchmarks.guest;
 
-import java.nio.file.Path;
+import io.nm4j.cli.launch.Program;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -24,14 +24,8 @@ enum Side {
   }
 
   /** The command for a JVM whose nodes use this side's device, and otherwise the defaults. */
-  List<String> java(String classPath, Class<?> main, List<String> arguments) {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.add("--enable-native-access=ALL-UNNAMED");
-    command.add("-Dnm4j.drivers=ibverbs");
-    command.add("-Dnm4j.ib.device=" + device);
-    command.addAll(List.of("-cp", classPath, main.getName()));
-    command.addAll(arguments);
-    return pinned(command);
+  List<String> java(Class<?> main, List<String> arguments) {
+    List<String> options = List.of("-Dnm4j.drivers=ibverbs", "-Dnm4j.ib.device=" + device);
+    return pinned(Program.of(main, options, arguments).command());
   }
 }

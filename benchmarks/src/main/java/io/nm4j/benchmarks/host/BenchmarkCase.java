@@ -12,8 +12,8 @@ final class BenchmarkCase {
   private static final int SMOKE_COUNT = 8;
   private static final int MAX_COUNT = 1 << 26;
 
-  private final Implementation implementation;
-  private final int size;
+  final Implementation implementation;
+  final int size;
   private final int fixedCount;
 
   /** The pace to plan by, or 0 before the first round. */
@@ -23,14 +23,6 @@ final class BenchmarkCase {
     this.implementation = implementation;
     this.size = size;
     this.fixedCount = fixedCount;
-  }
-
-  Implementation implementation() {
-    return implementation;
-  }
-
-  int size() {
-    return size;
   }
 
   /** Plays for up to about this long, and returns the contender's nanoseconds. */

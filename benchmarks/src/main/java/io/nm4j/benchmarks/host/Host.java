@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Two cores and a network namespace, in which every contender runs. UCX and Open MPI listen on
  * every address, and there loopback is the only one. One thread at a time.
  */
-final class Host implements AutoCloseable {
+public final class Host implements AutoCloseable {
   static final Duration TIMEOUT = Duration.ofMinutes(2);
   private static final int LOG_LINES_SHOWN = 3;
 
@@ -83,7 +83,7 @@ final class Host implements AutoCloseable {
     }
   }
 
-  private static boolean isInstalled(String program) {
+  public static boolean isInstalled(String program) {
     return Arrays.stream(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
         .anyMatch(directory -> Files.isExecutable(Path.of(directory, program)));
   }
@@ -164,21 +164,6 @@ final class Host implements AutoCloseable {
     Stream.concat(process.descendants(), Stream.of(process.toHandle()))
         .toList()
         .forEach(ProcessHandle::destroyForcibly);
-  }
-
-  static List<String> java(
-      List<String> options, String classPath, Class<?> main, List<String> arguments) {
-    var command = new ArrayList<String>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.add("--enable-native-access=ALL-UNNAMED");
-    command.addAll(options);
-    command.addAll(List.of("-cp", classPath, main.getName()));
-    command.addAll(arguments);
-    return command;
-  }
-
-  static String classPath() {
-    return System.getProperty("java.class.path");
   }
 
   @Override

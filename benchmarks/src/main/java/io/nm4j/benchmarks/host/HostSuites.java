@@ -5,18 +5,15 @@ import static io.nm4j.benchmarks.model.Target.Bound.AT_MOST;
 
 import io.nm4j.benchmarks.host.OpenMpi.Test;
 import io.nm4j.benchmarks.model.Placement;
+import io.nm4j.benchmarks.model.Quantity;
 import io.nm4j.benchmarks.model.Suite;
 import io.nm4j.benchmarks.model.Target;
 import io.nm4j.benchmarks.model.Unit;
 import io.nm4j.benchmarks.worker.GateMemory;
 import io.nm4j.benchmarks.worker.NodeOpening;
-import java.io.File;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Comparator;
+import io.nm4j.cli.launch.Program;
 import java.util.List;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -169,154 +166,96 @@ public record HostSuites(
             Math.min(rounds, 5),
             1 << 13,
             false);
-    InterleavedRow shmLoad =
-        new InterleavedRow(
+    HostRow shmLoad =
+        load(
             "shm-load",
-            Quantity.TIME,
-            List.of(8),
-            selected(
-                jvm(DECODER, "reactive-load shm 100000"),
-                jvm("nm4j block", "load shm 100000"),
-                aeron("load aeron 100000")),
-            rounds,
             1 << 15,
-            true);
-    InterleavedRow tcpLoad =
-        new InterleavedRow(
-            "tcp-load",
-            Quantity.TIME,
-            List.of(8),
-            selected(jvm(DECODER, "reactive-load tcp 20000")),
-            rounds,
-            1 << 13,
-            true);
-    HostRow memory =
-        new StandaloneRow(
-            "gate-memory",
-            Unit.BYTES,
-            1,
-            Stream.of("shm", "tcp", "ibverbs").map(this::gateMemory).toList());
+            jvm(DECODER, "reactive-load shm 100000"),
+            jvm("nm4j block", "load shm 100000"),
+            aeron("load aeron 100000"));
+    HostRow tcpLoad = load("tcp-load", 1 << 13, jvm(DECODER, "reactive-load tcp 20000"));
+    var drivers = Stream.of("shm", "tcp", "ibverbs").map(this::gateMemory).toList();
+    HostRow memory = new StandaloneRow("gate-memory", Unit.BYTES, 1, drivers);
     var opening =
-        new StandaloneRow.Program(
-            Host.java(jvmOptions, Host.classPath(), NodeOpening.class, List.of()),
+        new StandaloneRow.Entry(
+            Program.of(NodeOpening.class, jvmOptions, List.of()),
             List.of("nm4j, the first in a JVM", "nm4j, a later one"));
+    HostRow open = new StandaloneRow("node-open", Unit.MILLISECONDS, 5, List.of(opening));
+    String measure = "8 B latency with 256 idle gates";
     return new HostSuite(
         "extras",
-        List.of(
-            gates,
-            idle,
-            shmLoad,
-            tcpLoad,
-            memory,
-            new StandaloneRow("node-open", Unit.MILLISECONDS, 5, List.of(opening))),
-        List.of(
-            target(
-                "shm",
-                "8 B latency with 256 idle gates",
-                gates,
-                WITH_IDLE_GATES,
-                List.of(DECODER),
-                1.2)));
+        List.of(gates, idle, shmLoad, tcpLoad, memory, open),
+        List.of(target("shm", measure, gates, WITH_IDLE_GATES, List.of(DECODER), 1.2)));
   }
 
   private Suite sweeps() {
-    int few = Math.max(1, rounds / 2);
-    InterleavedRow latency =
-        new InterleavedRow(
-            "latency-sweep",
-            Quantity.ONE_WAY,
-            SWEEP,
-            selected(
-                nm4j("shm", "latency", "decoder"),
-                nm4j("shm", "latency", "buffer"),
-                aeron("aeron latency 8m"),
-                new Ucx("shm", true),
-                new OpenMpi("shm", Test.PING_PONG)),
-            few,
-            0,
-            true);
-    InterleavedRow bandwidth =
-        new InterleavedRow(
-            "bandwidth-sweep",
-            Quantity.BANDWIDTH,
-            SWEEP,
-            selected(
-                nm4j("shm", "bandwidth", "decoder"),
-                nm4j("shm", "bandwidth", "buffer"),
-                aeron("aeron stream 64m"),
-                new Ucx("shm", false),
-                new OpenMpi("shm", Test.STREAM)),
-            few,
-            0,
-            true);
+    HostRow latency = sweep("latency", Quantity.ONE_WAY, "aeron latency 8m", Test.PING_PONG);
+    HostRow bandwidth = sweep("bandwidth", Quantity.BANDWIDTH, "aeron stream 64m", Test.STREAM);
     return new HostSuite("sweeps", List.of(latency, bandwidth), List.of());
   }
 
-  private InterleavedRow row(
-      String name, Quantity quantity, int size, Implementation... implementations) {
-    return new InterleavedRow(
-        name, quantity, List.of(size), selected(implementations), rounds, 0, true);
+  private HostRow sweep(String measure, Quantity quantity, String aeronSpec, Test test) {
+    List<Implementation> all =
+        selected(
+            nm4j("shm", measure, "decoder"),
+            nm4j("shm", measure, "buffer"),
+            aeron(aeronSpec),
+            new Ucx("shm", test == Test.PING_PONG),
+            new OpenMpi("shm", test));
+    int fewRounds = Math.max(1, rounds / 2);
+    return new InterleavedRow(measure + "-sweep", quantity, SWEEP, all, fewRounds, 0, true);
   }
 
-  private List<Implementation> selected(Implementation... implementations) {
-    return Stream.of(implementations)
-        .filter(implementation -> filter.test(implementation.name()))
-        .toList();
+  private HostRow load(String name, int count, Implementation... all) {
+    return new InterleavedRow(name, Quantity.TIME, List.of(8), selected(all), rounds, count, true);
+  }
+
+  private InterleavedRow row(String name, Quantity quantity, int size, Implementation... all) {
+    return new InterleavedRow(name, quantity, List.of(size), selected(all), rounds, 0, true);
+  }
+
+  private List<Implementation> selected(Implementation... all) {
+    return Stream.of(all).filter(each -> filter.test(each.name())).toList();
   }
 
   private static Target target(
       String path,
       String measure,
       InterleavedRow row,
-      String implementation,
+      String ours,
       List<String> peers,
       double limit) {
     Target.Bound bound = row.quantity().unit().moreIsBetter() ? AT_LEAST : AT_MOST;
-    return Target.of(
-        path, measure, row.name(), row.sizes().getFirst(), implementation, peers, bound, limit);
+    return Target.of(path, measure, row.name(), row.sizes().getFirst(), ours, peers, bound, limit);
   }
 
   private Implementation nm4j(String driver, String measure, String api) {
-    var launch = new WorkerPair.Launch(jvmOptions, Host.classPath(), api.equals("allreduce"));
-    return new WorkerPair(
-        "nm4j " + api, launch, String.join(" ", "nm4j", driver, measure, api, "0"));
+    return jvm("nm4j " + api, String.join(" ", "nm4j", driver, measure, api, "0"));
   }
 
-  private Implementation jvm(String name, String peerSpec) {
-    return new WorkerPair(
-        name, new WorkerPair.Launch(jvmOptions, Host.classPath(), false), peerSpec);
+  private Implementation jvm(String name, String peerSpec, String... ownOptions) {
+    var options = Stream.concat(Stream.of(ownOptions), jvmOptions.stream()).toList();
+    return new WorkerPair(name, options, peerSpec);
   }
 
   private Implementation rsocket(String name, String peerSpec) {
-    List<String> options = with("-Dio.netty.leakDetection.level=disabled");
-    return new WorkerPair(
-        name, new WorkerPair.Launch(options, Host.classPath(), false), "rsocket " + peerSpec);
+    return jvm(name, "rsocket " + peerSpec, "-Dio.netty.leakDetection.level=disabled");
   }
 
   private Implementation aeron(String peerSpec) {
-    List<String> options =
-        with(
-            "-Dagrona.disable.bounds.checks=true",
-            "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
-            "--add-opens=java.base/java.util.zip=ALL-UNNAMED");
-    String ownAgronaFirst =
-        Arrays.stream(Host.classPath().split(File.pathSeparator))
-            .sorted(Comparator.comparing(entry -> !entry.contains("aeron-all")))
-            .collect(Collectors.joining(File.pathSeparator));
-    return new WorkerPair(AERON, new WorkerPair.Launch(options, ownAgronaFirst, false), peerSpec);
+    return jvm(
+        AERON,
+        peerSpec,
+        "-Dagrona.disable.bounds.checks=true",
+        "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
+        "--add-opens=java.base/java.util.zip=ALL-UNNAMED");
   }
 
-  private StandaloneRow.Program gateMemory(String driver) {
+  private StandaloneRow.Entry gateMemory(String driver) {
     List<String> arguments = List.of(driver, smokeTest ? "2" : "64");
     String name = "nm4j " + (driver.equals("ibverbs") ? "ibverbs on the software HCA" : driver);
-    return new StandaloneRow.Program(
-        Host.java(GateMemory.JVM_OPTIONS, Host.classPath(), GateMemory.class, arguments),
+    return new StandaloneRow.Entry(
+        Program.of(GateMemory.class, GateMemory.JVM_OPTIONS, arguments),
         List.of(name + ", heap", name + ", resident outside the heap"));
-  }
-
-  private List<String> with(String... options) {
-    var all = new ArrayList<>(List.of(options));
-    all.addAll(jvmOptions);
-    return all;
   }
 }

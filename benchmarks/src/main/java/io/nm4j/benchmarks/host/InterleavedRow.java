@@ -2,6 +2,7 @@ package io.nm4j.benchmarks.host;
 
 import io.nm4j.benchmarks.model.Measurement;
 import io.nm4j.benchmarks.model.Placement;
+import io.nm4j.benchmarks.model.Quantity;
 import io.nm4j.benchmarks.model.RunContext;
 import java.io.IOException;
 import java.time.Duration;
@@ -58,10 +59,10 @@ record InterleavedRow(
       interleave(run, floor, scheduler);
       for (BenchmarkCase benchmark : scheduler.all()) {
         try {
-          benchmark.implementation().check(benchmark.size());
+          benchmark.implementation.check(benchmark.size);
         } catch (IOException e) {
           run.missing(
-              benchmark.implementation().name() + " in " + name,
+              benchmark.implementation.name() + " in " + name,
               "its payloads failed the check: " + e.getMessage());
         }
       }
@@ -84,7 +85,7 @@ record InterleavedRow(
       for (BenchmarkCase benchmark : benchmarks) {
         if (readsFloor && fixedCount > 0) {
           var _ =
-              implementation.runRound(benchmark.size(), fixedCount / WARM_UP_ROUNDS_IN_A_FIXED_ONE);
+              implementation.runRound(benchmark.size, fixedCount / WARM_UP_ROUNDS_IN_A_FIXED_ONE);
         } else {
           var _ = benchmark.runRound(WARM_UP_ROUND);
         }
@@ -139,15 +140,15 @@ record InterleavedRow(
     try {
       nanos = run.isSmokeTest() ? benchmark.runSmokeRound() : benchmark.runRound(ROUND);
     } catch (IOException e) {
-      drop(run, scheduler, benchmark.implementation(), e);
+      drop(run, scheduler, benchmark.implementation, e);
       return;
     }
-    double value = quantity.of(nanos, benchmark.size());
+    double value = quantity.of(nanos, benchmark.size);
     var result =
         new Measurement(
             name,
-            benchmark.implementation().name(),
-            benchmark.size(),
+            benchmark.implementation.name(),
+            benchmark.size,
             value,
             quantity.unit(),
             before,
@@ -166,7 +167,7 @@ record InterleavedRow(
       RoundScheduler<BenchmarkCase> scheduler,
       Implementation implementation,
       IOException why) {
-    scheduler.removeIf(benchmark -> benchmark.implementation() == implementation);
+    scheduler.removeIf(benchmark -> benchmark.implementation == implementation);
     implementation.close();
     run.missing(implementation.name() + " in " + name, String.valueOf(why.getMessage()));
   }

@@ -3,26 +3,26 @@ package io.nm4j.benchmarks.host;
 import io.nm4j.benchmarks.model.Measurement;
 import io.nm4j.benchmarks.model.RunContext;
 import io.nm4j.benchmarks.model.Unit;
+import io.nm4j.cli.launch.Program;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 
 /** A row of programs that run alone, and end on a line with a number for each of their figures. */
-record StandaloneRow(String name, Unit unit, int rounds, List<Program> programs)
-    implements HostRow {
+record StandaloneRow(String name, Unit unit, int rounds, List<Entry> entries) implements HostRow {
   /** A command, and the names of the figures that it prints. */
-  record Program(List<String> command, List<String> figures) {}
+  record Entry(Program program, List<String> figures) {}
 
   @Override
   public void measure(RunContext run, Host host, LatencyFloor floor) throws InterruptedException {
-    for (Program program : programs) {
+    for (Entry entry : entries) {
       try {
         for (int i = run.isSmokeTest() ? 1 : rounds; i > 0; i--) {
-          List<String> lines = host.run(name, Map.of(), program.command).lines().toList();
-          record(run, program.figures, lines);
+          List<String> lines = host.run(name, Map.of(), entry.program.command()).lines().toList();
+          record(run, entry.figures, lines);
         }
       } catch (IOException e) {
-        run.missing(program.figures.getFirst() + " in " + name, String.valueOf(e.getMessage()));
+        run.missing(entry.figures.getFirst() + " in " + name, String.valueOf(e.getMessage()));
       }
     }
   }

@@ -2,11 +2,14 @@ package io.nm4j.benchmarks.host;
 
 import io.nm4j.benchmarks.worker.Worker;
 import io.nm4j.cli.Main;
+import io.nm4j.cli.launch.ClassPath;
+import io.nm4j.cli.launch.Program;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,25 +21,18 @@ final class WorkerPair implements Implementation {
   private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
   private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(10);
 
-  /**
-   * How the JVMs are started.
-   *
-   * @param asRanks whether by {@code nm4j run}, so that they can join a world
-   */
-  record Launch(List<String> options, String classPath, boolean asRanks) {}
-
   private final String name;
-  private final Launch launch;
+  private final List<String> jvmOptions;
   private final List<String> peerSpec;
   private final List<WorkerSocket> workers = new ArrayList<>();
   private final Map<String, Process> processes = new LinkedHashMap<>();
   private @Nullable Host host;
   private boolean compiling = true;
 
-  /** Takes the words that {@link Worker} knows its player by. */
-  WorkerPair(String name, Launch launch, String peerSpec) {
+  /** {@code peerSpec} is the words from which a {@link Worker} builds its benchmark peer. */
+  WorkerPair(String name, List<String> jvmOptions, String peerSpec) {
     this.name = name;
-    this.launch = launch;
+    this.jvmOptions = jvmOptions;
     this.peerSpec = List.of(peerSpec.split(" "));
   }
 
@@ -53,19 +49,18 @@ final class WorkerPair implements Implementation {
     workers.add(new WorkerSocket(sockets.resolve("1")));
     var arguments = new ArrayList<>(peerSpec);
     arguments.addFirst(sockets.toString());
-    if (launch.asRanks) {
-      var run = new ArrayList<>(List.of("run", "-n", "2", "-cp", launch.classPath));
-      launch.options.forEach(option -> run.add("-J" + option));
+    if (peerSpec.contains("allreduce")) {
+      // A collective needs a World, so these workers are started as ranks by nm4j run.
+      var run = new ArrayList<>(List.of("run", "-n", "2", "-cp", classPath().toString()));
+      jvmOptions.forEach(option -> run.add("-J" + option));
       run.add(Worker.class.getName());
       run.addAll(arguments);
-      spawn(
-          "ranks",
-          Host.java(List.of("-XX:TieredStopAtLevel=1"), launch.classPath, Main.class, run));
+      spawn("ranks", Program.of(Main.class, List.of("-XX:TieredStopAtLevel=1"), run));
     } else {
       for (String rank : List.of("0", "1")) {
-        var options = new ArrayList<>(launch.options);
+        var options = new ArrayList<>(jvmOptions);
         options.add("-D" + Worker.RANK + "=" + rank);
-        spawn(rank, Host.java(options, launch.classPath, Worker.class, arguments));
+        spawn(rank, new Program(Worker.class.getName(), classPath(), options, arguments));
       }
     }
     List<String> addresses = answers();
@@ -76,7 +71,7 @@ final class WorkerPair implements Implementation {
 
   @Override
   public double runRound(int size, int count) throws IOException, InterruptedException {
-    List<String> answers = command("play " + size + " " + count);
+    List<String> answers = command("run " + size + " " + count);
     compiling = answers.stream().anyMatch(answer -> answer.endsWith("true"));
     return Double.parseDouble(answers.getFirst().split(" ", 2)[0]);
   }
@@ -104,9 +99,18 @@ final class WorkerPair implements Implementation {
     processes.values().forEach(Host::end);
   }
 
-  private void spawn(String rank, List<String> command) throws IOException {
+  /** Aeron's jar holds its own version of Agrona, which must come before ours in Aeron's JVMs. */
+  private ClassPath classPath() {
+    var entries = new ArrayList<>(ClassPath.tool().entries());
+    if (peerSpec.contains("aeron")) {
+      entries.sort(Comparator.comparing(entry -> !entry.toString().contains("aeron-all")));
+    }
+    return new ClassPath(entries);
+  }
+
+  private void spawn(String rank, Program program) throws IOException {
     String log = String.join(" ", peerSpec) + " " + rank;
-    processes.put(log, Objects.requireNonNull(host).start(log, Map.of(), command));
+    processes.put(log, Objects.requireNonNull(host).start(log, Map.of(), program.command()));
   }
 
   private List<String> command(String line) throws IOException, InterruptedException {

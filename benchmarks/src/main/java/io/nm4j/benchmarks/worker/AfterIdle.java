@@ -5,15 +5,6 @@ import java.time.Duration;
 /** One round trip, after a busy spell and then a silence in which the other end waits for it. */
 record AfterIdle(boolean leads, RoundTripEndpoint endpoint, Duration silence)
     implements BenchmarkPeer {
-  @Override
-  public String address() {
-    return endpoint.address();
-  }
-
-  @Override
-  public void connect(String address) {
-    endpoint.connect(address);
-  }
 
   @Override
   public void warmUp(int size, int count) {

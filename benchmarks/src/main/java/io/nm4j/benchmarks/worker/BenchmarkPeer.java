@@ -1,15 +1,8 @@
 package io.nm4j.benchmarks.worker;
 
-import java.io.IOException;
 
 /** One end of a contender. Both ends get the same calls, and neither spins between them. */
 interface BenchmarkPeer {
-  /** A line that the other end needs in order to connect. */
-  default String address() {
-    return "";
-  }
-
-  void connect(String address) throws IOException;
 
   /** Wakes both ends and fills their caches, just before a round of this size and count. */
   default void warmUp(int size, int count) throws InterruptedException {

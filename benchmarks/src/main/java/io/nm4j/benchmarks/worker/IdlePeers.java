@@ -3,8 +3,8 @@ package io.nm4j.benchmarks.worker;
 import io.nm4j.Gate;
 import io.nm4j.Node;
 import io.nm4j.NodeUrl;
+import io.nm4j.cli.launch.Program;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,17 +22,11 @@ final class IdlePeers {
 
   /** Each node whose URL is given must {@link #accept} the crowd. */
   static void start(String driver, int nodes, String... urls) throws IOException {
-    var command = new ArrayList<String>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1"));
-    command.addAll(List.of("-XX:+UseSerialGC", "-cp", System.getProperty("java.class.path")));
-    command.addAll(List.of(IdlePeers.class.getName(), driver, Integer.toString(nodes)));
-    command.addAll(List.of(urls));
-    STARTED.add(
-        new ProcessBuilder(command)
-            .inheritIO()
-            .redirectInput(ProcessBuilder.Redirect.PIPE)
-            .start());
+    var arguments = new ArrayList<>(List.of(driver, Integer.toString(nodes)));
+    arguments.addAll(List.of(urls));
+    List<String> options = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+    var builder = new ProcessBuilder(Program.of(IdlePeers.class, options, arguments).command());
+    STARTED.add(builder.inheritIO().redirectInput(ProcessBuilder.Redirect.PIPE).start());
   }
 
   static void accept(Node node, String driver, int nodes) {

@@ -31,9 +31,13 @@ final class Nm4jEndpoint implements RoundTripEndpoint {
     gate = Nodes.connect(node, address, driver);
   }
 
+  Gate gate() {
+    return Objects.requireNonNull(gate);
+  }
+
   @Override
   public void roundTrip(int size) {
-    Gate peer = Objects.requireNonNull(gate);
+    Gate peer = gate();
     if (payload.length != size) {
       payload = new byte[size];
     }

@@ -12,7 +12,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The workloads of {@code nm4j bench}, on nodes that may have idle gates too. */
-final class Nm4jPeer implements BenchmarkPeer {
+final class Nm4jPeer implements BenchmarkPeer, Endpoint {
   private final boolean leads;
   private final String driver;
   private final BenchPlan.Measure measure;

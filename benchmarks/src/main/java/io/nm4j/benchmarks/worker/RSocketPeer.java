@@ -26,7 +26,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** One RSocket program, with zero-copy payloads, on Reactor Netty's TCP or on nm4j. */
-final class RSocketPeer implements BenchmarkPeer {
+final class RSocketPeer implements BenchmarkPeer, Endpoint {
   private static final String SERVICE = "bench";
   private static final String LOOPBACK = "127.0.0.1";
 

@@ -3,15 +3,6 @@ package io.nm4j.benchmarks.worker;
 /** The tail of round trips that a thread of the caller's makes by a {@link RequestPacer}. */
 record SteadyLoad(boolean leads, RoundTripEndpoint endpoint, int perSecond)
     implements BenchmarkPeer {
-  @Override
-  public String address() {
-    return endpoint.address();
-  }
-
-  @Override
-  public void connect(String address) {
-    endpoint.connect(address);
-  }
 
   @Override
   public double runRound(int size, int count) {

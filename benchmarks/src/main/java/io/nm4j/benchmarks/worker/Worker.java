@@ -17,6 +17,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.SynchronousQueue;
+import java.util.function.Function;
 
 /**
  * A long-lived process that plays rounds on command, and sleeps between them. Its arguments are a
@@ -55,38 +56,47 @@ public final class Worker {
     String rank = Objects.requireNonNull(System.getProperty(RANK, System.getenv("PMI_RANK")));
     var worker =
         new Worker(SocketChannel.open(UnixDomainSocketAddress.of(Path.of(arguments[0], rank))));
-    worker.serve(peer(List.of(arguments).subList(1, arguments.length), rank.equals("0")));
+    worker.run(List.of(arguments).subList(1, arguments.length), rank.equals("0"));
   }
 
-  private static BenchmarkPeer peer(List<String> words, boolean leads) {
-    return switch (words.getFirst()) {
-      case "nm4j" ->
-          new Nm4jPeer(
-              leads,
-              words.get(1),
-              BenchPlan.Measure.valueOf(words.get(2).toUpperCase(Locale.ROOT)),
-              BenchPlan.Api.valueOf(words.get(3).toUpperCase(Locale.ROOT)),
-              Integer.parseInt(words.get(4)));
-      case "aeron" -> new AeronPeer(leads, words.get(1).equals("latency"), words.get(2));
+  private void run(List<String> words, boolean leads) throws IOException, InterruptedException {
+    String first = words.get(1);
+    String second = words.get(2);
+    switch (words.getFirst()) {
+      case "nm4j" -> {
+        var measure = BenchPlan.Measure.valueOf(second.toUpperCase(Locale.ROOT));
+        var api = BenchPlan.Api.valueOf(words.get(3).toUpperCase(Locale.ROOT));
+        serve(
+            new Nm4jPeer(leads, first, measure, api, Integer.parseInt(words.get(4))), self -> self);
+      }
+      case "aeron" -> serve(new AeronPeer(leads, first.equals("latency"), second), self -> self);
       case "rsocket" ->
-          new RSocketPeer(leads, words.get(1).equals("nm4j"), words.get(2).equals("latency"));
-      case "load" -> new SteadyLoad(leads, endpoint(words, leads), Integer.parseInt(words.get(2)));
-      case "reactive-load" -> new ReactiveLoad(leads, words.get(1), Integer.parseInt(words.get(2)));
-      case "idle" -> new AfterIdle(leads, endpoint(words, leads), Duration.parse(words.get(2)));
-      default -> throw new IllegalArgumentException("there is no player " + words);
-    };
+          serve(
+              new RSocketPeer(leads, first.equals("nm4j"), second.equals("latency")), self -> self);
+      case "load" ->
+          serve(endpoint(first, leads), e -> new SteadyLoad(leads, e, Integer.parseInt(second)));
+      case "reactive-load" ->
+          serve(
+              new Nm4jEndpoint(leads, first),
+              e -> new ReactiveLoad(leads, e, Integer.parseInt(second)));
+      case "idle" ->
+          serve(endpoint(first, leads), e -> new AfterIdle(leads, e, Duration.parse(second)));
+      default -> throw new IllegalArgumentException("there is no benchmark " + words);
+    }
   }
 
-  private static RoundTripEndpoint endpoint(List<String> words, boolean leads) {
-    return words.get(1).equals("aeron")
+  private static RoundTripEndpoint endpoint(String transport, boolean leads) {
+    return transport.equals("aeron")
         ? new AeronPeer(leads, true, "1m")
-        : new Nm4jEndpoint(leads, words.get(1));
+        : new Nm4jEndpoint(leads, transport);
   }
 
-  private void serve(BenchmarkPeer peer) throws IOException, InterruptedException {
+  private <E extends Endpoint> void serve(E endpoint, Function<E, BenchmarkPeer> peerOn)
+      throws IOException, InterruptedException {
+    BenchmarkPeer peer = peerOn.apply(endpoint);
     var compiler = new JitMonitor();
-    runner.println(peer.address());
-    peer.connect(commands.take());
+    runner.println(endpoint.address());
+    endpoint.connect(commands.take());
     runner.println("ready");
     while (true) {
       String[] command = commands.take().split(" ", -1);

@@ -42,7 +42,7 @@ class ArchiveTest {
     assertThat(run(link.toString(), "classpath").succeeded().out().strip().split(":", -1))
         .allMatch(jar -> jar.startsWith(home + "/lib/"))
         .anyMatch(jar -> jar.contains("reactor-api"))
-        .noneMatch(jar -> jar.contains("picocli"));
+        .noneMatch(jar -> jar.contains("picocli") || jar.contains("gson"));
   }
 
   @Test

@@ -17,18 +17,16 @@ public record BenchPlan(
 
   /** The quantity. Rate and bandwidth are one stream, at different usual sizes. */
   public enum Measure {
-    LATENCY(8),
-    RATE(64),
-    BANDWIDTH(1 << 20);
-
-    private final int defaultSize;
-
-    Measure(int defaultSize) {
-      this.defaultSize = defaultSize;
-    }
+    LATENCY,
+    RATE,
+    BANDWIDTH;
 
     public int defaultSize() {
-      return defaultSize;
+      return switch (this) {
+        case LATENCY -> 8;
+        case RATE -> 64;
+        case BANDWIDTH -> 1 << 20;
+      };
     }
   }
 

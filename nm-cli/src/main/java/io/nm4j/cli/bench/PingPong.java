@@ -14,24 +14,15 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Round trips, one at a time, in each style of the API. The leader serves first. */
-final class PingPong implements Workload {
+record PingPong(
+    Gate peer,
+    boolean leads,
+    @Nullable World world,
+    BenchPlan.Api api,
+    Payloads payloads,
+    RoundTripTimer timer)
+    implements Workload {
   private static final long PING = 1;
-
-  private final @Nullable World world;
-  private final Gate peer;
-  private final boolean leads;
-  private final BenchPlan.Api api;
-  private final Payloads payloads;
-  private final RoundTripTimer timer;
-
-  PingPong(BenchSession session, BenchPlan.Api api, Payloads payloads, RoundTripTimer timer) {
-    this.world = session.world();
-    this.peer = session.peer();
-    this.leads = session.leads();
-    this.api = api;
-    this.payloads = payloads;
-    this.timer = timer;
-  }
 
   @Override
   public void run(int count) {

@@ -1,12 +1,11 @@
 package io.nm4j.cli.bench;
 
+import io.nm4j.cli.report.OutputFields;
 import io.nm4j.core.setting.Units;
 import java.util.List;
 import java.util.Locale;
 import java.util.SortedMap;
-import java.util.StringJoiner;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
@@ -110,32 +109,28 @@ record Report(
   }
 
   String toJson() {
-    var json = new StringJoiner(",", "{", "}\n");
-    json.add(format("\"measure\":\"%s\",\"api\":\"%s\"", lower(plan.measure()), lower(plan.api())));
-    json.add(format("\"driver\":\"%s\",\"size\":%d,\"count\":%d", driver, size, count));
-    json.add(format("\"unit\":\"%s\",\"median\":%.6g", unit(), median()));
-    json.add(format("\"min\":%.6g,\"max\":%.6g", least(), most()));
+    OutputFields json =
+        new OutputFields()
+            .with("measure", plan.measure())
+            .with("api", plan.api())
+            .with("driver", driver)
+            .with("size", size)
+            .with("count", count)
+            .with("unit", unit())
+            .withNumber("median", "%.6g", median())
+            .withNumber("min", "%.6g", least())
+            .withNumber("max", "%.6g", most());
     if (isLatency()) {
-      json.add(
-          format(
-              "\"p50\":%.1f,\"p99\":%.1f,\"p999\":%.1f",
-              percentile(50), percentile(99), percentile(99.9)));
+      json.withNumber("p50", "%.1f", percentile(50))
+          .withNumber("p99", "%.1f", percentile(99))
+          .withNumber("p999", "%.1f", percentile(99.9));
     }
     if (floors != null) {
-      json.add(format("\"floorBeforeNs\":%.1f,\"floorAfterNs\":%.1f", floors.before, floors.after));
-      json.add("\"floorsAgree\":" + floors.agree());
+      json.withNumber("floorBeforeNs", "%.1f", floors.before)
+          .withNumber("floorAfterNs", "%.1f", floors.after)
+          .with("floorsAgree", floors.agree());
     }
-    json.add(
-        counters.stream()
-            .map(Report::toJson)
-            .collect(Collectors.joining(",", "\"counters\":[", "]")));
-    return json.toString();
-  }
-
-  private static String toJson(SortedMap<String, Long> counters) {
-    return counters.entrySet().stream()
-        .map(counter -> "\"" + counter.getKey() + "\":" + counter.getValue())
-        .collect(Collectors.joining(",", "{", "}"));
+    return json.with("counters", counters).toJson() + "\n";
   }
 
   private boolean isLatency() {

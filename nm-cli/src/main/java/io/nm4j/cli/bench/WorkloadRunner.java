@@ -24,7 +24,7 @@ public final class WorkloadRunner implements AutoCloseable {
     } else {
       workload =
           latency
-              ? new PingPong(session, api, payloads, timer)
+              ? new PingPong(session.peer(), session.leads(), session.world(), api, payloads, timer)
               : new MessageStream(session, api, payloads);
     }
   }

@@ -2,7 +2,7 @@ package io.nm4j.cli.doctor;
 
 import io.nm4j.NodeConfig;
 import io.nm4j.cli.doctor.Finding.Severity;
-import io.nm4j.cli.report.Json;
+import io.nm4j.cli.report.OutputFields;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.sibling.NodeAccess;
 import java.io.PrintWriter;
@@ -17,6 +17,7 @@ import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
+import java.util.logging.StreamHandler;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,15 +45,23 @@ public final class Doctor {
           new RdmaCheck(report, new SystemFiles(Path.of("/")), requested).run(settings);
       new DriverCheck(report, requested).run(settings, ports);
     }
-    Json all = report.finish();
+    OutputFields all = report.finish();
     if (json) {
-      out.println(all);
+      out.println(all.toJson());
     }
     System.exit(report.isHealthy() ? 0 : 1);
   }
 
   private static @Nullable Settings settings(DoctorReport report) {
-    Handler misspellings = new Warnings(report);
+    Handler misspellings =
+        new StreamHandler() {
+          @Override
+          public void publish(LogRecord record) {
+            if (record.getLevel().intValue() >= Level.WARNING.intValue()) {
+              report.badSetting(Severity.WARNING, new SimpleFormatter().formatMessage(record));
+            }
+          }
+        };
     LOG.addHandler(misspellings);
     try {
       Settings settings = NodeAccess.settings(NodeConfig.defaults());
@@ -64,36 +73,10 @@ public final class Doctor {
       report.section("Settings", lines.isEmpty() ? List.of("all are at their defaults") : lines);
       return settings;
     } catch (IllegalArgumentException e) {
-      report.add(
-          Finding.of(Severity.PROBLEM, String.valueOf(e.getMessage()), "correct that setting"));
+      report.badSetting(Severity.PROBLEM, String.valueOf(e.getMessage()));
       return null;
     } finally {
       LOG.removeHandler(misspellings);
     }
-  }
-
-  private static final class Warnings extends Handler {
-    private final DoctorReport report;
-
-    Warnings(DoctorReport report) {
-      this.report = report;
-    }
-
-    @Override
-    public void publish(LogRecord record) {
-      if (record.getLevel().intValue() >= Level.WARNING.intValue()) {
-        report.add(
-            Finding.of(
-                Severity.WARNING,
-                new SimpleFormatter().formatMessage(record),
-                "correct that setting"));
-      }
-    }
-
-    @Override
-    public void flush() {}
-
-    @Override
-    public void close() {}
   }
 }

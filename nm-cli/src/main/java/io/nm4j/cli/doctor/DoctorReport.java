@@ -2,7 +2,7 @@ package io.nm4j.cli.doctor;
 
 import io.nm4j.cli.doctor.Finding.Severity;
 import io.nm4j.cli.report.Amounts;
-import io.nm4j.cli.report.Json;
+import io.nm4j.cli.report.OutputFields;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -15,7 +15,7 @@ import java.util.Locale;
  */
 final class DoctorReport {
   private final PrintWriter text;
-  private final Json json = new Json();
+  private final OutputFields json = new OutputFields();
   private final List<Finding> findings = new ArrayList<>();
 
   DoctorReport(PrintWriter text) {
@@ -43,6 +43,10 @@ final class DoctorReport {
     add(new Finding(severity, what, remedy));
   }
 
+  void badSetting(Severity severity, String error) {
+    add(Finding.of(severity, error, "correct that setting"));
+  }
+
   /** The worst first. */
   synchronized List<Finding> findings() {
     return findings.stream().sorted(Comparator.comparing(Finding::severity).reversed()).toList();
@@ -53,14 +57,14 @@ final class DoctorReport {
   }
 
   /** Prints the findings, and returns everything as JSON. */
-  Json finish() {
-    List<Json> all = new ArrayList<>();
+  OutputFields finish() {
+    List<OutputFields> all = new ArrayList<>();
     for (Finding finding : findings()) {
       text.printf(
           "%s: %s%n  remedy: %s%n",
           finding.severity().name().toLowerCase(Locale.ROOT), finding.text(), finding.remedy());
       all.add(
-          new Json()
+          new OutputFields()
               .with("severity", finding.severity())
               .with("text", finding.text())
               .with("remedy", finding.remedy()));
@@ -70,7 +74,7 @@ final class DoctorReport {
         Amounts.count(count(Severity.PROBLEM), "problem"),
         Amounts.count(count(Severity.WARNING), "warning"));
     text.flush();
-    return new Json().with("ok", isHealthy()).with("findings", all).withAll(json);
+    return new OutputFields().with("ok", isHealthy()).with("findings", all).withAll(json);
   }
 
   private long count(Severity severity) {

@@ -3,7 +3,7 @@ package io.nm4j.cli.doctor;
 import io.nm4j.Node;
 import io.nm4j.NodeConfig;
 import io.nm4j.cli.doctor.Finding.Severity;
-import io.nm4j.cli.report.Json;
+import io.nm4j.cli.report.OutputFields;
 import io.nm4j.cli.report.Table;
 import io.nm4j.core.setting.Settings;
 import java.util.ArrayList;
@@ -19,13 +19,13 @@ record DriverCheck(DoctorReport report, RequestedDrivers requested) {
   /** Takes the RDMA ports that a node would use. */
   void run(Settings settings, List<String> ports) {
     Table table = new Table();
-    List<Json> drivers = new ArrayList<>();
+    List<OutputFields> drivers = new ArrayList<>();
     boolean anyUsable = false;
     for (String driver : RequestedDrivers.DRIVERS) {
       NodeConfig singleDriver = NodeConfig.defaults().with("drivers", driver);
       Optional<String> obstacle =
           requested.allows(driver) ? obstacle(driver, singleDriver) : Optional.of(EXCLUDED);
-      List<Json> tests = new ArrayList<>();
+      List<OutputFields> tests = new ArrayList<>();
       if (obstacle.isPresent()) {
         table.row(driver, "not used: " + obstacle.get());
       } else {
@@ -34,7 +34,7 @@ record DriverCheck(DoctorReport report, RequestedDrivers requested) {
             .forEach((path, config) -> tests.add(selfTest(driver, path, config, table)));
       }
       drivers.add(
-          new Json()
+          new OutputFields()
               .with("name", driver)
               .with("usable", obstacle.isEmpty())
               .with("reason", obstacle.orElse(null))
@@ -59,9 +59,7 @@ record DriverCheck(DoctorReport report, RequestedDrivers requested) {
       return Optional.empty();
     } catch (IllegalArgumentException refused) {
       // This stops a node from opening at all, even with drivers=auto.
-      report.add(
-          Finding.of(
-              Severity.PROBLEM, String.valueOf(refused.getMessage()), "correct that setting"));
+      report.badSetting(Severity.PROBLEM, String.valueOf(refused.getMessage()));
       return Optional.of("its settings are refused");
     } catch (IllegalStateException e) {
       String error = String.valueOf(e.getMessage());
@@ -89,7 +87,7 @@ record DriverCheck(DoctorReport report, RequestedDrivers requested) {
     return paths;
   }
 
-  private Json selfTest(String driver, String port, NodeConfig config, Table table) {
+  private OutputFields selfTest(String driver, String port, NodeConfig config, Table table) {
     Optional<String> failure = SelfTest.run(config);
     String where = port.isEmpty() ? "" : " on " + port;
     table.row(
@@ -103,18 +101,15 @@ record DriverCheck(DoctorReport report, RequestedDrivers requested) {
                 Severity.PROBLEM,
                 "two nodes in one process cannot talk over " + driver + where + ": " + why,
                 remedy(driver)));
-    return new Json()
+    return new OutputFields()
         .with("port", port.isEmpty() ? null : port)
         .with("passed", failure.isEmpty())
         .with("error", failure.orElse(null));
   }
 
   private void checkTcpAddress(Settings settings) {
-    if (settings
-        .given()
-        .getOrDefault("tcp.address", "loopback")
-        .strip()
-        .equalsIgnoreCase("loopback")) {
+    String address = settings.given().getOrDefault("tcp.address", "loopback");
+    if (address.strip().equalsIgnoreCase("loopback")) {
       report.add(
           Severity.NOTE,
           "TCP listens on loopback, so other hosts cannot reach a node that way",

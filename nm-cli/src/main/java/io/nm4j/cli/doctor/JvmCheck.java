@@ -2,7 +2,7 @@ package io.nm4j.cli.doctor;
 
 import io.nm4j.cli.doctor.Finding.Severity;
 import io.nm4j.cli.report.Amounts;
-import io.nm4j.cli.report.Json;
+import io.nm4j.cli.report.OutputFields;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.List;
@@ -43,8 +43,8 @@ final class JvmCheck {
             "flags: " + String.join(" ", flags)));
     report.put(
         "jvm",
-        new Json()
-            .with("version", Runtime.version())
+        new OutputFields()
+            .with("version", Runtime.version().toString())
             .with("vendor", System.getProperty("java.vendor"))
             .with("home", System.getProperty("java.home"))
             .with("system", system)

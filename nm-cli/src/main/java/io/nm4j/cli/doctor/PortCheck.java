@@ -1,7 +1,7 @@
 package io.nm4j.cli.doctor;
 
 import io.nm4j.cli.doctor.Finding.Severity;
-import io.nm4j.cli.report.Json;
+import io.nm4j.cli.report.OutputFields;
 import io.nm4j.cli.report.Table;
 import io.nm4j.ibverbs.Inventory;
 import io.nm4j.verbs.GidEntry;
@@ -14,7 +14,7 @@ record PortCheck(
     DoctorReport report, SystemFiles system, RequestedDrivers requested, Inventory inventory) {
   private static final int LARGEST_MTU = 4096;
 
-  Json run(Inventory.Entry entry, List<String> lines) {
+  OutputFields run(Inventory.Entry entry, List<String> lines) {
     Port port = entry.port();
     boolean roce = port.linkLayer() == Port.LinkLayer.ETHERNET;
     String rate = file(entry, "rate");
@@ -29,17 +29,17 @@ record PortCheck(
                 inventory.software() ? ", in software" : "",
                 entry.wanted() ? "" : "; ib.device leaves it out"));
     Table table = new Table();
-    List<Json> gids = new ArrayList<>();
+    List<OutputFields> gids = new ArrayList<>();
     for (GidEntry gid : entry.gids()) {
       boolean chosen = gid.index() == entry.chosenGid();
       String netdev = file(entry, "gid_attrs/ndevs/" + gid.index());
       table.row(
           "  GID " + gid.index(), name(gid.type()), gid.gid(), netdev, chosen ? "<- chosen" : "");
       gids.add(
-          new Json()
+          new OutputFields()
               .with("index", gid.index())
               .with("type", gid.type())
-              .with("gid", gid.gid())
+              .with("gid", gid.gid().toString())
               .with("interface", netdev.isEmpty() ? null : netdev)
               .with("chosen", chosen));
       if (chosen && roce && entry.wanted() && !inventory.software()) {
@@ -50,7 +50,7 @@ record PortCheck(
     if (entry.wanted() && entry.obstacle() != null) {
       report.add(obstacle(entry, entry.obstacle()));
     }
-    return new Json()
+    return new OutputFields()
         .with("number", entry.number())
         .with("state", port.state())
         .with("linkLayer", port.linkLayer())

@@ -3,14 +3,13 @@ package io.nm4j.cli.doctor;
 import io.nm4j.cli.doctor.Finding.Severity;
 import io.nm4j.cli.doctor.SystemFiles.Access;
 import io.nm4j.cli.report.Amounts;
-import io.nm4j.cli.report.Json;
+import io.nm4j.cli.report.OutputFields;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.ibverbs.Inventory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +30,7 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
   /** Takes why libibverbs could not be asked, if so. */
   List<String> check(Inventory inventory, @Nullable String libraryError) {
     List<String> lines = new ArrayList<>();
-    List<Json> devices = new ArrayList<>();
+    List<OutputFields> devices = new ArrayList<>();
     List<String> names =
         Stream.of(
                 inventory.ports().stream().map(Inventory.Entry::device),
@@ -61,9 +60,9 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
     return used;
   }
 
-  private Json device(
+  private OutputFields device(
       String name, Inventory inventory, @Nullable String libraryError, List<String> lines) {
-    List<Json> ports = new ArrayList<>();
+    List<OutputFields> ports = new ArrayList<>();
     for (Inventory.Entry port : inventory.ports()) {
       if (port.device().equals(name)) {
         ports.add(new PortCheck(report, system, requested, inventory).run(port, lines));
@@ -74,7 +73,7 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
       lines.add(name + ": the kernel has it, but this process cannot use it");
       report.add(obstacle);
     }
-    return new Json()
+    return new OutputFields()
         .with("name", name)
         .with("software", inventory.software())
         .with("node", inventory.software() ? null : system.node(name).orElse(null))
@@ -121,18 +120,15 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
 
   private static Finding libraryObstacle(
       Severity severity, String device, Inventory inventory, @Nullable String libraryError) {
-    return Optional.ofNullable(
-            libraryError == null ? inventory.unopened().get(device) : libraryError)
-        .map(
-            error ->
-                Finding.of(
-                    severity, error, "see whether \"ibv_devinfo\" works, and what \"dmesg\" says"))
-        .orElseGet(
-            () ->
-                new Finding(
-                    severity,
-                    "libibverbs has no provider for " + device,
-                    "install it (on Debian, ibverbs-providers)"));
+    String error = libraryError == null ? inventory.unopened().get(device) : libraryError;
+    if (error != null) {
+      return Finding.of(
+          severity, error, "see whether \"ibv_devinfo\" works, and what \"dmesg\" says");
+    }
+    return new Finding(
+        severity,
+        "libibverbs has no provider for " + device,
+        "install it (on Debian, ibverbs-providers)");
   }
 
   private void explainNoDevice() {
@@ -165,7 +161,7 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
                     use)));
     report.put(
         "lockedMemory",
-        new Json()
+        new OutputFields()
             .with("limitBytes", limit.soft() == Long.MAX_VALUE ? null : limit.soft())
             .with("hardLimitBytes", limit.hard() == Long.MAX_VALUE ? null : limit.hard())
             .with("exempt", exempt)

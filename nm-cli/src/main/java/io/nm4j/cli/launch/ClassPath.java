@@ -11,11 +11,12 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.HdrHistogram.Histogram;
-import picocli.CommandLine;
 
 /** A list of jars and directories. Immutable. */
 public record ClassPath(List<Path> entries) {
+  /** Matched by file name, so that {@code nm4j run} loads no class of a library it does not use. */
+  private static final String TOOL_JARS = "(picocli|HdrHistogram|gson|error_prone_annotations)-.*";
+
   public ClassPath {
     entries = List.copyOf(entries);
   }
@@ -47,11 +48,11 @@ public record ClassPath(List<Path> entries) {
 
   /** nm4j and what it needs, without the tool and its libraries. */
   public static ClassPath library() {
-    List<Path> toolOnly =
-        Stream.of(ClassPath.class, CommandLine.class, Histogram.class)
-            .map(ClassPath::home)
-            .toList();
-    return new ClassPath(tool().entries.stream().filter(e -> !toolOnly.contains(e)).toList());
+    Path own = home(ClassPath.class);
+    return new ClassPath(
+        tool().entries.stream()
+            .filter(e -> !e.equals(own) && !String.valueOf(e.getFileName()).matches(TOOL_JARS))
+            .toList());
   }
 
   static ClassPath of(Path entry) {

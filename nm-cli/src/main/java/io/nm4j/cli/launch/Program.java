@@ -20,6 +20,11 @@ import java.util.zip.ZipException;
 public record Program(
     String main, ClassPath classPath, List<String> jvmOptions, List<String> arguments) {
 
+  /** A main class on this JVM's own class path. */
+  public static Program of(Class<?> main, List<String> jvmOptions, List<String> arguments) {
+    return new Program(main.getName(), ClassPath.tool(), jvmOptions, arguments);
+  }
+
   /** Resolves a name as the user typed it: a source file, a jar or a class. */
   public static Program find(
       String name, ClassPath own, List<String> jvmOptions, List<String> arguments)

@@ -1,7 +1,7 @@
 package io.nm4j.cli.query;
 
 import io.nm4j.cli.report.Amounts;
-import io.nm4j.cli.report.Json;
+import io.nm4j.cli.report.OutputFields;
 import io.nm4j.sibling.Probe;
 import io.nm4j.udconnect.query.NodeInfo;
 import java.io.IOException;
@@ -16,14 +16,14 @@ public record Ping(int count, Duration interval) {
     Duration measure() throws IOException;
   }
 
-  public Json connected(Probe probe, int size, PrintWriter text)
+  public OutputFields connected(Probe probe, int size, PrintWriter text)
       throws IOException, InterruptedException {
     text.printf(
         "node %s over %s, %s each way%n", probe.target(), probe.driver(), Amounts.size(size));
     probe.unusedDrivers().forEach((driver, why) -> text.printf("  not %s: %s%n", driver, why));
     // Both ends load classes for the first one, so it says nothing about the path.
     var _ = probe.echo(size);
-    return new Json()
+    return new OutputFields()
         .with("driver", probe.driver())
         .with("connected", true)
         .with("unusedDrivers", probe.unusedDrivers())
@@ -31,7 +31,8 @@ public record Ping(int count, Duration interval) {
         .withAll(measure(() -> probe.echo(size), text));
   }
 
-  public Json unconnected(Probe probe, PrintWriter text) throws IOException, InterruptedException {
+  public OutputFields unconnected(Probe probe, PrintWriter text)
+      throws IOException, InterruptedException {
     NodeInfo info = probe.portInfo();
     String port = info.device() + ":" + info.port();
     text.printf("node %s over ibverbs, at its port %s, with no connection%n", probe.target(), port);
@@ -41,14 +42,15 @@ public record Ping(int count, Duration interval) {
           var _ = probe.portInfo();
           return Duration.ofNanos(System.nanoTime() - began);
         };
-    return new Json()
+    return new OutputFields()
         .with("driver", "ibverbs")
         .with("connected", false)
         .with("port", port)
         .withAll(measure(trip, text));
   }
 
-  private Json measure(RoundTrip trip, PrintWriter text) throws IOException, InterruptedException {
+  private OutputFields measure(RoundTrip trip, PrintWriter text)
+      throws IOException, InterruptedException {
     List<Duration> times = new ArrayList<>();
     for (int number = 1; number <= count; number++) {
       if (number > 1) {
@@ -63,7 +65,7 @@ public record Ping(int count, Duration interval) {
     text.printf(
         "round trip: least %s, median %s, most %s%n",
         Amounts.time(sorted.getFirst()), Amounts.time(median), Amounts.time(sorted.getLast()));
-    return new Json()
+    return new OutputFields()
         .with("roundTripsNs", times.stream().map(Duration::toNanos).toList())
         .with("minNs", sorted.getFirst().toNanos())
         .with("medianNs", median.toNanos())

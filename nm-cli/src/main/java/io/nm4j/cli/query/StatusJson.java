@@ -1,6 +1,6 @@
 package io.nm4j.cli.query;
 
-import io.nm4j.cli.report.Json;
+import io.nm4j.cli.report.OutputFields;
 import io.nm4j.probe.Status;
 import java.util.HexFormat;
 
@@ -10,8 +10,8 @@ import java.util.HexFormat;
 public final class StatusJson {
   private StatusJson() {}
 
-  public static Json of(Status status) {
-    return new Json()
+  public static OutputFields of(Status status) {
+    return new OutputFields()
         .with("pid", status.pid())
         .with("watchedNs", status.watchedNanos())
         .with("unusedDrivers", status.unusedDrivers())
@@ -23,8 +23,8 @@ public final class StatusJson {
         .withAll(receives(status.receives()));
   }
 
-  public static Json of(Status.Port port) {
-    return new Json()
+  public static OutputFields of(Status.Port port) {
+    return new OutputFields()
         .with("device", port.info().device())
         .with("port", port.info().port())
         .with("guid", HexFormat.of().toHexDigits(port.info().guid()))
@@ -34,8 +34,8 @@ public final class StatusJson {
         .with("counters", port.counters());
   }
 
-  private static Json gate(Status.Gate gate) {
-    return new Json()
+  private static OutputFields gate(Status.Gate gate) {
+    return new OutputFields()
         .with("peer", gate.peer())
         .with("driver", gate.driver())
         .with("ended", gate.ended().isEmpty() ? null : gate.ended())
@@ -48,8 +48,8 @@ public final class StatusJson {
         .withAll(receives(gate.receives()));
   }
 
-  private static Json stall(Status.Stall stall) {
-    return new Json()
+  private static OutputFields stall(Status.Stall stall) {
+    return new OutputFields()
         .with("reason", stall.reason())
         .with("on", stall.reason().isOnPeer() ? "peer" : "node")
         .with("space", stall.space())
@@ -58,14 +58,14 @@ public final class StatusJson {
         .with("bytes", stall.bytes());
   }
 
-  private static Json receives(Status.Some<Status.Receive> receives) {
-    return new Json()
+  private static OutputFields receives(Status.Some<Status.Receive> receives) {
+    return new OutputFields()
         .with("receiveCount", receives.total())
         .with("receives", receives.first().stream().map(StatusJson::receive).toList());
   }
 
-  private static Json receive(Status.Receive receive) {
-    return new Json()
+  private static OutputFields receive(Status.Receive receive) {
+    return new OutputFields()
         .with("space", receive.space())
         .with("tag", Long.toString(receive.tag()))
         .with("mask", Long.toString(receive.mask()))

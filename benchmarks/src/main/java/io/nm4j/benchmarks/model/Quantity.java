@@ -1,9 +1,7 @@
-package io.nm4j.benchmarks.host;
-
-import io.nm4j.benchmarks.model.Unit;
+package io.nm4j.benchmarks.model;
 
 /** What a row makes of the time that a contender reports. */
-enum Quantity {
+public enum Quantity {
   /** Half a round trip. */
   ONE_WAY(Unit.NANOSECONDS),
   /** A whole round trip or call. */
@@ -17,11 +15,11 @@ enum Quantity {
     this.unit = unit;
   }
 
-  Unit unit() {
+  public Unit unit() {
     return unit;
   }
 
-  double of(double nanos, int size) {
+  public double of(double nanos, int size) {
     return switch (this) {
       case ONE_WAY -> nanos / 2;
       case TIME -> nanos;

@@ -3,10 +3,11 @@ package io.nm4j.benchmarks;
 import io.nm4j.benchmarks.guest.GuestSuite;
 import io.nm4j.benchmarks.host.HostSuites;
 import io.nm4j.benchmarks.micro.MicroSuite;
-import io.nm4j.benchmarks.model.Suite;
 import io.nm4j.benchmarks.model.Target;
 import io.nm4j.benchmarks.report.Report;
 import io.nm4j.benchmarks.report.Results;
+import io.nm4j.benchmarks.suite.RunContext;
+import io.nm4j.benchmarks.suite.Suite;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -113,8 +114,8 @@ public final class Main implements Callable<Integer> {
       throw new ParameterException(
           spec.commandLine(), "--rounds is " + rounds + "; the least is 1");
     }
-    List<Suite> usual = new HostSuites(rounds, this::isSelected, jvmOptions, smoke).suites();
-    var suites = new ArrayList<>(usual);
+    List<Suite> defaults = new HostSuites(rounds, this::isSelected, jvmOptions, smoke).suites();
+    var suites = new ArrayList<>(defaults);
     suites.add(new MicroSuite());
     suites.add(new GuestSuite());
     if (list) {
@@ -123,7 +124,7 @@ public final class Main implements Callable<Integer> {
     }
     List<Target> targets = suites.stream().flatMap(suite -> suite.targets().stream()).toList();
     Results results =
-        from.isEmpty() ? measure(suites, selectedRows(suites, usual), targets) : pool();
+        from.isEmpty() ? measure(suites, selectedRows(suites, defaults), targets) : pool();
     var report = new Report(results, targets);
     report.write(out);
     spec.commandLine().getOut().append(report.toMarkdown()).flush();
@@ -134,20 +135,20 @@ public final class Main implements Callable<Integer> {
   private Results measure(List<Suite> suites, Set<String> rows, List<Target> targets)
       throws IOException, InterruptedException {
     Path logs = Files.createDirectories(out.resolve("logs")).toAbsolutePath();
-    var recorder = new Recorder(rows, smoke, logs, spec.commandLine().getErr());
+    var run = new RunContext(rows, smoke, logs, spec.commandLine().getErr());
     String description = description();
     for (Suite suite : suites) {
       if (suite.rows().stream().anyMatch(rows::contains)) {
         try {
-          suite.measure(recorder);
+          suite.measure(run);
         } catch (IOException e) {
-          recorder.missing("the suite " + suite.name(), String.valueOf(e.getMessage()));
+          run.missing("the suite " + suite.name(), String.valueOf(e.getMessage()));
         }
         // So that a run that is cut short keeps its finished suites.
-        new Report(recorder.results(description), targets).write(out);
+        new Report(run.results(description), targets).write(out);
       }
     }
-    return recorder.results(description);
+    return run.results(description);
   }
 
   private Results pool() throws IOException {
@@ -158,9 +159,9 @@ public final class Main implements Callable<Integer> {
     return pooled;
   }
 
-  private Set<String> selectedRows(List<Suite> suites, List<Suite> usual) {
+  private Set<String> selectedRows(List<Suite> suites, List<Suite> defaults) {
     var rows = new LinkedHashSet<String>();
-    for (String name : only.isEmpty() ? usual.stream().map(Suite::name).toList() : only) {
+    for (String name : only.isEmpty() ? defaults.stream().map(Suite::name).toList() : only) {
       List<String> named =
           suites.stream()
               .flatMap(

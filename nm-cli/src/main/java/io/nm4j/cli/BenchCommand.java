@@ -118,7 +118,7 @@ final class BenchCommand extends Subcommand {
     }
   }
 
-  /** The tool's own JVM is set up to start fast, so even a lone side gets one of its own. */
+  /** The tool's own JVM has no optimising compiler, so even a single process gets a new JVM. */
   private int run(Class<?> main, int processes, List<String> arguments)
       throws IOException, InterruptedException {
     return Job.run(Program.of(main, jvm.toList(), arguments), processes, false, Duration.ZERO);

@@ -13,9 +13,7 @@ import picocli.CommandLine.Mixin;
 final class ExecCommand extends Subcommand {
   @Mixin ProgramOptions program = new ProgramOptions();
 
-  /**
-   * A child would get neither the launcher's socket nor its signals, so this process is replaced.
-   */
+  /** Replaces this process, as a child would not get the launcher's socket or signals. */
   @Override
   public Integer call() throws IOException {
     NativeException failure = Exec.replaceProcess(program.program().command());

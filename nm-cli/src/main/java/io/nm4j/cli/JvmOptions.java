@@ -11,7 +11,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 
-/** The options that shape the JVM and the node of each rank. */
+/** The options for the JVM and the node of each rank. */
 final class JvmOptions {
   @Mixin DriverOptions node = new DriverOptions();
 

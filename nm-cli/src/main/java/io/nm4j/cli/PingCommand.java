@@ -19,7 +19,7 @@ final class PingCommand extends Subcommand {
   private static final int MAX_PINGS = 1_000_000;
   private static final long MAX_SIZE = 16 << 20;
 
-  /** A node hangs up on a probe that is silent for much longer. */
+  /** A node closes a diagnostic connection that is idle for 2 minutes. */
   private static final Duration MAX_INTERVAL = Duration.ofMinutes(1);
 
   @Option(

@@ -23,12 +23,12 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** What {@code ping} and {@code stat} have in common: which node to ask, how, and how to fail. */
+/** The options that {@code ping} and {@code stat} share, and their output and exit status. */
 final class TargetOptions {
   private static final Pattern URL = Pattern.compile("nm4j:(\\d+:[\\w-]+|//[^\\s\"']+)");
   private static final int MAX_INPUT = 4 << 20;
 
-  /** Asks, prints the text if that is wanted, and returns the same as JSON. */
+  /** Queries the node, prints the answer as text, and returns it as fields for JSON. */
   interface Query {
     OutputFields run(Probe probe, PrintWriter text) throws IOException, InterruptedException;
   }
@@ -130,7 +130,7 @@ final class TargetOptions {
     return config;
   }
 
-  /** Reads no further than the line with the URL, since its writer may live on. */
+  /** Stops at the line with the URL, since the process that writes it may keep the pipe open. */
   private static String fromInput() throws IOException {
     var in = new BufferedReader(new InputStreamReader(System.in, ISO_8859_1));
     var line = new StringBuilder();

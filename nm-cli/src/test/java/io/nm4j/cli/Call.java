@@ -30,7 +30,7 @@ record Call(int status, String out, String err) {
     }
   }
 
-  /** Also checks that nothing of a URL was printed, as each command must see to. */
+  /** Also checks that no part of a URL was printed, which no command may do. */
   Call expect(int expected) {
     assertThat(status).as("the status; %s%s", out, err).isEqualTo(expected);
     assertThat(out + err).doesNotContainPattern("nm4j:\\d+:[\\w-]");

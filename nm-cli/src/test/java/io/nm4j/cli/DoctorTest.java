@@ -25,14 +25,14 @@ class DoctorTest {
             "-Dnm4j.secret=sesame",
             "-Dpassword=barley",
             "-Xmx64m");
-    JsonNode chart = Call.parse(out);
+    JsonNode report = Call.parse(out);
 
-    assertThat(chart.get("ok").asBoolean()).isTrue();
-    assertThat(chart.at("/jvm/flags")).map(JsonNode::asText).contains("-Xmx64m");
-    assertThat(chart.get("drivers"))
+    assertThat(report.get("ok").asBoolean()).isTrue();
+    assertThat(report.at("/jvm/flags")).map(JsonNode::asText).contains("-Xmx64m");
+    assertThat(report.get("drivers"))
         .hasSize(3)
         .allMatch(driver -> driver.at("/selfTests/0/passed").asBoolean());
-    assertThat(chart.at("/devices/0/ports/0/gids"))
+    assertThat(report.at("/devices/0/ports/0/gids"))
         .hasSizeGreaterThan(1)
         .filteredOn(gid -> gid.get("chosen").asBoolean())
         .singleElement()
@@ -50,15 +50,15 @@ class DoctorTest {
   @Test
   void aDriverThatWasAskedForMustStart() throws Exception {
     try (var taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      JsonNode chart =
+      JsonNode report =
           Call.parse(
               doctor(
                   1, "--json", "--device", "absent0", "-Dnm4j.tcp.port=" + taken.getLocalPort()));
-      assertThat(chart.get("ok").asBoolean()).isFalse();
-      assertThat(chart.get("drivers"))
+      assertThat(report.get("ok").asBoolean()).isFalse();
+      assertThat(report.get("drivers"))
           .map(driver -> driver.get("usable").asBoolean())
           .containsExactly(true, false, false);
-      assertThat(chart.get("findings"))
+      assertThat(report.get("findings"))
           .filteredOn(finding -> finding.get("severity").asText().equals("problem"))
           .hasSize(2)
           .noneMatch(finding -> finding.get("remedy").asText().isEmpty());

@@ -80,7 +80,7 @@ class RunTest {
     }
   }
 
-  /** Only a thread that polls borrows the engine, so no loan means that each one slept. */
+  /** Only a polling thread borrows the engine, so a count of 0 shows that every rank slept. */
   @Test
   void ranksThatOutnumberTheirCoresDoNotSpin() throws Exception {
     String options = "run -n 2 -XX:ActiveProcessorCount=1 --counters";

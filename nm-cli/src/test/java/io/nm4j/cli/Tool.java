@@ -18,7 +18,7 @@ final class Tool implements AutoCloseable {
   static final Duration PATIENCE = Duration.ofSeconds(100);
   static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
 
-  /** These JVMs live too briefly to repay the optimising compiler. */
+  /** These JVMs exit too soon to gain from the optimising compiler. */
   private static final List<String> QUICK = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
 
   final Process process;

@@ -20,8 +20,8 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * nm4j's rounds, against a {@link Server} that it starts. Each returns the nanoseconds for one
- * message. Owned by one thread.
+ * Runs nm4j's rounds against a {@link Server} that it starts. Each method returns the nanoseconds
+ * for one message. Owned by one thread.
  */
 final class Client implements AutoCloseable {
   private static final Duration TIMEOUT = Duration.ofSeconds(60);
@@ -83,7 +83,7 @@ final class Client implements AutoCloseable {
     return large(Server.ORDINARY, ordinary, count);
   }
 
-  /** Takes the path of large messages many times, with the shortest that do. */
+  /** Warms up the rendezvous code, with the shortest messages that use it. */
   void warmUpLargeMessages(int count) {
     large(Server.ALLOCATED, buffer.segment().asSlice(0, SHORTEST_LARGE), count);
     large(Server.ORDINARY, ordinary.asSlice(0, SHORTEST_LARGE), count);

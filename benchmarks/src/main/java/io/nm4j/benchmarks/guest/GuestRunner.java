@@ -12,14 +12,14 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * The program that runs in the guest. It warms one pair of JVMs up, and then lets the contenders
- * take turns. Its arguments are the names of {@link GuestRow}s and the flags below.
+ * The program that runs in the guest. It warms up one pair of JVMs, and then interleaves the rounds
+ * of nm4j, perftest and UCX. Its arguments are names of {@link GuestRow}s and the flags below.
  */
 final class GuestRunner {
   static final String SMOKE = "--smoke";
   static final String WITH_UCX = "--ucx";
 
-  /** Starts a line of output that goes on with a row, a contender and a figure, between tabs. */
+  /** The prefix of a result line, whose fields are a row, a contender and a value. */
   static final String RESULT = "result\t";
 
   static final String NM4J = "nm4j";
@@ -34,6 +34,13 @@ final class GuestRunner {
   private static final Duration WARM_UP = Duration.ofSeconds(85);
   private static final Duration MEASURING = Duration.ofSeconds(65);
   private static final Duration MAX_IDLE_WAIT = Duration.ofSeconds(10);
+
+  /** Moves some messages, and returns the nanoseconds for each, or NaN if its clock failed. */
+  private interface Round {
+    double run() throws IOException, InterruptedException;
+  }
+
+  private record Case(GuestRow row, String name, Round round) {}
 
   private final List<String> arguments;
   private final Client client;
@@ -53,34 +60,34 @@ final class GuestRunner {
     }
   }
 
-  private List<GuestCase> benchmarks() {
+  private List<Case> benchmarks() {
     PerftestRunner tools = new PerftestRunner();
     int trips = count(3000);
     int small = count(6000);
     int large = count(24);
     return Stream.of(
-            new GuestCase(LATENCY, NM4J, afterWarmUpRound(() -> client.latency(trips))),
-            new GuestCase(LATENCY, SEND_LAT, () -> tools.perftest(SEND_LAT, LATENCY, trips)),
-            new GuestCase(LATENCY, UCX, () -> tools.ucx("tag_lat", LATENCY, trips)),
-            new GuestCase(RATE, NM4J, () -> client.small(25 * small)),
-            new GuestCase(RATE, SEND_BW, () -> tools.perftest(SEND_BW, RATE, small)),
-            new GuestCase(RATE, UCX, () -> tools.ucx("tag_bw", RATE, small)),
-            new GuestCase(BANDWIDTH, NM4J_ALLOCATED, () -> client.allocated(large)),
-            new GuestCase(BANDWIDTH, READ_BW, () -> tools.perftest(READ_BW, BANDWIDTH, large)),
-            new GuestCase(BANDWIDTH, NM4J_ORDINARY, () -> client.ordinary(large)),
-            new GuestCase(BANDWIDTH, UCX, () -> tools.ucx("tag_bw", BANDWIDTH, large)))
+            new Case(LATENCY, NM4J, afterWarmUpRound(() -> client.latency(trips))),
+            new Case(LATENCY, SEND_LAT, () -> tools.perftest(SEND_LAT, LATENCY, trips)),
+            new Case(LATENCY, UCX, () -> tools.ucx("tag_lat", LATENCY, trips)),
+            new Case(RATE, NM4J, () -> client.small(25 * small)),
+            new Case(RATE, SEND_BW, () -> tools.perftest(SEND_BW, RATE, small)),
+            new Case(RATE, UCX, () -> tools.ucx("tag_bw", RATE, small)),
+            new Case(BANDWIDTH, NM4J_ALLOCATED, () -> client.allocated(large)),
+            new Case(BANDWIDTH, READ_BW, () -> tools.perftest(READ_BW, BANDWIDTH, large)),
+            new Case(BANDWIDTH, NM4J_ORDINARY, () -> client.ordinary(large)),
+            new Case(BANDWIDTH, UCX, () -> tools.ucx("tag_bw", BANDWIDTH, large)))
         .filter(benchmark -> arguments.contains(benchmark.row().name()))
         .filter(benchmark -> !benchmark.name().equals(UCX) || arguments.contains(WITH_UCX))
         .toList();
   }
 
-  /** perftest takes no fewer than five. */
+  /** perftest needs at least five iterations. */
   private int count(int full) {
     return smoke ? Math.max(5, full / 200) : full;
   }
 
-  /** Runs a round twice, in case the other rounds made a JVM throw compiled code away. */
-  private GuestCase.Round afterWarmUpRound(GuestCase.Round round) {
+  /** Runs a round twice, in case the other rounds made a JVM deoptimise its code. */
+  private Round afterWarmUpRound(Round round) {
     return () -> {
       round.run();
       awaitIdleProcessors();
@@ -89,8 +96,8 @@ final class GuestRunner {
   }
 
   /**
-   * A JVM's compilers share its one processor with a thread that spins, so each burst is followed
-   * by a rest. Every pass takes every path, so that what is compiled stays valid.
+   * A JVM's compiler shares one processor with a spinning thread, so each pass is followed by idle
+   * time. Every pass runs every workload, so that compiled code is not deoptimised later.
    */
   private void warmUp() throws IOException, InterruptedException {
     long end = System.nanoTime() + WARM_UP.toNanos();
@@ -102,7 +109,7 @@ final class GuestRunner {
       client.small(4000 * scale);
       client.latency(400 * scale);
       if (pass == 1) {
-        // Starting a program loads classes, and that too can undo compiled code.
+        // Starting a process loads classes, which can also cause deoptimisation.
         new PerftestRunner().perftest(SEND_BW, RATE, 5);
       }
       System.out.println("warm-up pass " + pass);
@@ -111,11 +118,11 @@ final class GuestRunner {
   }
 
   private void measure() throws IOException, InterruptedException {
-    List<GuestCase> benchmarks = benchmarks();
+    List<Case> benchmarks = benchmarks();
     long end = System.nanoTime() + MEASURING.toNanos();
     for (int round = 1; round <= (smoke ? 1 : MAX_ROUNDS) && System.nanoTime() < end; round++) {
       System.out.println("round " + round);
-      for (GuestCase benchmark : benchmarks) {
+      for (Case benchmark : benchmarks) {
         awaitIdleProcessors();
         GuestRow row = benchmark.row();
         double figure = row.quantity.of(benchmark.round().run(), row.size);
@@ -129,7 +136,7 @@ final class GuestRunner {
     }
   }
 
-  /** Waits until both processors are idle, so that no round pays for another's compiling. */
+  /** Waits until both processors are idle, so that no JIT compilation runs during a round. */
   private void awaitIdleProcessors() throws IOException, InterruptedException {
     long end = System.nanoTime() + MAX_IDLE_WAIT.toNanos();
     long before;

@@ -5,9 +5,9 @@ import static io.nm4j.benchmarks.model.Target.Bound.AT_LEAST;
 import static io.nm4j.benchmarks.model.Target.Bound.AT_MOST;
 
 import io.nm4j.benchmarks.model.Measurement;
-import io.nm4j.benchmarks.model.RunContext;
-import io.nm4j.benchmarks.model.Suite;
 import io.nm4j.benchmarks.model.Target;
+import io.nm4j.benchmarks.suite.RunContext;
+import io.nm4j.benchmarks.suite.Suite;
 import io.nm4j.cli.launch.ClassPath;
 import java.io.BufferedReader;
 import java.io.IOException;

@@ -21,7 +21,7 @@ final class PerftestRunner {
           "UCX_IB_GID_INDEX", "1",
           "UCX_UD_VERBS_ETH_DGID_CHECK", "n");
 
-  /** A port for each round, since the last one may linger. */
+  /** A new TCP port for each round, since the last one may still be in TIME_WAIT. */
   private int port = 20_000;
 
   double perftest(String program, GuestRow row, int count)
@@ -45,20 +45,16 @@ final class PerftestRunner {
   /** NaN if perftest could not calibrate its clock, which happens under emulation. */
   static double fromPerftest(String output, GuestRow row) {
     String[] columns = lastLine(output, "\\s*" + row.size + "\\s.*").strip().split("\\s+", -1);
-    // The mean latency in microseconds, millions of messages a second, or MiB a second.
-    String figure =
-        columns[
-            switch (row) {
-              case LATENCY -> 5;
-              case RATE -> 4;
-              case BANDWIDTH -> 3;
-            }];
-    double value = figure.matches("[0-9.]*[1-9][0-9.]*") ? Double.parseDouble(figure) : Double.NaN;
+    // The columns are the mean latency in microseconds, millions of messages a second, and MiB/s.
     return switch (row) {
-      case LATENCY -> value * 1e3;
-      case RATE -> 1e3 / value;
-      case BANDWIDTH -> 1e9 * row.size / (value * (1 << 20));
+      case LATENCY -> positive(columns[5]) * 1e3;
+      case RATE -> 1e3 / positive(columns[4]);
+      case BANDWIDTH -> 1e9 * row.size / (positive(columns[3]) * (1 << 20));
     };
+  }
+
+  private static double positive(String text) {
+    return text.matches("[0-9.]*[1-9][0-9.]*") ? Double.parseDouble(text) : Double.NaN;
   }
 
   static double fromUcx(String output) {

@@ -16,11 +16,11 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.SynchronousSink;
 
 /**
- * The far end of nm4j's rounds. It prints its URL, reads the client's, and serves until its input
- * ends. Every answer is one {@code long}, on the tag of the question.
+ * The server of nm4j's rounds. It prints its URL, reads the client's, and serves until its input
+ * ends. Every reply is one {@code long}, on the tag of the request.
  */
 final class Server {
-  /** Answered with itself. */
+  /** Messages that are sent back unchanged. */
   static final long ECHO = 1;
 
   /** Messages that start with the number still to come. The last is answered with their count. */
@@ -67,7 +67,7 @@ final class Server {
             gate.send(CHECK, checksums, Codec.LONG),
             gate.receiveInto(ALLOCATED, allocated).repeat().then(),
             gate.receiveInto(ORDINARY, ordinary).repeat().then())
-        // The client hears of a failure too, and reports it. Its own end is one.
+        // The client sees and reports any failure. Its normal exit also fails these streams.
         .onErrorComplete()
         .subscribe();
   }

@@ -4,7 +4,7 @@ import io.nm4j.cli.launch.Program;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The two ends of every contender: each has a processor and a device of the guest to itself. */
+/** The client and the server of each benchmark. Each has its own processor and RDMA device. */
 enum Side {
   CLIENT(0, "rxe0"),
   SERVER(1, "rxe1");

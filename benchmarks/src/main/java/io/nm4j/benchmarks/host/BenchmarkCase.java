@@ -3,9 +3,7 @@ package io.nm4j.benchmarks.host;
 import java.io.IOException;
 import java.time.Duration;
 
-/**
- * One contender at one size, which fits the count of each round to its speed. One thread at a time.
- */
+/** One implementation at one size. It scales each round to a duration. One thread at a time. */
 final class BenchmarkCase {
   private static final int FIRST_BYTES = 4 << 20;
   private static final int MAX_FIRST_COUNT = 2048;
@@ -16,7 +14,7 @@ final class BenchmarkCase {
   final int size;
   private final int fixedCount;
 
-  /** The pace to plan by, or 0 before the first round. */
+  /** The expected nanoseconds for one operation, or 0 before the first round. */
   private double nanosEach;
 
   BenchmarkCase(Implementation implementation, int size, int fixedCount) {
@@ -25,7 +23,7 @@ final class BenchmarkCase {
     this.fixedCount = fixedCount;
   }
 
-  /** Plays for up to about this long, and returns the contender's nanoseconds. */
+  /** Runs a round of up to about this duration, and returns the nanoseconds for one operation. */
   double runRound(Duration time) throws IOException, InterruptedException {
     double nanos = implementation.runRound(size, fixedCount > 0 ? fixedCount : count(time));
     // One stall must not shrink the next round to nothing.

@@ -16,14 +16,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Two cores and a network namespace, in which every contender runs. UCX and Open MPI listen on
- * every address, and there loopback is the only one. One thread at a time.
+ * Two cores and a network namespace, in which every benchmark runs. UCX and Open MPI listen on
+ * every address, so the namespace has only loopback. One thread at a time.
  */
 public final class Host implements AutoCloseable {
   static final Duration TIMEOUT = Duration.ofMinutes(2);
   private static final int LOG_LINES_SHOWN = 3;
 
-  /** A process that keeps the namespace until its standard input closes, and the way in. */
+  /** A process that keeps the namespace alive, and the command prefix that enters it. */
   private record Namespace(Process holder, List<String> entry) {}
 
   private final Path logs;
@@ -88,7 +88,7 @@ public final class Host implements AutoCloseable {
         .anyMatch(directory -> Files.isExecutable(Path.of(directory, program)));
   }
 
-  /** For a contender that must not run on the host's own network. */
+  /** Fails unless there is a namespace, for programs that must not use the host's network. */
   void requireNamespace() throws IOException {
     if (namespace == null) {
       throw new IOException(
@@ -116,12 +116,12 @@ public final class Host implements AutoCloseable {
     return Path.of("/proc/" + Objects.requireNonNull(namespace).holder.pid(), "net", "tcp");
   }
 
-  /** A directory with a short name, which goes when this is closed. */
+  /** A directory with a short path, which is deleted on close. */
   Path temporary() {
     return temporary;
   }
 
-  /** Starts a process whose output replaces that of the last with this name. */
+  /** Starts a process on the two cores. Its output overwrites the log with this name. */
   Process start(String name, Map<String, String> environment, List<String> command)
       throws IOException {
     var whole = new ArrayList<>(namespace == null ? List.<String>of() : namespace.entry);

@@ -1,6 +1,6 @@
 package io.nm4j.benchmarks.host;
 
-import io.nm4j.benchmarks.model.RunContext;
+import io.nm4j.benchmarks.suite.RunContext;
 import java.io.IOException;
 
 /** Something that a suite measures on this host. */

@@ -1,8 +1,8 @@
 package io.nm4j.benchmarks.host;
 
-import io.nm4j.benchmarks.model.RunContext;
-import io.nm4j.benchmarks.model.Suite;
 import io.nm4j.benchmarks.model.Target;
+import io.nm4j.benchmarks.suite.RunContext;
+import io.nm4j.benchmarks.suite.Suite;
 import java.io.IOException;
 import java.util.List;
 

@@ -1,14 +1,18 @@
 package io.nm4j.benchmarks.host;
 
+import static io.nm4j.benchmarks.model.Quantity.BANDWIDTH;
+import static io.nm4j.benchmarks.model.Quantity.ONE_WAY;
+import static io.nm4j.benchmarks.model.Quantity.RATE;
+import static io.nm4j.benchmarks.model.Quantity.TIME;
 import static io.nm4j.benchmarks.model.Target.Bound.AT_LEAST;
 import static io.nm4j.benchmarks.model.Target.Bound.AT_MOST;
 
 import io.nm4j.benchmarks.host.OpenMpi.Test;
 import io.nm4j.benchmarks.model.Placement;
 import io.nm4j.benchmarks.model.Quantity;
-import io.nm4j.benchmarks.model.Suite;
 import io.nm4j.benchmarks.model.Target;
 import io.nm4j.benchmarks.model.Unit;
+import io.nm4j.benchmarks.suite.Suite;
 import io.nm4j.benchmarks.worker.GateMemory;
 import io.nm4j.benchmarks.worker.NodeOpening;
 import io.nm4j.cli.launch.Program;
@@ -17,12 +21,12 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Every row of this host: who runs in it, and what nm4j is to reach.
+ * Defines the suites that run on this host: their rows, implementations and targets.
  *
  * @param rounds how many to keep of each figure, in each placement
  * @param filter picks contenders by name
  * @param jvmOptions for every measured JVM
- * @param smokeTest whether to cut waits and crowds down for a smoke test
+ * @param smokeTest whether to shorten the waits and use fewer idle gates
  */
 public record HostSuites(
     int rounds, Predicate<String> filter, List<String> jvmOptions, boolean smokeTest) {
@@ -44,7 +48,7 @@ public record HostSuites(
     InterleavedRow latency =
         row(
             "shm-latency",
-            Quantity.ONE_WAY,
+            ONE_WAY,
             8,
             nm4j("shm", "latency", "decoder"),
             nm4j("shm", "latency", "message"),
@@ -55,14 +59,14 @@ public record HostSuites(
     InterleavedRow reduce =
         row(
             "shm-allreduce",
-            Quantity.TIME,
+            TIME,
             8,
             nm4j("shm", "latency", "allreduce"),
             new OpenMpi("shm", Test.ALLREDUCE));
     InterleavedRow rate =
         row(
             "shm-rate",
-            Quantity.RATE,
+            RATE,
             64,
             nm4j("shm", "rate", "decoder"),
             aeron("aeron stream 64m"),
@@ -71,7 +75,7 @@ public record HostSuites(
     InterleavedRow bandwidth =
         row(
             "shm-bandwidth",
-            Quantity.BANDWIDTH,
+            BANDWIDTH,
             MIB,
             nm4j("shm", "bandwidth", "segment"),
             nm4j("shm", "bandwidth", "buffer"),
@@ -103,17 +107,17 @@ public record HostSuites(
     InterleavedRow latency =
         row(
             "tcp-latency",
-            Quantity.ONE_WAY,
+            ONE_WAY,
             8,
             nm4j("tcp", "latency", "decoder"),
             new Ucx("tcp", true),
             new OpenMpi("tcp", Test.PING_PONG));
     InterleavedRow rate =
-        row("tcp-rate", Quantity.RATE, 64, nm4j("tcp", "rate", "decoder"), new Ucx("tcp", false));
+        row("tcp-rate", RATE, 64, nm4j("tcp", "rate", "decoder"), new Ucx("tcp", false));
     InterleavedRow bandwidth =
         row(
             "tcp-bandwidth",
-            Quantity.BANDWIDTH,
+            BANDWIDTH,
             MIB,
             nm4j("tcp", "bandwidth", "buffer"),
             new Ucx("tcp", false));
@@ -129,14 +133,14 @@ public record HostSuites(
     InterleavedRow trip =
         row(
             "rsocket-round-trip",
-            Quantity.TIME,
+            TIME,
             8,
             rsocket(ON_NM4J, "nm4j latency"),
             rsocket(ON_NETTY, "netty latency"));
     InterleavedRow rate =
         row(
             "rsocket-rate",
-            Quantity.RATE,
+            RATE,
             64,
             rsocket(ON_NM4J, "nm4j stream"),
             rsocket(ON_NETTY, "netty stream"));
@@ -152,7 +156,7 @@ public record HostSuites(
     InterleavedRow gates =
         row(
             "idle-gates",
-            Quantity.ONE_WAY,
+            ONE_WAY,
             8,
             jvm(WITH_IDLE_GATES, "nm4j shm latency decoder " + (smokeTest ? 4 : 256)),
             nm4j("shm", "latency", "decoder"));
@@ -160,7 +164,7 @@ public record HostSuites(
     InterleavedRow idle =
         new InterleavedRow(
             "after-idle",
-            Quantity.TIME,
+            TIME,
             List.of(8),
             selected(jvm("nm4j shm", "idle shm" + silence), jvm("nm4j tcp", "idle tcp" + silence)),
             Math.min(rounds, 5),
@@ -189,8 +193,8 @@ public record HostSuites(
   }
 
   private Suite sweeps() {
-    HostRow latency = sweep("latency", Quantity.ONE_WAY, "aeron latency 8m", Test.PING_PONG);
-    HostRow bandwidth = sweep("bandwidth", Quantity.BANDWIDTH, "aeron stream 64m", Test.STREAM);
+    HostRow latency = sweep("latency", ONE_WAY, "aeron latency 8m", Test.PING_PONG);
+    HostRow bandwidth = sweep("bandwidth", BANDWIDTH, "aeron stream 64m", Test.STREAM);
     return new HostSuite("sweeps", List.of(latency, bandwidth), List.of());
   }
 
@@ -207,7 +211,7 @@ public record HostSuites(
   }
 
   private HostRow load(String name, int count, Implementation... all) {
-    return new InterleavedRow(name, Quantity.TIME, List.of(8), selected(all), rounds, count, true);
+    return new InterleavedRow(name, TIME, List.of(8), selected(all), rounds, count, true);
   }
 
   private InterleavedRow row(String name, Quantity quantity, int size, Implementation... all) {

@@ -3,8 +3,9 @@ package io.nm4j.benchmarks.host;
 import java.io.IOException;
 
 /**
- * A pair of processes that plays rounds on command. It uses no core between rounds. One thread at a
- * time. An {@link IOException} takes it out of the race, and its message goes into the report.
+ * One implementation under test, which the report calls a contender: a pair of processes that runs
+ * rounds on request and is idle between them. One thread at a time. After an {@link IOException} it
+ * is not run again, and the message goes into the report.
  */
 interface Implementation extends AutoCloseable {
   String name();

@@ -3,19 +3,18 @@ package io.nm4j.benchmarks.host;
 import io.nm4j.benchmarks.model.Measurement;
 import io.nm4j.benchmarks.model.Placement;
 import io.nm4j.benchmarks.model.Quantity;
-import io.nm4j.benchmarks.model.RunContext;
+import io.nm4j.benchmarks.suite.RunContext;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 
 /**
- * A row whose contenders take turns, each round between two readings of the floor.
+ * A row whose implementations alternate round by round, with the floor read around each round.
  *
  * @param rounds how many to keep of each contender, at each size and in each placement
  * @param fixedCount the count of every round, or 0 to fit it to the time of a round
- * @param readsFloor false if the cores are idle during a round, so that the floor says nothing of
- *     it
+ * @param readsFloor false if the cores are idle during a round, so that the floor is irrelevant
  */
 record InterleavedRow(
     String name,
@@ -36,7 +35,7 @@ record InterleavedRow(
   private static final int WARM_UP_ROUNDS_IN_A_FIXED_ONE = 16;
   private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(10);
 
-  /** Gives the compiler the cores, and lets the threads fall asleep as between real rounds. */
+  /** Frees the cores for the JIT compiler, and lets threads sleep as they do between rounds. */
   private static final Duration WARM_UP_PAUSE = Duration.ofMillis(8);
 
   private static final Duration WAIT_FOR_CORES_TO_MOVE = Duration.ofMillis(30);
@@ -92,13 +91,9 @@ record InterleavedRow(
         Thread.sleep(WARM_UP_PAUSE);
       }
     } while (implementation.isWarmingUp() && System.nanoTime() - deadline < 0);
-    run.progress(
-        String.format(
-            Locale.ROOT,
-            "%s: %s is warm after %.1f s",
-            name,
-            implementation.name(),
-            (System.nanoTime() - begun) / 1e9));
+    double seconds = (System.nanoTime() - begun) / 1e9;
+    String who = name + ": " + implementation.name();
+    run.progress(String.format(Locale.ROOT, "%s is warm after %.1f s", who, seconds));
     return benchmarks;
   }
 
@@ -143,17 +138,12 @@ record InterleavedRow(
       drop(run, scheduler, benchmark.implementation, e);
       return;
     }
+    String contender = benchmark.implementation.name();
     double value = quantity.of(nanos, benchmark.size);
+    double after = read(floor);
     var result =
         new Measurement(
-            name,
-            benchmark.implementation.name(),
-            benchmark.size,
-            value,
-            quantity.unit(),
-            before,
-            read(floor),
-            false);
+            name, contender, benchmark.size, value, quantity.unit(), before, after, false);
     scheduler.completed(benchmark, result.placement());
     run.record(result);
   }

@@ -1,32 +1,29 @@
 package io.nm4j.benchmarks.host;
 
+import io.nm4j.cli.bench.CacheLinePingPong;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
- * The time for one cache line to pass between the host's two cores. A thread that is pinned to each
- * does the bouncing, and sleeps between readings. One thread at a time.
+ * The "floor": the time to pass one cache line between the host's two cores. It is measured by a
+ * thread pinned to each core, which sleeps between readings. One thread at a time.
  */
 final class LatencyFloor implements AutoCloseable {
   private static final int BATCHES = 7;
   private static final long BATCH_NANOS = 500_000;
-  private static final int BOUNCES_PER_CLOCK_READ = 64;
   private static final int WARM_UP_READINGS = 30;
-  private static final long STOP = -1;
 
-  /** The middle of an array, so that nothing else is in its cache line or the ones beside it. */
-  private static final int WORD = 32;
+  /** A whole page, so that no other data is in the word's cache line or is prefetched with it. */
+  private final CacheLinePingPong line = new CacheLinePingPong(Arena.ofAuto().allocate(4096, 4096));
 
-  private final AtomicLongArray line = new AtomicLongArray(2 * WORD);
   private final List<ExecutorService> cores = List.of(thread(), thread());
 
   LatencyFloor(Host host) throws IOException, InterruptedException {
@@ -43,53 +40,16 @@ final class LatencyFloor implements AutoCloseable {
 
   /** Nanoseconds one way: the median of short batches. */
   double read() throws IOException, InterruptedException {
-    line.set(WORD, 0);
-    Future<?> echo = cores.get(1).submit(this::echo);
-    double nanos = result(cores.get(0).submit(this::lead));
+
+    Future<?> echo = cores.get(1).submit(line::echo);
+    double nanos = result(cores.get(0).submit(() -> line.lead(BATCHES, BATCH_NANOS)));
     var _ = result(echo);
-    return nanos;
+    return Math.round(10 * nanos) / 10.0;
   }
 
   @Override
   public void close() {
     cores.forEach(ExecutorService::shutdown);
-  }
-
-  private double lead() {
-    double[] batches = new double[BATCHES];
-    Arrays.setAll(batches, _ -> batch());
-    line.setRelease(WORD, STOP);
-    Arrays.sort(batches);
-    return Math.round(10 * batches[BATCHES / 2]) / 10.0;
-  }
-
-  private double batch() {
-    long start = System.nanoTime();
-    long first = line.getAcquire(WORD);
-    long value = first;
-    long elapsed;
-    do {
-      for (int i = 0; i < BOUNCES_PER_CLOCK_READ; i++) {
-        line.setRelease(WORD, ++value);
-        value = awaitChange(value);
-      }
-      elapsed = System.nanoTime() - start;
-    } while (elapsed < BATCH_NANOS);
-    return (double) elapsed / (value - first);
-  }
-
-  private void echo() {
-    for (long seen = 0; (seen = awaitChange(seen)) != STOP; ) {
-      line.setRelease(WORD, ++seen);
-    }
-  }
-
-  private long awaitChange(long known) {
-    long value;
-    while ((value = line.getAcquire(WORD)) == known) {
-      Thread.onSpinWait();
-    }
-    return value;
   }
 
   private static ExecutorService thread() {

@@ -111,8 +111,7 @@ final class OpenMpi implements Implementation {
 
   private String mpirun(List<String> program) throws IOException, InterruptedException {
     Host host = Objects.requireNonNull(this.host);
-    // Where it counts one core for two threads, Open MPI would yield in every poll unless told not
-    // to.
+    // Open MPI yields in every poll if it thinks the cores are oversubscribed; turn that off.
     String options =
         "--allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 0"
             + " --mca pml ob1 --mca btl "

@@ -13,13 +13,13 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides who plays next: of those that lack rounds in the present placement, the one that has
- * waited longest. It never sees a result, so it cannot favour one. One thread at a time.
+ * Chooses the next case to run: of those that lack rounds in the current placement, the one that
+ * has waited longest. It never sees results, so it cannot bias them. One thread at a time.
  */
 final class RoundScheduler<T> {
   private final int wanted;
 
-  /** The placements of each one's rounds, with the one that has waited longest first. */
+  /** The placements of each case's rounds, with the least recently run case first. */
   private final Map<T, List<Placement>> completed = new LinkedHashMap<>();
 
   private final Set<Placement> appeared = EnumSet.noneOf(Placement.class);

@@ -1,16 +1,16 @@
 package io.nm4j.benchmarks.host;
 
 import io.nm4j.benchmarks.model.Measurement;
-import io.nm4j.benchmarks.model.RunContext;
 import io.nm4j.benchmarks.model.Unit;
+import io.nm4j.benchmarks.suite.RunContext;
 import io.nm4j.cli.launch.Program;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 
-/** A row of programs that run alone, and end on a line with a number for each of their figures. */
+/** A row of programs that run one at a time, and each print their figures on one line. */
 record StandaloneRow(String name, Unit unit, int rounds, List<Entry> entries) implements HostRow {
-  /** A command, and the names of the figures that it prints. */
+  /** A program, and the names of the figures that it prints. */
   record Entry(Program program, List<String> figures) {}
 
   @Override

@@ -7,9 +7,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The tag tests of {@code ucx_perftest}, each side pinned to its core and started for each round.
- */
+/** The tag tests of {@code ucx_perftest}. Each side is pinned, and started for each round. */
 final class Ucx implements Implementation {
   static final String NAME = "UCX";
   private static final String PROGRAM = "ucx_perftest";
@@ -59,9 +57,7 @@ final class Ucx implements Implementation {
     }
   }
 
-  /**
-   * Reads the overall message rate, which has more digits than the latency. A ping is one message.
-   */
+  /** Reads the overall message rate, which has more digits than the latency has. */
   static double nanosPerMessage(String output) throws IOException {
     List<String> lines =
         output

@@ -18,7 +18,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.jspecify.annotations.Nullable;
 
-/** The runner's end of the socket to one side, which speaks first. */
+/** The runner's end of the Unix socket to one worker. The worker sends the first line. */
 final class WorkerSocket implements AutoCloseable {
   private final ServerSocketChannel listener =
       ServerSocketChannel.open(StandardProtocolFamily.UNIX);
@@ -35,12 +35,12 @@ final class WorkerSocket implements AutoCloseable {
     Objects.requireNonNull(socket).write(ByteBuffer.wrap((line + "\n").getBytes(UTF_8)));
   }
 
-  /** The side's next line, or null if there is none in time. */
+  /** The worker's next line, or null if there is none in time. */
   @Nullable String receive(Duration timeout) throws InterruptedException {
     return lines.poll(timeout.toNanos(), NANOSECONDS);
   }
 
-  /** Closes the socket, which makes the side exit. */
+  /** Closes the socket, which makes the worker exit. */
   @Override
   public void close() {
     reader.interrupt();

@@ -33,7 +33,7 @@ public class DriverCost {
       echoOnHeap(pair.reverse);
       pair.start(pair.forward.send(TAG, new byte[Long.BYTES]));
     } else {
-      // A value whose box is shared, so that the benchmark itself allocates nothing.
+      // A small Long is cached, so the benchmark itself allocates nothing.
       pair.start(pair.forward.send(TAG, decoded(pair.forward).startWith(1L), Codec.LONG));
       pair.start(pair.reverse.send(TAG, decoded(pair.reverse), Codec.LONG));
     }

@@ -21,7 +21,7 @@ public class Matching {
 
   /**
    * {@code hot} messages go to ten of the tags, spread evenly, and so show the work of a match.
-   * {@code random} ones go to any, and add the cache misses and each tag's account of credit.
+   * {@code random} ones go to any, and add the cache misses and each tag's credit bookkeeping.
    */
   @Param({"hot", "random"})
   public String tags = "hot";

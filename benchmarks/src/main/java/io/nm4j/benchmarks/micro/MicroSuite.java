@@ -3,10 +3,10 @@ package io.nm4j.benchmarks.micro;
 import static io.nm4j.benchmarks.model.Target.Bound.AT_MOST;
 
 import io.nm4j.benchmarks.model.Measurement;
-import io.nm4j.benchmarks.model.RunContext;
-import io.nm4j.benchmarks.model.Suite;
 import io.nm4j.benchmarks.model.Target;
 import io.nm4j.benchmarks.model.Unit;
+import io.nm4j.benchmarks.suite.RunContext;
+import io.nm4j.benchmarks.suite.Suite;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -97,7 +97,7 @@ public final class MicroSuite implements Suite {
     }
   }
 
-  /** To a tenth of a byte: JMH's own garbage, and that of the timers, comes to less. */
+  /** Rounded to a tenth of a byte, which hides what JMH and the timers allocate. */
   private static void recordGarbage(RunContext run, RunResult result, String contender) {
     for (IterationResult round : rounds(run, GARBAGE, result)) {
       var allocated = round.getSecondaryResults().get("gc.alloc.rate.norm");

@@ -78,7 +78,7 @@ final class SteppedPair implements AutoCloseable {
     return message;
   }
 
-  /** Runs cycles until so many more messages have been counted. A surplus goes to the next call. */
+  /** Runs cycles until this many more messages arrive. Any excess counts for the next call. */
   long await(int messages) {
     awaited += messages;
     Loop one = first.loop();

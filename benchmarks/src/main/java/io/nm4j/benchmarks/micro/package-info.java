@@ -1,4 +1,4 @@
-/** JMH benchmarks of the engine and the ibverbs driver, on nodes that one thread steps by hand. */
+/** JMH benchmarks of the engine and the ibverbs driver, with one thread running both nodes. */
 @NullMarked
 package io.nm4j.benchmarks.micro;
 

@@ -3,13 +3,13 @@ package io.nm4j.benchmarks.model;
 import java.util.Objects;
 
 /**
- * One round of one contender. Those that share a row, a contender, a size and a placement are
- * samples of one figure, and the report gives their median and range.
+ * One round of one contender, which is an implementation under test. Rounds with the same row,
+ * contender, size and placement are samples of one figure; the report gives their median and range.
  *
  * @param row what is measured, such as {@code shm-latency}; all of a row has one unit
  * @param contender who is measured, such as {@code nm4j decoder} or {@code Aeron}
  * @param size the bytes in a message, or 0 where there is no message
- * @param floorBefore the floor just before the round in nanoseconds, or 0 if none was read
+ * @param floorBefore the cache-line latency just before the round in ns, or 0 if none was read
  * @param emulated whether it was taken in the guest; the report shows such values only as ratios
  */
 public record Measurement(

@@ -1,8 +1,11 @@
 package io.nm4j.benchmarks.model;
 
-/** How far apart the two cores were during a round. Rounds of different classes never meet. */
+/**
+ * How far apart the two cores were during a round, judged by the "floor": the time to pass a cache
+ * line between them. Rounds of different placements are never compared.
+ */
 public enum Placement {
-  /** Closer still: as a rule, the two hardware threads of one core. */
+  /** Usually the two hardware threads of one core. */
   SIBLINGS,
   /** The cores share a cache. */
   NEAR,

@@ -1,6 +1,6 @@
 package io.nm4j.benchmarks.model;
 
-/** What a row makes of the time that a contender reports. */
+/** How a row converts the nanoseconds for one operation into the figure that it reports. */
 public enum Quantity {
   /** Half a round trip. */
   ONE_WAY(Unit.NANOSECONDS),

@@ -3,8 +3,8 @@ package io.nm4j.benchmarks.model;
 import java.util.List;
 
 /**
- * A line of the report's first table: a limit on the ratio of a contender's median to that of the
- * best of some peers, in the same row, size and placement.
+ * A line of the report's table of targets: a limit on the ratio of a contender's median to the best
+ * median among some other libraries, in the same row, size and placement.
  *
  * @param path the table's first column, such as {@code shm}
  * @param measure its second, in words
@@ -22,7 +22,7 @@ public record Target(
     double limit,
     List<Placement> placements) {
 
-  /** The side of the limit that meets it. */
+  /** Whether the limit is an upper or a lower one. */
   public enum Bound {
     AT_MOST,
     AT_LEAST

@@ -1,4 +1,4 @@
-/** What is measured, what it is judged by, and the suites that measure it. */
+/** Measurements, their units, and the targets that they are compared with. */
 @NullMarked
 package io.nm4j.benchmarks.model;
 

@@ -108,7 +108,7 @@ final class NullCompletionQueue implements CompletionQueue {
       batch.set(count++, ring.id(slot), ring.queuePair(slot), ring.length(slot));
     }
     if (head == tail) {
-      // Keeps to the entries that are in the cache.
+      // Restart at entry 0, so that the same few entries stay in the CPU cache.
       head = tail = 0;
     }
     return count;

@@ -7,13 +7,13 @@ import java.util.List;
 
 /**
  * Devices that only copy a posted send into the peer's next shared receive, and complete both. They
- * check nothing, drop datagrams and raise no events, so their nodes must be joined as the ranks of
- * a job are, and must never sleep. One thread owns the fabric and all that it makes.
+ * check nothing, drop datagrams and raise no events, so their nodes must be preconnected, like the
+ * ranks of a job, and must never sleep. One thread owns the fabric and all its objects.
  */
 public final class NullFabric implements Verbs {
   static final String DEVICE = "null0";
 
-  /** By number. */
+  /** In order of queue pair number. */
   final List<NullQueuePair> queuePairs = new ArrayList<>();
 
   @Override

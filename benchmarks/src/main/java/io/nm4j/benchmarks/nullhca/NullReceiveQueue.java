@@ -7,9 +7,9 @@ import io.nm4j.verbs.ReceiveList;
 import io.nm4j.verbs.SharedReceiveQueue;
 import java.lang.foreign.MemorySegment;
 
-/** A stack of posted buffers, so that the device misses no cache. */
+/** Posted buffers as a stack, so that the next one used is still in the CPU cache. */
 final class NullReceiveQueue implements SharedReceiveQueue {
-  /** A bulk copy of so little would cost as much as the driver does. Every buffer is larger. */
+  /** Up to this size four word copies are cheaper than a bulk copy. Every buffer is larger. */
   private static final int FEW_BYTES = 4 * Long.BYTES;
 
   private final long[] ids;

@@ -7,7 +7,7 @@ import io.nm4j.verbs.SendList;
 
 /** A list of sends or of receives, with one buffer each. */
 final class NullWorkRequests implements SendList, ReceiveList {
-  /** Beside the flags of a {@link SendList}: the request takes one of the peer's receives. */
+  /** A bit added to {@link SendList}'s flags: the request consumes one of the peer's receives. */
   static final int IS_SEND = 1 << 30;
 
   final long[] ids;

@@ -72,7 +72,7 @@ final class Plot {
 
   private void axes(Placement placement) {
     String title =
-        row.row()
+        row.name
             + (placement == Placement.ANY ? "" : ", cores " + Tables.name(placement))
             + (unit.moreIsBetter() ? " (higher is better)" : " (lower is better)");
     text((LEFT + RIGHT) / 2.0, TOP - 15, "middle", title);

@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Results as people read them. Immutable. */
+/** Formats results as Markdown tables and SVG plots. Immutable. */
 public final class Report {
   private final Results results;
   private final List<Target> targets;
@@ -31,7 +31,7 @@ public final class Report {
     Files.writeString(directory.resolve("results.md"), toMarkdown());
     for (RowStatistics row : rows) {
       if (Plot.canPlot(row)) {
-        Files.writeString(directory.resolve(row.row() + ".svg"), Plot.of(row));
+        Files.writeString(directory.resolve(row.name + ".svg"), Plot.of(row));
       }
     }
   }
@@ -40,14 +40,14 @@ public final class Report {
     var text = new StringBuilder("# Benchmark results\n\n");
     results.runs().forEach(run -> text.append("- ").append(run).append('\n'));
     for (RowStatistics row : rows) {
-      text.append("\n## ").append(row.row()).append("\n\n").append(Tables.ofRow(row));
+      text.append("\n## ").append(row.name).append("\n\n").append(Tables.ofRow(row));
       if (row.kept() < row.measured()) {
         text.append(
             "\nBy their floors, %d of %d rounds were kept.\n"
                 .formatted(row.kept(), row.measured()));
       }
       if (Plot.canPlot(row)) {
-        text.append("\n![%s](%s.svg)\n".formatted(row.row(), row.row()));
+        text.append("\n![%s](%s.svg)\n".formatted(row.name, row.name));
       }
     }
     String targetTable = Tables.ofTargets(targets, rows);
@@ -56,9 +56,9 @@ public final class Report {
     }
     if (!results.missing().isEmpty()) {
       text.append("\n## Not measured\n\n");
-      results
-          .missing()
-          .forEach(m -> text.append("- %s: %s\n".formatted(m.contender(), m.reason())));
+      for (Results.Missing missing : results.missing()) {
+        text.append("- %s: %s\n".formatted(missing.contender(), missing.reason()));
+      }
     }
     return text.toString();
   }

@@ -37,9 +37,7 @@ public record Results(List<String> runs, List<Missing> missing, List<Measurement
     }
   }
 
-  /**
-   * Pools the rounds. Emulated ones compare only within a boot, so a later row replaces its like.
-   */
+  /** Pools the rounds. A later emulated row replaces an earlier one, as boots differ in speed. */
   public Results and(Results later) {
     Set<String> replaced =
         later.measurements.stream()

@@ -10,16 +10,16 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** The figures of one row, from the rounds whose floors agree. Immutable. */
+/** The statistics of one row, from the rounds with a steady placement. Immutable. */
 final class RowStatistics {
-  private final String row;
+  final String name;
   private final List<Measurement> rounds;
   private final Map<Statistics.Key, Statistics> figures;
 
   RowStatistics(String row, List<Measurement> all) {
-    this.row = row;
+    name = row;
     rounds = all.stream().filter(round -> round.row().equals(row)).toList();
-    // On a virtual machine siblings are a passing accident, but elsewhere they may be all there is.
+    // A virtual machine runs on siblings only briefly, so show them only if most rounds did.
     boolean withSiblings = count(Placement.SIBLINGS) > count(Placement.NEAR) + count(Placement.FAR);
     figures =
         rounds.stream()
@@ -30,10 +30,6 @@ final class RowStatistics {
                     Statistics.Key::of,
                     LinkedHashMap::new,
                     Collectors.collectingAndThen(Collectors.toList(), Statistics::of)));
-  }
-
-  String row() {
-    return row;
   }
 
   int measured() {
@@ -61,7 +57,7 @@ final class RowStatistics {
   }
 
   Optional<Statistics> of(String contender, long size, Placement placement) {
-    return Optional.ofNullable(figures.get(new Statistics.Key(row, contender, size, placement)));
+    return Optional.ofNullable(figures.get(new Statistics.Key(name, contender, size, placement)));
   }
 
   Optional<Statistics> best(Predicate<Statistics> among, long size, Placement placement) {

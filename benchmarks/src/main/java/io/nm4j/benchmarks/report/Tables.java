@@ -2,6 +2,7 @@ package io.nm4j.benchmarks.report;
 
 import io.nm4j.benchmarks.model.Placement;
 import io.nm4j.benchmarks.model.Target;
+import io.nm4j.cli.report.Amounts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -10,7 +11,7 @@ import java.util.stream.Stream;
 
 /** The Markdown tables: one of the targets, and one for each row. */
 final class Tables {
-  /** A verdict needs so many rounds of the contender and of each peer. */
+  /** A target is judged only with this many rounds of the contender and of each peer. */
   private static final int MIN_ROUNDS = 3;
 
   private Tables() {}
@@ -19,20 +20,13 @@ final class Tables {
     var lines = new ArrayList<List<String>>();
     for (Target target : targets) {
       for (RowStatistics row : rows) {
-        if (!row.row().equals(target.row()) || !row.contenders().contains(target.contender())) {
+        if (!row.name.equals(target.row()) || !row.contenders().contains(target.contender())) {
           continue;
         }
         if (row.placements().isEmpty()) {
+          String result = "no round was kept";
           lines.add(
-              List.of(
-                  target.path(),
-                  target.measure(),
-                  "",
-                  "",
-                  "",
-                  "",
-                  limit(target),
-                  "no round was kept"));
+              List.of(target.path(), target.measure(), "", "", "", "", limit(target), result));
         }
         row.placements().forEach(placement -> lines.add(targetLine(target, row, placement)));
       }
@@ -127,11 +121,7 @@ final class Tables {
         figure.emulated() || figure.rounds() == 1
             ? ""
             : Numbers.brief(figure.least()) + " to " + Numbers.brief(figure.most()) + "; ";
-    return median(figure)
-        + " ("
-        + range
-        + figure.rounds()
-        + (figure.rounds() == 1 ? " round)" : " rounds)");
+    return "%s (%s%s)".formatted(median(figure), range, Amounts.count(figure.rounds(), "round"));
   }
 
   private static String table(List<String> heading, List<List<String>> lines) {

@@ -34,13 +34,13 @@ final class AeronPeer implements BenchmarkPeer, RoundTripEndpoint {
   private static final int FRAGMENTS_PER_POLL = 256;
   private static final int LARGEST_BY_WORDS = 64;
 
-  /** A stream's reader that polls the very line being written halves the rate of both ends. */
+  /** A reader that polls the cache line being written halves the rate, so it backs off. */
   private static final int SPINS_WHEN_CAUGHT_UP = 128;
 
   /** A leader that waits this long may be waiting for an answer that is itself back-pressured. */
   private static final int SPINS_BEFORE_DRIVER = 256;
 
-  /** No conductor runs between rounds, so none may miss another. */
+  /** The liveness timeout. No conductor runs between rounds, so it must never expire. */
   private static final Duration NEVER = Duration.ofDays(1);
 
   private record Link(ExclusivePublication out, Image in) {}
@@ -109,7 +109,7 @@ final class AeronPeer implements BenchmarkPeer, RoundTripEndpoint {
     link = new Link(out, in.imageAtIndex(0));
     roundTrip(Long.BYTES);
     if (leads) {
-      // Both ends have mapped the files, and now nothing is left however they end.
+      // Both ends have mapped the files. Deleting them now leaves nothing behind after a crash.
       IoUtil.delete(new File(directory), false);
     }
   }
@@ -160,7 +160,7 @@ final class AeronPeer implements BenchmarkPeer, RoundTripEndpoint {
     }
   }
 
-  /** A call of the general copy costs more than a few words do. */
+  /** Copies small messages by words, which is cheaper than a call of the bulk copy. */
   private void fillClaim(int size) {
     if (size > LARGEST_BY_WORDS) {
       claim.putBytes(payload, 0, size);

@@ -2,7 +2,7 @@ package io.nm4j.benchmarks.worker;
 
 import java.time.Duration;
 
-/** One round trip, after a busy spell and then a silence in which the other end waits for it. */
+/** Times one round trip that follows a burst of traffic and then an idle period. */
 record AfterIdle(boolean leads, RoundTripEndpoint endpoint, Duration silence)
     implements BenchmarkPeer {
 

@@ -1,7 +1,6 @@
 package io.nm4j.benchmarks.worker;
 
-
-/** One end of a contender. Both ends get the same calls, and neither spins between them. */
+/** One end of a benchmark. Both ends get the same calls, and neither spins between them. */
 interface BenchmarkPeer {
 
   /** Wakes both ends and fills their caches, just before a round of this size and count. */
@@ -9,9 +8,7 @@ interface BenchmarkPeer {
     var _ = runRound(size, Math.max(2, count / 16));
   }
 
-  /**
-   * Plays a round. The leader returns the nanoseconds for one round trip, or one streamed message.
-   */
+  /** Runs a round. The leader returns the nanoseconds for one round trip or streamed message. */
   double runRound(int size, int count) throws InterruptedException;
 
   /** Checks that payloads arrive whole, where nm4j carries them. */

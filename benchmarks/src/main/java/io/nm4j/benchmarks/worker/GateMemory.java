@@ -13,7 +13,7 @@ import java.util.List;
  * The arguments are a driver and a number of gates.
  */
 public final class GateMemory {
-  /** A heap that is resident from the start, and no compiler, leave only the gates to grow. */
+  /** With a pre-touched heap and no JIT compiler, only the gates add to resident memory. */
   public static final List<String> JVM_OPTIONS =
       List.of(
           "-Xint",

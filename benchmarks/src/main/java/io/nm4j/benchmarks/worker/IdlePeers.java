@@ -10,17 +10,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** A process of many nodes, each of which trades one message with some others and then is idle. */
+/** A process of many nodes, each of which exchanges one message with given nodes, then idles. */
 final class IdlePeers {
   private static final long HELLO = 101;
   private static final Duration TIMEOUT = Duration.ofSeconds(100);
 
-  /** Each lives as long as its standard input is open, which is as long as this process. */
+  /** Keeps the children's input pipes open. A child exits when this process ends and closes it. */
   private static final List<Process> STARTED = new CopyOnWriteArrayList<>();
 
   private IdlePeers() {}
 
-  /** Each node whose URL is given must {@link #accept} the crowd. */
+  /** Each node whose URL is given must then call {@link #accept}. */
   static void start(String driver, int nodes, String... urls) throws IOException {
     var arguments = new ArrayList<>(List.of(driver, Integer.toString(nodes)));
     arguments.addAll(List.of(urls));

@@ -5,7 +5,7 @@ import io.nm4j.Node;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Round trips with {@code block()}, which need no third thread to keep the time. */
+/** An nm4j node with a gate to the other worker. Its round trips use {@code block()}. */
 final class Nm4jEndpoint implements RoundTripEndpoint {
   private static final long PING = 1;
 

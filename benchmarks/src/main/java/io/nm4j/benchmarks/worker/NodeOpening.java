@@ -3,9 +3,7 @@ package io.nm4j.benchmarks.worker;
 import io.nm4j.Node;
 import java.util.Arrays;
 
-/**
- * Prints the milliseconds that this JVM's first {@code Node.open()} takes, and then a later one.
- */
+/** Prints the milliseconds for this JVM's first {@code Node.open()}, and for a later one. */
 public final class NodeOpening {
   private static final int LATER = 21;
 

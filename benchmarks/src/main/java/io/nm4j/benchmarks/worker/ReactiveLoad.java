@@ -3,10 +3,7 @@ package io.nm4j.benchmarks.worker;
 import io.nm4j.Gate;
 import reactor.core.publisher.Flux;
 
-/**
- * As {@link SteadyLoad}, with the progress thread keeping the time between an answer and the next
- * request.
- */
+/** Like {@link SteadyLoad}, but the progress thread itself waits until each request is due. */
 record ReactiveLoad(boolean leads, Nm4jEndpoint endpoint, int perSecond) implements BenchmarkPeer {
   private static final long PING = 1;
 

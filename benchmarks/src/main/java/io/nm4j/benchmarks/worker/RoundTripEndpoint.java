@@ -1,6 +1,6 @@
 package io.nm4j.benchmarks.worker;
 
-/** Single round trips, for players that choose when each one starts. */
+/** An endpoint that makes single round trips, for benchmarks that choose when each starts. */
 interface RoundTripEndpoint extends Endpoint {
 
   /** The leader sends and waits for the answer. The other end waits, and answers. */

@@ -1,6 +1,6 @@
 package io.nm4j.benchmarks.worker;
 
-/** The tail of round trips that a thread of the caller's makes by a {@link RequestPacer}. */
+/** The 99.9th percentile of blocking round trips that a {@link RequestPacer} paces. */
 record SteadyLoad(boolean leads, RoundTripEndpoint endpoint, int perSecond)
     implements BenchmarkPeer {
 

@@ -20,16 +20,16 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.function.Function;
 
 /**
- * A long-lived process that plays rounds on command, and sleeps between them. Its arguments are a
- * directory and the words that name a {@link BenchmarkPeer}. It talks to the runner in lines, over
- * the socket in that directory that is named for its rank:
+ * A long-lived process that runs rounds on request, and sleeps between them. Its arguments are a
+ * directory and the words that name a {@link BenchmarkPeer}. It exchanges lines with the runner,
+ * over the socket in that directory that is named for its rank:
  *
  * {@snippet lang=text :
- * side                      runner
+ * worker                    runner
  * its address         -->
- *                     <--   the other side's address
+ *                     <--   the other worker's address
  * ready               -->
- *                     <--   play SIZE COUNT, or check SIZE
+ *                     <--   run SIZE COUNT, or check SIZE
  * NANOS IS_COMPILING  -->
  * }
  */
@@ -113,7 +113,7 @@ public final class Worker {
     }
   }
 
-  /** Ends the process with the runner, even while the player spins for a peer that has gone. */
+  /** Exits when the runner does, even if the main thread is spinning for a peer that has gone. */
   private void listen(BufferedReader reader) {
     try {
       for (String line; (line = reader.readLine()) != null; ) {

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 class SteadyLoadTest {
   private static final long STALL = Duration.ofMillis(20).toNanos();
 
-  /** One slow trip in 4,000 is beyond the 99.9th percentile, but those that it holds up are not. */
+  /** One slow trip in 4,000 would not move the 99.9th percentile, but those that it delays do. */
   @Test
   void aStallCountsAgainstEveryRequestThatWasDueMeanwhile() {
     RoundTripEndpoint stallsOnce =

@@ -12,9 +12,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The program of both sides. For each size it warms up, and times a few equal rounds between two
- * readings of the {@link LatencyFloor}. Then it checks the payloads. The leader keeps the clock,
- * decides how long a round is, and prints.
+ * The program that both processes of a benchmark run. For each size it warms up, and times equal
+ * rounds between two readings of the {@link LatencyFloor}. Then it checks the payloads. The leader
+ * (rank 0, or the client) measures the time, chooses the length of a round, and prints.
  */
 public final class Bench {
   private static final int ROUNDS = 9;
@@ -28,7 +28,7 @@ public final class Bench {
   private final JitMonitor compiler = new JitMonitor();
   private final boolean latency;
 
-  /** Two hosts have no floor. */
+  /** {@code floor} is null between two hosts, which share no memory. */
   Bench(BenchSession session, BenchPlan plan, @Nullable LatencyFloor floor) {
     this.session = session;
     this.plan = plan;
@@ -91,9 +91,8 @@ public final class Bench {
   }
 
   /**
-   * Runs many short rounds, so that their starts and ends are compiled too, until the compiler has
-   * left the cores to the two sides. Returns the count, a power of two, that gives a measured round
-   * its share of the time.
+   * Runs short rounds, so that the code at their start and end is compiled too, until the JIT
+   * compiler is idle. Returns the messages per round, a power of two, that fill the planned time.
    */
   private int warmUp(WorkloadRunner runner, int maxPeriods) {
     long time = plan.time().toNanos();

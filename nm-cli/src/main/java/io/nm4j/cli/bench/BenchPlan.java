@@ -15,7 +15,7 @@ public record BenchPlan(
   public static final long DEFAULT_SWEEP_END = 1 << 20;
   private static final long MAX_SIZE = 256 << 20;
 
-  /** The quantity. Rate and bandwidth are one stream, at different usual sizes. */
+  /** What is measured. Rate and bandwidth run the same stream, with different default sizes. */
   public enum Measure {
     LATENCY,
     RATE,
@@ -72,7 +72,7 @@ public record BenchPlan(
         Boolean.toString(sweep));
   }
 
-  /** A sweep has 8 B, then 64 B and each fourfold of that, and ends on the plan's own size. */
+  /** A sweep is 8 B, 64 B, 256 B, 1 KiB and so on, and ends with the plan's own size. */
   List<Integer> sizes() {
     IntStream smaller = IntStream.iterate(8, s -> sweep && s < size, s -> Math.max(64, 4 * s));
     return IntStream.concat(smaller, IntStream.of((int) size)).boxed().toList();

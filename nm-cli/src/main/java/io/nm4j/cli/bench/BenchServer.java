@@ -7,22 +7,14 @@ import io.nm4j.Message;
 import io.nm4j.Node;
 import java.util.Objects;
 
-/** The far side of a benchmark between two hosts. It follows one caller's plan after another. */
+/** The server of a benchmark between two hosts. It runs each client's plan, one at a time. */
 public final class BenchServer {
   static final long PLAN = 4;
 
   private BenchServer() {}
 
   public static void main(String[] arguments) throws InterruptedException {
-    Node node;
-    try {
-      node = Node.open();
-    } catch (IllegalArgumentException | IllegalStateException e) {
-      System.err.println("nm4j: " + e.getMessage());
-      System.exit(1);
-      return;
-    }
-    try (node) {
+    try (Node node = Node.open()) {
       System.out.println(node.url().encode());
       System.err.println(
           """
@@ -34,6 +26,9 @@ public final class BenchServer {
       while (true) {
         serve(node, Objects.requireNonNull(node.receiveOne(PLAN).block()));
       }
+    } catch (IllegalArgumentException | IllegalStateException e) {
+      System.err.println("nm4j: " + e.getMessage());
+      System.exit(1);
     }
   }
 

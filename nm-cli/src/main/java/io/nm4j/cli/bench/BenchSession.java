@@ -9,9 +9,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One side's view of the two that are measured. Both sides make the same calls in the same order.
+ * One process's connection to the other. Both make the same calls in the same order.
  *
- * @param leads whether this side sends first, and keeps the clock
+ * @param leads whether this side sends first, and measures the time
  * @param world the job, if the two are the ranks of one
  */
 public record BenchSession(Node node, Gate peer, boolean leads, @Nullable World world) {
@@ -21,7 +21,7 @@ public record BenchSession(Node node, Gate peer, boolean leads, @Nullable World 
     return new BenchSession(world.node(), world.gate(1 - world.rank()), world.rank() == 0, world);
   }
 
-  /** Gives the other side a short text, and waits for its own. */
+  /** Sends the other side a short text, and returns the text that it sent. */
   String exchange(String mine) {
     peer.send(CONTROL, mine.getBytes(UTF_8)).block();
     return new String(Objects.requireNonNull(peer.receiveOne(CONTROL).block()).bytes(), UTF_8);
@@ -32,7 +32,7 @@ public record BenchSession(Node node, Gate peer, boolean leads, @Nullable World 
     var _ = exchange("");
   }
 
-  /** The leader's answer, on both sides. */
+  /** Returns the leader's argument on both sides. */
   boolean leaderDecides(boolean answer) {
     boolean other = Boolean.parseBoolean(exchange(Boolean.toString(answer)));
     return leads ? answer : other;

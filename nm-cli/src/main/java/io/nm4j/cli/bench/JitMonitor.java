@@ -4,7 +4,7 @@ import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Tells whether the JIT compiler is still taking a core. One thread at a time. */
+/** Tells whether the JIT compiler is still busy. One thread at a time. */
 public final class JitMonitor {
   private static final long PERIOD_NANOS = 1_000_000_000;
   private static final long QUIET_MILLIS = 30;
@@ -14,7 +14,7 @@ public final class JitMonitor {
   private long millisBefore;
   private boolean busy = true;
 
-  /** Judges by the last whole second. */
+  /** Based on the compilation time in the last whole second. */
   public boolean isBusy() {
     if (compiler == null || !compiler.isCompilationTimeMonitoringSupported()) {
       return false;

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * {@code ucx_perftest} and perftest do. While checking each has its own. One thread at a time.
  */
 final class MessageBuffers implements AutoCloseable {
-  /** The window of {@code ucx_perftest}. */
+  /** The number of messages that {@code ucx_perftest} keeps in flight. */
   private static final int IN_FLIGHT = 32;
 
   /** Fits beside the driver's pools in the usual 8 MiB of locked memory. */

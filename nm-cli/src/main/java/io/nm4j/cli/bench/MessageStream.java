@@ -10,7 +10,7 @@ final class MessageStream implements Workload {
   private static final long DATA = 1;
   private static final long ACK = 2;
 
-  /** Above this an encoder would fill a buffer of the library's, which is then copied once more. */
+  /** Above this size an encoder writes to a temporary buffer, which costs one more copy. */
   private static final int LARGEST_ENCODED = 16 << 10;
 
   private final Gate peer;
@@ -18,7 +18,7 @@ final class MessageStream implements Workload {
   private final BenchPlan.Api api;
   private final Payloads payloads;
 
-  /** The constant payload many times over: a source that neither counts nor boxes. */
+  /** The same payload repeated, so that the publisher allocates nothing for a message. */
   private final byte[][] batch = new byte[8192][];
 
   MessageStream(BenchSession session, BenchPlan.Api api, Payloads payloads) {
@@ -52,7 +52,7 @@ final class MessageStream implements Workload {
     }
   }
 
-  /** Counts are powers of two, so a long stream is a whole number of runs. */
+  /** Counts are powers of two, so a long stream is a whole number of batches. */
   private Flux<byte[]> source(int count) {
     if (payloads.isChecking()) {
       return Flux.range(0, count).map(_ -> payloads.next());

@@ -52,7 +52,7 @@ final class Payloads implements Encoder<byte[]>, Decoder<byte[]> {
     view.copyFrom(0, message, 0, message.length);
   }
 
-  /** Reads in place. The result only stands for the message. */
+  /** Reads in place. It returns the constant payload, so that nothing is allocated. */
   @Override
   public byte[] decode(MessageView view) {
     if (checking) {

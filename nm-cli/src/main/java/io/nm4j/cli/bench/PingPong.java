@@ -1,7 +1,6 @@
 package io.nm4j.cli.bench;
 
 import io.nm4j.Gate;
-import io.nm4j.Message;
 import io.nm4j.ranks.Op;
 import io.nm4j.ranks.World;
 import java.util.Arrays;
@@ -13,7 +12,7 @@ import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Round trips, one at a time, in each style of the API. The leader serves first. */
+/** Round trips, one at a time, in each style of the API. The leader sends first. */
 record PingPong(
     Gate peer,
     boolean leads,
@@ -35,7 +34,7 @@ record PingPong(
     }
   }
 
-  /** The stream of arrivals is itself the publisher of the replies. */
+  /** Each received message is mapped to a reply, and that {@code Flux} is what is sent. */
   private void pipeline(int count) {
     Flux<byte[]> replies =
         peer.receive(
@@ -102,8 +101,7 @@ record PingPong(
   }
 
   private byte[] receive() {
-    Message message = result(peer.receiveOne(PING));
-    return message.bytes();
+    return result(peer.receiveOne(PING)).bytes();
   }
 
   private static <T> T result(Mono<T> mono) {

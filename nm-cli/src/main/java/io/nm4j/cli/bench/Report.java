@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * The outcome of a benchmark, for people and for programs.
  *
  * @param count the messages, round trips or reductions of the timed rounds
- * @param nanosEach each round's time for one of them, least first
+ * @param nanosEach the mean time of one of them in each round, in ascending order
  * @param floors null between two hosts
  * @param counters how each side's counters grew over the timed rounds
  */

@@ -2,7 +2,7 @@ package io.nm4j.cli.bench;
 
 import org.HdrHistogram.Histogram;
 
-/** Records the time from each lap to the next, when it is on. One thread at a time. */
+/** Records the time between calls of {@link #mark}, while enabled. One thread at a time. */
 final class RoundTripTimer {
   private static final long LONGEST = 60_000_000_000L;
 
@@ -10,7 +10,7 @@ final class RoundTripTimer {
   private boolean on;
   private long last;
 
-  /** The first lap after this only starts the clock. */
+  /** The first mark after this only starts the clock. */
   void setEnabled(boolean on) {
     this.on = on;
     last = 0;

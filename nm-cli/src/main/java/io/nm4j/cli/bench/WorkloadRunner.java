@@ -34,8 +34,8 @@ public final class WorkloadRunner implements AutoCloseable {
   }
 
   /**
-   * Moves messages that all differ, and compares every byte. Call it after the timing, so that the
-   * compiler has not seen its branches while the clock runs.
+   * Sends messages that all differ, and compares every byte. Call it after the timing, so that the
+   * JIT compiler leaves the checking branches out of the timed code.
    *
    * @throws IllegalStateException if one does not arrive as it was sent
    */
@@ -46,7 +46,7 @@ public final class WorkloadRunner implements AutoCloseable {
   }
 
   /**
-   * Returns the nanoseconds that a round took, which mean something on the leader only.
+   * Returns the nanoseconds that a round took. Only the leader's result is meaningful.
    *
    * @param count a power of two, from 2
    * @param roundTrips whether to time each round trip too, which costs a clock read for each

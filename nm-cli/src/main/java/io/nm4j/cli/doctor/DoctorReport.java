@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * What the checks have seen, as text and as JSON. The text is printed as it comes, so that a check
- * which hangs in a device shows where. Findings may come from any thread.
+ * The results of the checks, as text and as JSON. Each section is printed at once, so that the
+ * output shows which check hangs in a device. Findings may come from any thread.
  */
 final class DoctorReport {
   private final PrintWriter text;

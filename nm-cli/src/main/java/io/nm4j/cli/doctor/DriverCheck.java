@@ -16,7 +16,7 @@ import java.util.Optional;
 record DriverCheck(DoctorReport report, RequestedDrivers requested) {
   private static final String EXCLUDED = "the drivers setting leaves it out";
 
-  /** Takes the RDMA ports that a node would use. */
+  /** {@code ports} names the RDMA ports that a node would use. */
   void run(Settings settings, List<String> ports) {
     Table table = new Table();
     List<OutputFields> drivers = new ArrayList<>();
@@ -64,7 +64,7 @@ record DriverCheck(DoctorReport report, RequestedDrivers requested) {
     } catch (IllegalStateException e) {
       String error = String.valueOf(e.getMessage());
       boolean expected = requested.expects(driver);
-      // RDMA that is here and will not work has been explained, and RDMA that is not is no fault.
+      // RdmaCheck has reported unusable devices, and having no RDMA device is not a fault.
       if (expected || !driver.equals("ibverbs")) {
         report.add(
             Finding.of(expected ? Severity.PROBLEM : Severity.WARNING, error, remedy(driver)));
@@ -73,7 +73,7 @@ record DriverCheck(DoctorReport report, RequestedDrivers requested) {
     }
   }
 
-  /** What to test, by name: each RDMA port by itself, since one can be bad among good ones. */
+  /** The configurations to test, by port name. Each RDMA port is tested alone, as one may fail. */
   private static Map<String, NodeConfig> paths(
       String driver, NodeConfig singleDriver, List<String> ports) {
     Map<String, NodeConfig> paths = new LinkedHashMap<>();

@@ -15,7 +15,7 @@ record Finding(Severity severity, String text, String remedy) {
     PROBLEM
   }
 
-  /** Takes one of nm4j's errors, which give their remedy after the last semicolon. */
+  /** Splits one of nm4j's error messages, whose remedy follows the last semicolon. */
   static Finding of(Severity severity, String error, String remedyOtherwise) {
     int semicolon = error.lastIndexOf("; ");
     return semicolon < 0

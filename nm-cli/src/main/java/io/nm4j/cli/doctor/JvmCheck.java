@@ -7,12 +7,12 @@ import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 
-/** The JDK, its flags and its share of the machine. */
+/** Checks the JDK, its flags, and the cores and heap that it may use. */
 final class JvmCheck {
   private JvmCheck() {}
 
   static void run(DoctorReport report, List<String> arguments) {
-    // Properties and agents' options may hold anybody's secrets.
+    // System properties and agent options may contain secrets, so they are not shown.
     List<String> flags =
         arguments.stream()
             .filter(flag -> !flag.startsWith("-D"))

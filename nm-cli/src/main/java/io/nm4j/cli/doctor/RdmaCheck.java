@@ -27,7 +27,7 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
     }
   }
 
-  /** Takes why libibverbs could not be asked, if so. */
+  /** {@code libraryError} is why libibverbs could not list its devices, or null if it could. */
   List<String> check(Inventory inventory, @Nullable String libraryError) {
     List<String> lines = new ArrayList<>();
     List<OutputFields> devices = new ArrayList<>();

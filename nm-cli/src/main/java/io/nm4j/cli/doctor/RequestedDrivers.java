@@ -24,14 +24,14 @@ record RequestedDrivers(List<String> listed, Set<String> given) {
     return listed.contains("auto") || listed.contains(driver);
   }
 
-  /** Whoever lists a driver or configures it expects it to run. */
+  /** Whether the user listed the driver by name or gave one of its settings. */
   boolean expects(String driver) {
     String prefix = driver.equals("ibverbs") ? "ib." : driver + ".";
     return listed.contains(driver)
         || (allows(driver) && given.stream().anyMatch(name -> name.startsWith(prefix)));
   }
 
-  /** How much something that hampers a driver matters. Only the driver's failure is a problem. */
+  /** The severity of a finding that limits a driver. Only a failure to start is a problem. */
   Severity severityOfLimitation(String driver) {
     return allows(driver) ? Severity.WARNING : Severity.NOTE;
   }

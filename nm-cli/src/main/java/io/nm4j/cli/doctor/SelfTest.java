@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.SplittableRandom;
 import reactor.core.publisher.Mono;
 
-/** Two nodes in this process, and a message down each path that a driver has. */
+/** Sends messages between two nodes in this process, by each protocol that a driver has. */
 final class SelfTest {
   /** One that goes inline, one of several MTUs, and one that goes by rendezvous. */
   private static final int[] SIZES = {8, 16_000, 300_000};
@@ -29,7 +29,7 @@ final class SelfTest {
 
   /** What went wrong, if anything did. */
   static Optional<String> run(NodeConfig config) {
-    // Room for a gate to report its own failure first.
+    // Longer than peer.timeout, so that a gate reports its own, more exact, error first.
     Duration timeout = NodeAccess.settings(config).get(EngineSettings.PEER_TIMEOUT).multipliedBy(2);
     NodeConfig withLimit = config.with("message.limit", "1 MiB");
     try (Node one = Node.open(withLimit);

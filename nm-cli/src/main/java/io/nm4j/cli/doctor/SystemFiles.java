@@ -15,20 +15,20 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** What Linux says in files under a root directory. Other systems have none of them. */
+/** Reads sysfs, procfs and /dev under a root directory. Outside Linux all results are empty. */
 record SystemFiles(Path root) {
   private static final Pattern LOCKED = Pattern.compile("Max locked memory +(\\w+) +(\\w+)");
   private static final String MELLANOX = "0x15b3";
 
-  /** What came of opening a device's node. */
+  /** The result of opening a device file. */
   enum Access {
     GRANTED,
     /** The kernel has the device, and offers no verbs for it. */
     NO_VERBS,
     MISSING,
-    /** By the node's owner and mode. */
+    /** Refused by the file's owner and mode. */
     DENIED,
-    /** By a device cgroup, or otherwise. */
+    /** Refused by a device cgroup, or for another reason. */
     BLOCKED
   }
 
@@ -72,7 +72,7 @@ record SystemFiles(Path root) {
         .findFirst();
   }
 
-  /** Only opening tells, since a container may show a node that it does not let be opened. */
+  /** Opens the device file, since a container may show one that it does not allow to be opened. */
   Access access(String device) {
     Optional<String> node = node(device);
     if (node.isEmpty()) {

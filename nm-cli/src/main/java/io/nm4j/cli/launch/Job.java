@@ -19,7 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
 
-/** The life of one job on this host. The thread that runs it owns it; others only post events. */
+/** Starts and supervises a job's ranks. One thread owns it; other threads only post events. */
 public final class Job {
   private static final int TIMED_OUT = 124;
   private static final int BROKEN_PIPE = 128 + 13;
@@ -92,8 +92,7 @@ public final class Job {
   private void signalled(Signals signal) {
     events.add(new Signalled(signal));
     if (signal.endsJob()) {
-      // The last output waits for its reader, who may never read. The janitor clears up after a
-      // halt.
+      // Writing the last output can block forever. After a halt the cleanup process still runs.
       CompletableFuture.delayedExecutor(GRACE.multipliedBy(2).toNanos(), NANOSECONDS)
           .execute(() -> Runtime.getRuntime().halt(signal.exitStatus()));
     }
@@ -157,8 +156,8 @@ public final class Job {
   }
 
   /**
-   * A rank that closes its world on the way out makes its peers fail, and one of them may be the
-   * first to exit. So the blame goes to the earliest failing rank by when they left the job.
+   * Names the failing rank that left the job first. A rank that closes its world before it exits
+   * makes its peers fail, and one of those may be the first to exit.
    */
   private Outcome fail(int firstToExit) throws IOException, InterruptedException {
     List<Integer> departures = store.departures();
@@ -178,7 +177,7 @@ public final class Job {
     return new Outcome(status, "rank " + firstFailed + " exited with status " + status + signal);
   }
 
-  /** Signals the ranks, then kills those that stay and whatever processes they had started. */
+  /** Signals the ranks, then kills those still running and any processes that they started. */
   private void end(Signals signal) throws IOException, InterruptedException {
     List<ProcessHandle> liveRanks = liveRanks();
     List<ProcessHandle> descendants =

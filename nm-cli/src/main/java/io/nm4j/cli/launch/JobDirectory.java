@@ -7,12 +7,12 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The private directory of a job, and the janitor that empties it.
+ * The private directory of a job, and a shell process that cleans up even if the launcher is
+ * killed.
  *
- * <p>A killed launcher can do nothing, so a shell waits for the end of a pipe that only the
- * launcher holds. Then it kills every rank that has a file in {@code ranks/}, and removes the
- * directory. A rank makes its file before it becomes a JVM and gives up if it cannot, so none slips
- * through.
+ * <p>The shell waits for the end of a pipe that only the launcher holds. Then it kills every rank
+ * that has a file in {@code ranks/}, and removes the directory. A rank creates its file before it
+ * starts its JVM and exits if it cannot, so the shell misses no rank.
  */
 final class JobDirectory implements AutoCloseable {
   private static final String CLEANUP_SCRIPT =
@@ -43,7 +43,7 @@ final class JobDirectory implements AutoCloseable {
     return path.resolve(name);
   }
 
-  /** The same command, made so that its process cannot outlive this one. */
+  /** Wraps a command so that its process first creates its file in {@code ranks/}. */
   List<String> registering(List<String> command) {
     var wrapped = new ArrayList<>(List.of("/bin/sh", "-c", REGISTER_SCRIPT, path.toString()));
     wrapped.addAll(command);

@@ -24,7 +24,7 @@ final class LineForwarder {
   private final Thread thread =
       Thread.ofPlatform().daemon().name("output").unstarted(this::forward);
 
-  /** Odd while the thread waits for the rank. */
+  /** Incremented before and after each read, so it is odd while the thread is reading. */
   private volatile int phase;
 
   /** With {@code prompts}, an unfinished line is shown after a pause, for a person to answer. */
@@ -41,8 +41,8 @@ final class LineForwarder {
   }
 
   /**
-   * Waits for the last output of a rank that has ended. A slow reader is waited for; a process that
-   * the rank left holding the pipe is not.
+   * Waits for the last output of a rank that has ended. It waits as long as a write blocks, but
+   * gives up on a read that blocks, since a child of the rank may keep the pipe open.
    */
   void finish() throws InterruptedException {
     int before;
@@ -85,7 +85,7 @@ final class LineForwarder {
     var _ = emit(buffer, held, held);
   }
 
-  /** Writes the start of the buffer, moves the rest up, and returns how much that is. */
+  /** Writes the start of the buffer, moves the rest to the front, and returns the rest's length. */
   private int emit(byte[] buffer, int length, int held) {
     if (length > 0) {
       output.write(this, prefix, buffer, length);

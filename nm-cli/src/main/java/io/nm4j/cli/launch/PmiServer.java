@@ -45,8 +45,7 @@ final class PmiServer implements AutoCloseable {
         listener) {
       while (!closed) {
         selector.select();
-        // A death goes on record before the requests that it caused, which may be in the same
-        // batch.
+        // Record all closed connections first: requests in this batch may result from them.
         List<Connection> readable = new ArrayList<>();
         for (SelectionKey key : selector.selectedKeys()) {
           if (!(key.attachment() instanceof Connection connection)) {

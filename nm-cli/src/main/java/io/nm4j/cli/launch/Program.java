@@ -89,7 +89,7 @@ public record Program(
     }
   }
 
-  /** One message from here is better than the same one from every rank. */
+  /** Checked here, so that the error is printed once and not by every rank. */
   private static void requireClass(String name, ClassPath classPath) throws IOException {
     var urls = new ArrayList<URL>();
     for (Path entry : classPath.entries()) {

@@ -22,8 +22,8 @@ final class SharedOutput {
   }
 
   /**
-   * Writes whole lines, the last of which may lack its end. If it does, the same author can go on
-   * with it, and any other starts a new line.
+   * Writes whole lines, the last of which may lack its newline. If so, the same writer's next bytes
+   * continue that line, and any other writer's start a new one.
    */
   void write(Object writer, byte[] prefix, byte[] bytes, int length) {
     synchronized (LOCK) {

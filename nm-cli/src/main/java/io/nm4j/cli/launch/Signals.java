@@ -48,7 +48,7 @@ enum Signals {
               MethodHandleProxies.asInterfaceInstance(
                   handler, MethodHandles.dropArguments(run, 0, signal)));
     } catch (ReflectiveOperationException _) {
-      // As under -Xrs. The signal then ends the launcher, and the janitor ends the ranks.
+      // As with -Xrs. The signal then ends the launcher, and the cleanup process kills the ranks.
     }
   }
 

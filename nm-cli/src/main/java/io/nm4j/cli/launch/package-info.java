@@ -1,4 +1,4 @@
-/** Starts the ranks of a job on this host, and sees them to their end. */
+/** Starts the ranks of a job on this host, and supervises them until they exit. */
 @NullMarked
 package io.nm4j.cli.launch;
 

@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A run of pings. The first that goes unanswered ends it, since neither kind is ever lost. */
+/** A series of pings. It stops at the first failure, as the transport retries lost packets. */
 public record Ping(int count, Duration interval) {
   private interface RoundTrip {
     Duration measure() throws IOException;
@@ -21,7 +21,7 @@ public record Ping(int count, Duration interval) {
     text.printf(
         "node %s over %s, %s each way%n", probe.target(), probe.driver(), Amounts.size(size));
     probe.unusedDrivers().forEach((driver, why) -> text.printf("  not %s: %s%n", driver, why));
-    // Both ends load classes for the first one, so it says nothing about the path.
+    // The first round trip loads classes at both ends, so it is not timed.
     var _ = probe.echo(size);
     return new OutputFields()
         .with("driver", probe.driver())

@@ -4,9 +4,7 @@ import io.nm4j.cli.report.OutputFields;
 import io.nm4j.probe.Status;
 import java.util.HexFormat;
 
-/**
- * A node's status as JSON. Tags and masks are text, since 64 bits are too many for most readers.
- */
+/** A node's status as JSON. Tags and masks are strings, as many parsers round 64-bit numbers. */
 public final class StatusJson {
   private StatusJson() {}
 

@@ -1,4 +1,4 @@
-/** What {@code nm4j ping} and {@code nm4j stat} ask of a running node, and print. */
+/** The queries that {@code nm4j ping} and {@code nm4j stat} send to a node, and their output. */
 @NullMarked
 package io.nm4j.cli.query;
 

@@ -18,7 +18,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Machines that this one is not, laid out as files. */
+/** Checks simulated machines, whose sysfs, procfs and /dev are files in a test directory. */
 class RdmaCheckTest {
   private static final String NODE = "dev/infiniband/uverbs3";
   private static final GidEntry ROUTABLE =

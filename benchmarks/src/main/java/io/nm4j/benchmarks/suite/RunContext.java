@@ -1,8 +1,7 @@
-package io.nm4j.benchmarks;
+package io.nm4j.benchmarks.suite;
 
 import io.nm4j.benchmarks.model.Measurement;
 import io.nm4j.benchmarks.model.Placement;
-import io.nm4j.benchmarks.model.RunContext;
 import io.nm4j.benchmarks.report.Numbers;
 import io.nm4j.benchmarks.report.Results;
 import java.io.PrintWriter;
@@ -14,7 +13,7 @@ import java.util.Locale;
 import java.util.Set;
 
 /** Collects what the suites measure, and shows it as it comes. One thread at a time. */
-final class Recorder implements RunContext {
+public final class RunContext {
   private final Set<String> rows;
   private final boolean smokeTest;
   private final Path scratch;
@@ -23,35 +22,32 @@ final class Recorder implements RunContext {
   private final List<Measurement> measurements = new ArrayList<>();
   private final List<Results.Missing> missing = new ArrayList<>();
 
-  Recorder(Set<String> rows, boolean smokeTest, Path scratch, PrintWriter console) {
+  public RunContext(Set<String> rows, boolean smokeTest, Path scratch, PrintWriter console) {
     this.rows = rows;
     this.smokeTest = smokeTest;
     this.scratch = scratch;
     this.console = console;
   }
 
-  @Override
   public boolean wants(String row) {
     return rows.contains(row);
   }
 
-  @Override
+  /** Whether to skip the warm-up and run the shortest rounds, only to check that all works. */
   public boolean isSmokeTest() {
     return smokeTest;
   }
 
-  @Override
+  /** A directory for logs and programs, beside the results. */
   public Path scratch() {
     return scratch;
   }
 
-  @Override
   public void progress(String line) {
     Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
     console.printf("%d:%02d %s%n", elapsed.toMinutes(), elapsed.toSecondsPart(), line).flush();
   }
 
-  @Override
   public void record(Measurement round) {
     measurements.add(round);
     String floors =
@@ -75,13 +71,13 @@ final class Recorder implements RunContext {
             .stripTrailing());
   }
 
-  @Override
+  /** Puts in the report that a contender could not be measured, and why or what to install. */
   public void missing(String contender, String reason) {
     missing.add(new Results.Missing(contender, reason));
     progress("cannot measure " + contender + ": " + reason);
   }
 
-  Results results(String description) {
+  public Results results(String description) {
     return new Results(List.of(description), missing, measurements);
   }
 }

@@ -1,9 +1,10 @@
-package io.nm4j.benchmarks.model;
+package io.nm4j.benchmarks.suite;
 
+import io.nm4j.benchmarks.model.Target;
 import java.io.IOException;
 import java.util.List;
 
-/** Rows that are measured together. Making one is cheap, and starts nothing. */
+/** Benchmarks that run together, each a "row" of the report. Creating one starts nothing. */
 public interface Suite {
   /** Given to {@code --only}, it selects all the rows. */
   String name();

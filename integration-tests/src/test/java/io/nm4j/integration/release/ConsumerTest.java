@@ -36,16 +36,12 @@ class ConsumerTest {
         sources.resolve("Embed.java"),
         "package demo;\n" + example.replace("void main(", "public class Embed { void main(") + "}");
 
-    var maven = new ArrayList<>(List.of("env", "JAVA_HOME=" + Release.JDK));
-    maven.add(Path.of(System.getProperty("maven.home"), "bin", "mvn").toString());
-    maven.addAll(List.of("-B", "-q", "package", "-Dnm4j.version=" + Release.VERSION));
-    String settings = System.getProperty("maven.settings", "");
-    if (Files.isRegularFile(Path.of(settings))) {
-      maven.addAll(List.of("--settings", settings));
-    }
     try (var repository = LocalRepository.create(project.resolve("repository"))) {
-      maven.add("-Dmaven.repo.local=" + repository.directory());
-      Command.run(project, maven).succeeded();
+      Maven.run(
+          project,
+          "package",
+          "-Dnm4j.version=" + Release.VERSION,
+          "-Dmaven.repo.local=" + repository.directory());
     }
   }
 

@@ -277,11 +277,12 @@ enum Scenario {
       RemoteWindow readOnly = end.gate().window(await(end.gate().receiveOne(TAG)).bytes());
       check(writable.isWritable() && !readOnly.isWritable(), "a handle has the wrong rights");
       checkPayload(7, SIZE, MemorySegment.ofArray(await(readOnly.get(0, SIZE))));
+      int puts = 0;
       for (Memory kind : Memory.values()) {
-        await(writable.put(8, end.allocate(kind, SIZE).copyFrom(payload(kind.ordinal(), SIZE))));
+        await(writable.put(8, end.allocate(kind, SIZE).copyFrom(payload(++puts, SIZE))));
         MemorySegment back = end.allocate(kind, SIZE);
         await(writable.get(8, back));
-        checkPayload(kind.ordinal(), SIZE, back);
+        checkPayload(puts, SIZE, back);
       }
       await(Flux.range(0, 100).flatMap(_ -> writable.fetchAndAdd(0, 2)).then());
       check(await(writable.compareAndSwap(0, 1, 5)) == 200, "the additions were not atomic");
@@ -302,7 +303,7 @@ enum Scenario {
         end.barrier();
         await(writable.revoke());
         check(target.segment().get(ValueLayout.JAVA_LONG, 0) == 42, "the swap did not arrive");
-        checkPayload(Memory.ALLOCATED.ordinal(), SIZE, target.segment().asSlice(8, SIZE));
+        checkPayload(Memory.values().length, SIZE, target.segment().asSlice(8, SIZE));
         end.barrier();
         end.barrier();
       }

@@ -36,7 +36,7 @@
     <micrometer.version>1.16.9</micrometer.version>
     <reactor.version>3.8.9</reactor.version>
     <rsocket.version>1.1.5</rsocket.version>
-    <!-- Tests tagged "full" need the RDMA guest or other tools; -Pfull runs them. -->
+    <!-- Tests tagged "full" are long, or need the RDMA guest or other tools; -Pfull runs them. -->
     <excluded.tags>full</excluded.tags>
     <!-- The phase that makes source jars, Javadoc and the archive; -Prelease and -Pfull set it. -->
     <release.phase>none</release.phase>
@@ -44,6 +44,12 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- Operations, threads and buffers are compared by identity on purpose. -->
     <errorprone>-Xplugin:ErrorProne -Xep:ReferenceEquality:OFF</errorprone>
+    <!-- Error Prone takes most of each javac's time, so it reads the tests only under -Pfull. -->
+    <errorprone.tests>-Xlint:-options</errorprone.tests>
+    <!-- Whether tests that come in two sizes run at the larger; -Pfull sets it. -->
+    <full.size>false</full.size>
+    <!-- Seconds after which all the tests of one module count as hung. -->
+    <module.timeout>1500</module.timeout>
   </properties>
 
   <dependencyManagement>
@@ -245,8 +251,11 @@
             <argLine>--enable-native-access=ALL-UNNAMED</argLine>
             <excludedGroups>${excluded.tags}</excludedGroups>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
-            <forkedProcessTimeoutInSeconds>1500</forkedProcessTimeoutInSeconds>
+            <forkedProcessTimeoutInSeconds>${module.timeout}</forkedProcessTimeoutInSeconds>
             <trimStackTrace>false</trimStackTrace>
+            <systemPropertyVariables>
+              <full.size>${full.size}</full.size>
+            </systemPropertyVariables>
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 2 m
@@ -371,12 +380,15 @@
       </modules>
       <properties>
         <excluded.tags>none</excluded.tags>
+        <full.size>true</full.size>
+        <module.timeout>5400</module.timeout>
+        <errorprone.tests>${errorprone} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</errorprone.tests>
         <release.phase>package</release.phase>
       </properties>
     </profile>
 
     <profile>
-      <!-- Error Prone on all code; NullAway and every javac warning on the source. Off with -Dquick. -->
+      <!-- Error Prone, NullAway and every javac warning on the main source. Off with -Dquick. -->
       <id>lint</id>
       <activation>
         <property>
@@ -408,6 +420,8 @@
                 <!-- Each javac lives for seconds, too briefly to repay the optimising compiler. -->
                 <arg>-J-XX:TieredStopAtLevel=1</arg>
                 <arg>-J-XX:+UseSerialGC</arg>
+                <!-- The default young generation starts small, and is collected again and again. -->
+                <arg>-J-Xmn256m</arg>
                 <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>
                 <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.file=ALL-UNNAMED</arg>
                 <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.main=ALL-UNNAMED</arg>
@@ -434,7 +448,7 @@
                 <id>default-testCompile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>${errorprone} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</arg>
+                    <arg>${errorprone.tests}</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

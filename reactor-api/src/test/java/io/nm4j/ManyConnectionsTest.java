@@ -12,6 +12,7 @@ import com.sun.management.UnixOperatingSystemMXBean;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -50,6 +51,7 @@ class ManyConnectionsTest {
   }
 
   @Test
+  @Tag("full")
   void aHundredThousandConnectsAndClosesLeaveNothingBehind() {
     try (Pair pair = new Pair()) {
       echo(pair.b);

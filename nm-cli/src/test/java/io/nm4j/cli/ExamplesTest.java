@@ -51,6 +51,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("full")
   void wordCountJoinsAWordAcrossReadsAndBreaksTiesByWord() throws Exception {
     String huge = "𐐨".repeat(70_001);
     Path file = Files.writeString(directory.resolve("text"), "b\r\n" + huge + ",a " + huge);
@@ -87,6 +88,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("full")
   void jacobiConvergesToTheSameAnswerOnAnyNumberOfRanks() throws Exception {
     assertThat(run("-n", "3", "Jacobi", "16"))
         .matches("16 x 16 points: \\d+ sweeps, largest error \\d\\.\\d+e-(08|09|1\\d)\n")

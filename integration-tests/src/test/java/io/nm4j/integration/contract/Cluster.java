@@ -22,6 +22,9 @@ public final class Cluster implements AutoCloseable {
   /** The bound on every wait: only a hang reaches it. */
   public static final Duration PATIENCE = Duration.ofSeconds(90);
 
+  /** A plain build moves at most a tenth of each volume, and -Pfull moves all that a driver can. */
+  private static final int LEAST_SLOWDOWN = Boolean.getBoolean("full.size") ? 1 : 10;
+
   private final IntFunction<Map<String, String>> settings;
   private final int slowdown;
   private final Deque<Runnable> closers = new ArrayDeque<>();
@@ -38,7 +41,7 @@ public final class Cluster implements AutoCloseable {
    */
   public Cluster(IntFunction<Map<String, String>> settings, int slowdown) {
     this.settings = settings;
-    this.slowdown = slowdown;
+    this.slowdown = Math.max(slowdown, LEAST_SLOWDOWN);
   }
 
   /** Opens a node in this JVM, with further settings such as {@code spin=0}. */
@@ -84,7 +87,7 @@ public final class Cluster implements AutoCloseable {
     return peer;
   }
 
-  /** A volume of work, cut down for a slow driver. */
+  /** A volume of work, cut down for a slow driver or a plain build. */
   public int scaled(int volume) {
     return Math.max(1, volume / slowdown);
   }

@@ -33,24 +33,22 @@ import reactor.core.publisher.Mono;
  * that blocks stalls every endpoint of the group.
  */
 public class ReactiveEndpoint extends RdmaActiveEndpoint {
-  /** Soft-RoCE takes 7 to mean for ever, and would never notice a dead peer. */
+  /** Soft-RoCE treats 7 as unlimited, and would never notice a dead peer. */
   private static final byte RETRIES = 6;
 
-  private static final byte WAIT_FOR_EVER = 7;
+  private static final byte RNR_RETRY_INFINITE = 7;
 
-  private final Slots slots;
-  private final Inbound inbound;
-  private final Outbound outbound;
+  private final MessageSlots slots;
+  private final InboundMessages inbound;
+  private final OutboundMessages outbound;
 
-  /** Set once either end has asked to disconnect, after which a flush is no surprise. */
-  private volatile boolean ending;
+  /** Set once either end has asked to disconnect, after which flushed completions are expected. */
+  private volatile boolean disconnecting;
 
   private volatile boolean established;
 
-  /**
-   * A refusal flushes the receives too, so an early failure counts only if the connection is made.
-   */
-  private volatile @Nullable IOException broken;
+  /** Reported only once connected, because a rejected connect also flushes the receives. */
+  private volatile @Nullable IOException completionFailure;
 
   /**
    * For a group's factory. The endpoint registers {@code 2 * depth * maxMessageBytes} bytes.
@@ -73,9 +71,9 @@ public class ReactiveEndpoint extends RdmaActiveEndpoint {
               .formatted(depth, group.getMaxWR(), group.getCqSize()));
     }
     super(group, id, serverSide);
-    slots = new Slots(depth, maxMessageBytes);
-    inbound = new Inbound(slots::postReceive);
-    outbound = new Outbound(depth, maxMessageBytes, slots::postSend);
+    slots = new MessageSlots(depth, maxMessageBytes);
+    inbound = new InboundMessages(slots::postReceive);
+    outbound = new OutboundMessages(depth, maxMessageBytes, slots::postSend);
   }
 
   /**
@@ -127,7 +125,7 @@ public class ReactiveEndpoint extends RdmaActiveEndpoint {
       own.setPrivate_data(shared.getPrivate_data());
       own.setPrivate_data_len(shared.getPrivate_data_len());
       own.setRetry_count(shared.getRetry_count() == 0 ? RETRIES : shared.getRetry_count());
-      own.setRnr_retry_count(WAIT_FOR_EVER);
+      own.setRnr_retry_count(RNR_RETRY_INFINITE);
     } catch (IOException e) {
       throw new IllegalStateException("nm4j needs DiSNI 2.1", e);
     }
@@ -155,9 +153,9 @@ public class ReactiveEndpoint extends RdmaActiveEndpoint {
     RdmaCmEvent.EventType type = RdmaCmEvent.EventType.values()[event.getEvent()];
     if (type == RdmaCmEvent.EventType.RDMA_CM_EVENT_ESTABLISHED) {
       try {
-        Provider.shortenReceiverPause(getQp());
+        Provider.shortenRnrTimer(getQp());
       } catch (IOException _) {
-        // iWARP has no such pause, and a queue pair that has failed says so by its completions.
+        // iWARP has no RNR timer, and a failed queue pair is reported by its completions.
       }
     }
     super.dispatchCmEvent(event);
@@ -168,16 +166,16 @@ public class ReactiveEndpoint extends RdmaActiveEndpoint {
         outbound.open();
       }
       case RDMA_CM_EVENT_DISCONNECTED -> {
-        ending = true;
+        disconnecting = true;
         outbound.end(new IOException("cannot send: the connection is closed"));
-        // The flush queues up behind the last messages, and so tells when all have come.
+        // Flushed completions follow the last messages, so they show when all have arrived.
         disconnect();
         inbound.completeOnceFlushed();
       }
       case RDMA_CM_EVENT_DEVICE_REMOVAL -> {
         IOException removed = new IOException("the RDMA device was removed");
         fail(removed);
-        outbound.abandon(removed);
+        outbound.abort(removed);
       }
       default -> {}
     }
@@ -186,16 +184,16 @@ public class ReactiveEndpoint extends RdmaActiveEndpoint {
   @Override
   public final void dispatchCqEvent(IbvWC completion) throws IOException {
     long id = completion.getWr_id();
-    IOException failure = Slots.failure(completion, ending);
-    if (failure != null && broken == null) {
-      broken = failure;
+    IOException failure = MessageSlots.failure(completion, disconnecting);
+    if (failure != null && completionFailure == null) {
+      completionFailure = failure;
       failIfBroken();
     }
     boolean success = completion.getStatus() == 0;
-    if (Slots.isReceive(id)) {
-      inbound.completed(Slots.index(id), success ? slots.read(completion) : null);
-    } else if (Slots.isSend(id)) {
-      outbound.completed(Slots.index(id), success);
+    if (MessageSlots.isReceive(id)) {
+      inbound.completed(MessageSlots.index(id), success ? slots.read(completion) : null);
+    } else if (MessageSlots.isSend(id)) {
+      outbound.completed(MessageSlots.index(id), success);
     } else {
       onCompletion(completion);
     }
@@ -205,7 +203,7 @@ public class ReactiveEndpoint extends RdmaActiveEndpoint {
   @Override
   @SuppressWarnings("UnsynchronizedOverridesSynchronized") // Subscribers run with no lock held.
   public void close() throws IOException, InterruptedException {
-    ending = true;
+    disconnecting = true;
     try {
       super.close();
     } catch (IOException e) {
@@ -215,21 +213,21 @@ public class ReactiveEndpoint extends RdmaActiveEndpoint {
       }
     } finally {
       inbound.complete();
-      outbound.abandon(new IOException("cannot send: the endpoint was closed"));
+      outbound.abort(new IOException("cannot send: the endpoint was closed"));
     }
     slots.deregister();
   }
 
   private void failIfBroken() {
-    IOException failure = broken;
+    IOException failure = completionFailure;
     if (established && failure != null) {
       fail(failure);
     }
   }
 
   private void fail(IOException failure) {
-    boolean first = !ending;
-    ending = true;
+    boolean first = !disconnecting;
+    disconnecting = true;
     inbound.fail(failure);
     outbound.end(failure);
     if (first) {

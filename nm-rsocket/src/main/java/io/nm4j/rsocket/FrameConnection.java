@@ -19,9 +19,9 @@ import reactor.core.publisher.Sinks;
  * Carries one RSocket frame in each message of a connection. Its public methods are for any thread;
  * its state belongs to the engine.
  *
- * <p>RSocket drops its streams when {@link #onClose} signals, so that waits until the frames which
- * arrived are delivered, and on a dispose until those queued are sent. Neither wait outlasts {@code
- * peer.timeout}.
+ * <p>RSocket drops its streams when {@link #onClose} signals, so the signal waits until received
+ * frames are delivered and, after a dispose, until queued frames are sent. Each wait is limited by
+ * {@code peer.timeout}.
  */
 final class FrameConnection implements DuplexConnection {
   static final System.Logger LOG = System.getLogger("io.nm4j.rsocket");
@@ -41,7 +41,7 @@ final class FrameConnection implements DuplexConnection {
     this.connection = connection;
     this.thread = thread;
     this.options = options;
-    Pacer pacer = new Pacer(options, thread::execute, this::inject);
+    DemandPacer pacer = new DemandPacer(options, thread::execute, this::inject);
     inbound = new InboundFrames(connection.inbound(), pacer, this::finish, this::dispose);
     outbound = new OutboundFrames(thread, pacer, options.maxQueuedBytes);
   }
@@ -55,7 +55,7 @@ final class FrameConnection implements DuplexConnection {
 
   @Override
   public void sendFrame(int streamId, ByteBuf frame) {
-    byte[] bytes = consume(frame);
+    byte[] bytes = copyAndRelease(frame);
     if (!disposed.get() && !outbound.offer(streamId == 0, bytes)) {
       overflow(bytes.length);
     }
@@ -105,7 +105,7 @@ final class FrameConnection implements DuplexConnection {
    * Copies a frame and releases it. Reference counts then never cross a thread or wait in a queue,
    * and a frame's parts are gathered in the same pass.
    */
-  private static byte[] consume(ByteBuf frame) {
+  private static byte[] copyAndRelease(ByteBuf frame) {
     try {
       byte[] bytes = new byte[frame.readableBytes()];
       frame.getBytes(frame.readerIndex(), bytes);
@@ -116,7 +116,7 @@ final class FrameConnection implements DuplexConnection {
   }
 
   private byte[] encode(RSocketErrorException error) {
-    return consume(ErrorFrameCodec.encode(options.allocator, 0, error));
+    return copyAndRelease(ErrorFrameCodec.encode(options.allocator, 0, error));
   }
 
   private void inject(byte[] frame) {
@@ -152,7 +152,7 @@ final class FrameConnection implements DuplexConnection {
     outbound.complete(lastFrame);
   }
 
-  /** The connection has ended, so its inbound will as soon as it is read. */
+  /** The connection has ended, so its inbound flux ends once it has been drained. */
   private void sendFailed(Throwable why) {
     LOG.log(System.Logger.Level.DEBUG, () -> this + " can send no more: " + why);
     thread.execute(

@@ -16,13 +16,13 @@ import reactor.core.publisher.Operators;
  */
 final class InboundFrames extends Flux<ByteBuf> {
   private final Flux<Message> messages;
-  private final Pacer pacer;
+  private final DemandPacer pacer;
   private final Runnable onEnd;
   private final Runnable onCancel;
   private final AtomicBoolean subscribed = new AtomicBoolean();
-  private volatile @Nullable Relay relay;
+  private volatile @Nullable FrameSubscriber active;
 
-  InboundFrames(Flux<Message> messages, Pacer pacer, Runnable onEnd, Runnable onCancel) {
+  InboundFrames(Flux<Message> messages, DemandPacer pacer, Runnable onEnd, Runnable onCancel) {
     this.messages = messages;
     this.pacer = pacer;
     this.onEnd = onEnd;
@@ -34,7 +34,7 @@ final class InboundFrames extends Flux<ByteBuf> {
     if (subscribed.getAndSet(true)) {
       Operators.error(subscriber, new IllegalStateException("frames have only one subscriber"));
     } else {
-      messages.subscribe(new Relay(subscriber));
+      messages.subscribe(new FrameSubscriber(subscriber));
     }
   }
 
@@ -42,12 +42,12 @@ final class InboundFrames extends Flux<ByteBuf> {
     return subscribed.get();
   }
 
-  /** Delivers a frame of the pacer's, which makes none unless the demand is unbounded. */
+  /** Delivers a frame that the pacer made. It makes them only when the demand is unbounded. */
   void inject(byte[] frame) {
-    Relay to = relay;
-    if (to != null && !to.over) {
+    FrameSubscriber target = active;
+    if (target != null && !target.terminated) {
       try {
-        to.deliver(frame);
+        target.deliver(frame);
       } catch (Throwable thrown) {
         FrameConnection.LOG.log(System.Logger.Level.ERROR, "a subscriber threw", thrown);
         onCancel.run();
@@ -55,20 +55,20 @@ final class InboundFrames extends Flux<ByteBuf> {
     }
   }
 
-  private final class Relay implements CoreSubscriber<Message>, Subscription {
+  private final class FrameSubscriber implements CoreSubscriber<Message>, Subscription {
     private final CoreSubscriber<? super ByteBuf> subscriber;
     private Subscription upstream = Operators.emptySubscription();
     private volatile boolean unbounded;
-    private volatile boolean over;
+    private volatile boolean terminated;
 
-    Relay(CoreSubscriber<? super ByteBuf> subscriber) {
+    FrameSubscriber(CoreSubscriber<? super ByteBuf> subscriber) {
       this.subscriber = subscriber;
     }
 
     @Override
     public void onSubscribe(Subscription subscription) {
       upstream = subscription;
-      relay = this;
+      active = this;
       subscriber.onSubscribe(this);
     }
 
@@ -81,14 +81,14 @@ final class InboundFrames extends Flux<ByteBuf> {
 
     @Override
     public void onError(Throwable error) {
-      over = true;
+      terminated = true;
       onEnd.run();
       subscriber.onError(error);
     }
 
     @Override
     public void onComplete() {
-      over = true;
+      terminated = true;
       onEnd.run();
       subscriber.onComplete();
     }
@@ -103,13 +103,13 @@ final class InboundFrames extends Flux<ByteBuf> {
 
     @Override
     public void cancel() {
-      over = true;
+      terminated = true;
       upstream.cancel();
       onCancel.run();
     }
 
     void deliver(byte[] frame) {
-      // The garbage collector frees it, so there is no count to release.
+      // The garbage collector frees it, so there is no reference count to release.
       subscriber.onNext(Unpooled.wrappedBuffer(frame));
     }
   }

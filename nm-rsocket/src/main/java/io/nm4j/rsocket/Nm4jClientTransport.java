@@ -19,13 +19,13 @@ import reactor.core.publisher.Mono;
  */
 public final class Nm4jClientTransport implements ClientTransport {
   private final EngineThread thread;
-  private final Mono<Connection> dial;
+  private final Mono<Connection> connector;
   private final TransportOptions options;
 
   private Nm4jClientTransport(
-      EngineThread thread, Mono<Connection> dial, TransportOptions options) {
+      EngineThread thread, Mono<Connection> connector, TransportOptions options) {
     this.thread = thread;
-    this.dial = dial;
+    this.connector = connector;
     this.options = options;
   }
 
@@ -43,11 +43,11 @@ public final class Nm4jClientTransport implements ClientTransport {
 
   /** A copy with other options. */
   public Nm4jClientTransport with(TransportOptions options) {
-    return new Nm4jClientTransport(thread, dial, Objects.requireNonNull(options));
+    return new Nm4jClientTransport(thread, connector, Objects.requireNonNull(options));
   }
 
   @Override
   public Mono<DuplexConnection> connect() {
-    return dial.map(connection -> FrameConnection.start(connection, thread, options));
+    return connector.map(connection -> FrameConnection.start(connection, thread, options));
   }
 }

@@ -22,13 +22,13 @@ import reactor.core.publisher.Mono;
  */
 public final class Nm4jServerTransport implements ServerTransport<Closeable> {
   private final EngineThread thread;
-  private final Flux<Connection> callers;
+  private final Flux<Connection> incoming;
   private final TransportOptions options;
 
   private Nm4jServerTransport(
-      EngineThread thread, Flux<Connection> callers, TransportOptions options) {
+      EngineThread thread, Flux<Connection> incoming, TransportOptions options) {
     this.thread = thread;
-    this.callers = callers;
+    this.incoming = incoming;
     this.options = options;
   }
 
@@ -40,12 +40,12 @@ public final class Nm4jServerTransport implements ServerTransport<Closeable> {
 
   /** A copy with other options. */
   public Nm4jServerTransport with(TransportOptions options) {
-    return new Nm4jServerTransport(thread, callers, Objects.requireNonNull(options));
+    return new Nm4jServerTransport(thread, incoming, Objects.requireNonNull(options));
   }
 
   @Override
   public Mono<Closeable> start(ConnectionAcceptor acceptor) {
     Objects.requireNonNull(acceptor);
-    return Mono.create(started -> new Server(thread, options, acceptor).listen(callers, started));
+    return Mono.create(started -> new Server(thread, options, acceptor).listen(incoming, started));
   }
 }

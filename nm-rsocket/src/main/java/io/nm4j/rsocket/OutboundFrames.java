@@ -20,13 +20,13 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription {
   static final int OVERHEAD = 48;
 
   private final EngineThread thread;
-  private final Pacer pacer;
+  private final DemandPacer pacer;
   private final long limit;
 
   /** Stream 0 goes first, so that a keep-alive never waits behind data. */
-  private final Queue<byte[]> urgent = new ConcurrentLinkedQueue<>();
+  private final Queue<byte[]> streamZeroQueue = new ConcurrentLinkedQueue<>();
 
-  private final Queue<byte[]> ordinary = new ConcurrentLinkedQueue<>();
+  private final Queue<byte[]> dataQueue = new ConcurrentLinkedQueue<>();
   private final AtomicLong queuedBytes = new AtomicLong();
   private final AtomicBoolean scheduled = new AtomicBoolean();
   private final Runnable scheduledDrain = this::scheduledDrain;
@@ -36,7 +36,7 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription {
   private boolean completing;
   private long demand;
 
-  OutboundFrames(EngineThread thread, Pacer pacer, long limit) {
+  OutboundFrames(EngineThread thread, DemandPacer pacer, long limit) {
     this.thread = thread;
     this.pacer = pacer;
     this.limit = limit;
@@ -48,7 +48,7 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription {
     subscriber.onSubscribe(this);
   }
 
-  /** Takes a frame, unless that would exceed the limit. A lone frame always fits. */
+  /** Accepts a frame, unless that would exceed the limit. An empty queue accepts any frame. */
   boolean offer(boolean streamZero, byte[] frame) {
     boolean inEngine = thread.isCurrent();
     if (inEngine && demand > 0 && queuedBytes.get() == 0) {
@@ -61,30 +61,27 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription {
       queuedBytes.addAndGet(-cost);
       return false;
     }
-    (streamZero ? urgent : ordinary).add(frame);
-    // Without demand there is nothing to wake: the next request drains.
+    (streamZero ? streamZeroQueue : dataQueue).add(frame);
+    // Without demand no drain is scheduled, since the next request() drains.
     if ((!inEngine || demand > 0) && !scheduled.get() && !scheduled.getAndSet(true)) {
       thread.execute(scheduledDrain);
     }
     return true;
   }
 
-  /** Ends after the frames that wait, and then one more if it is given. */
+  /** Completes after the queued frames and {@code lastFrame}, if any, are sent. */
   void complete(byte @Nullable [] lastFrame) {
     last = lastFrame;
     completing = true;
     drain();
   }
 
-  /** Drops the frames that wait. */
+  /** Drops the queued frames. */
   void discard() {
-    boolean more = true;
-    while (more) {
-      more = poll() != null;
-    }
+    while (poll() != null) {}
   }
 
-  /** The engine asks only from its own thread. */
+  /** Called only on the engine's thread. */
   @Override
   public void request(long count) {
     demand += count;
@@ -107,7 +104,7 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription {
     while (demand > 0 && (frame = poll()) != null) {
       emit(frame);
     }
-    if (completing && urgent.isEmpty() && ordinary.isEmpty()) {
+    if (completing && streamZeroQueue.isEmpty() && dataQueue.isEmpty()) {
       finish();
     }
   }
@@ -118,16 +115,16 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription {
       last = null;
       emit(frame);
     }
-    CoreSubscriber<? super byte[]> to = subscriber;
-    if (last == null && to != null && !cancelled) {
+    CoreSubscriber<? super byte[]> target = subscriber;
+    if (last == null && target != null && !cancelled) {
       cancelled = true;
-      to.onComplete();
+      target.onComplete();
     }
   }
 
   private byte @Nullable [] poll() {
-    byte[] frame = urgent.poll();
-    frame = frame != null ? frame : ordinary.poll();
+    byte[] frame = streamZeroQueue.poll();
+    frame = frame != null ? frame : dataQueue.poll();
     if (frame != null) {
       queuedBytes.addAndGet(-cost(frame));
     }
@@ -135,11 +132,11 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription {
   }
 
   private void emit(byte[] frame) {
-    CoreSubscriber<? super byte[]> to = subscriber;
-    if (to != null && !cancelled) {
+    CoreSubscriber<? super byte[]> target = subscriber;
+    if (target != null && !cancelled) {
       demand--;
       pacer.sent(frame);
-      to.onNext(frame);
+      target.onNext(frame);
     }
   }
 

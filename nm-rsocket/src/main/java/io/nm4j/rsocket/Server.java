@@ -31,17 +31,17 @@ final class Server implements Closeable {
     this.acceptor = acceptor;
   }
 
-  void listen(Flux<Connection> callers, MonoSink<Closeable> started) {
+  void listen(Flux<Connection> incoming, MonoSink<Closeable> started) {
     started.onCancel(this);
     listening.update(
-        callers.subscribe(
+        incoming.subscribe(
             this::accept,
             nameTaken -> {
               failed = true;
               started.error(nameTaken);
             },
             this::dispose));
-    // A name that is taken is signalled ahead of this task.
+    // If the name is in use, that error is signalled before this task runs.
     thread.execute(
         () -> {
           if (!failed) {
@@ -74,7 +74,7 @@ final class Server implements Closeable {
   private void accept(Connection accepted) {
     FrameConnection connection = FrameConnection.start(accepted, thread, options);
     connections.add(connection);
-    connection.onClose().onErrorComplete().subscribe(null, null, () -> forget(connection));
+    connection.onClose().onErrorComplete().subscribe(null, null, () -> remove(connection));
     Mono.defer(() -> acceptor.apply(connection))
         .subscribe(
             null,
@@ -84,7 +84,7 @@ final class Server implements Closeable {
             });
   }
 
-  private void forget(FrameConnection connection) {
+  private void remove(FrameConnection connection) {
     connections.remove(connection);
     finishIfEmpty();
   }

@@ -42,7 +42,7 @@ class BlockHoundTest {
                 "-XX:TieredStopAtLevel=1",
                 "-cp",
                 System.getProperty("java.class.path"),
-                Watched.class.getName())
+                Workload.class.getName())
             .redirectErrorStream(true)
             .redirectOutput(log.toFile())
             .start();
@@ -54,7 +54,7 @@ class BlockHoundTest {
     }
   }
 
-  static final class Watched {
+  static final class Workload {
     private static final Queue<Throwable> FOUND = new ConcurrentLinkedQueue<>();
 
     public static void main(String[] arguments) throws Exception {
@@ -86,8 +86,8 @@ class BlockHoundTest {
 
     private static void byFixedAddress(NodeConfig config) throws Exception {
       int port;
-      try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-        port = probe.getLocalPort();
+      try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+        port = socket.getLocalPort();
       }
       try (Node server = Node.open(config.with("tcp.port", String.valueOf(port)));
           Node client = Node.open(config)) {
@@ -96,9 +96,7 @@ class BlockHoundTest {
       }
     }
 
-    /**
-     * Starts and closes everything on Reactor's parallel threads, with pauses to fall asleep in.
-     */
+    /** Starts and closes all on Reactor's threads. The delays let the progress threads park. */
     private static void exercise(Node server, Node client, Nm4jClientTransport transport) {
       Closeable bound =
           RSocketServer.create(SocketAcceptor.forRequestChannel(Flux::from))
@@ -107,7 +105,7 @@ class BlockHoundTest {
               .block(PATIENCE);
       Mono.usingWhen(
               RSocketConnector.connectWith(transport).subscribeOn(Schedulers.parallel()),
-              Watched::echoes,
+              Workload::echoes,
               socket -> Mono.fromRunnable(socket::dispose).then(socket.onClose().onErrorComplete()))
           .then(client.gate(server.url()).send(1, new byte[8]))
           .then(server.receiveOne(1, PATIENCE))

@@ -1,6 +1,7 @@
 package io.nm4j.softhca;
 
 import io.nm4j.softhca.wire.Packet;
+import io.nm4j.verbs.AsyncEvent;
 import io.nm4j.verbs.Device;
 import io.nm4j.verbs.DeviceLimits;
 import io.nm4j.verbs.Verbs;
@@ -18,9 +19,9 @@ import java.util.function.UnaryOperator;
  */
 public final class Adapter implements Verbs {
   /**
-   * What all the openings hold.
+   * What all open devices of this adapter hold.
    *
-   * @param resources of every kind, the openings themselves included
+   * @param resources of every kind, the open devices included
    * @param sharedReceives requests that wait in shared receive queues
    */
   public record Usage(int resources, int queuePairs, long registeredBytes, int sharedReceives) {
@@ -39,10 +40,10 @@ public final class Adapter implements Verbs {
   final KeyTable keys;
   final QueuePairTable queuePairs;
 
-  /** Fills whatever the verbs leave undefined. */
-  final SplittableRandom noise;
+  /** Random values for the fields that the verbs leave undefined. */
+  final SplittableRandom garbage;
 
-  final List<SoftDevice> openings = new ArrayList<>();
+  final List<SoftDevice> openDevices = new ArrayList<>();
 
   /** The profile's link layer says whether the LID or the IPv4 address is used. */
   public Adapter(String name, Profile profile, int lid, int ipv4, Fabric fabric) {
@@ -54,7 +55,7 @@ public final class Adapter implements Verbs {
     port = new SoftPort(profile, PortSettings.initial(profile, guid, lid, ipv4), fabric);
     keys = new KeyTable(fabric.random());
     queuePairs = new QueuePairTable(fabric, port);
-    noise = new SplittableRandom(fabric.random().nextLong());
+    garbage = new SplittableRandom(fabric.random().nextLong());
   }
 
   @Override
@@ -69,7 +70,7 @@ public final class Adapter implements Verbs {
           VerbsException.ENODEV, "there is no device %s; this one is %s".formatted(wanted, name));
     }
     SoftDevice device = new SoftDevice(this);
-    openings.add(device);
+    openDevices.add(device);
     return device;
   }
 
@@ -77,10 +78,10 @@ public final class Adapter implements Verbs {
     return port.settings();
   }
 
-  /** Changes the port, and tells every opening by asynchronous events. */
+  /** Changes the port, and notifies every open device by asynchronous events. */
   public synchronized void changePort(UnaryOperator<PortSettings> change) {
     for (var type : port.change(change.apply(port.settings()))) {
-      openings.forEach(device -> device.raisePortEvent(type));
+      openDevices.forEach(device -> device.raisePortEvent(type));
     }
   }
 
@@ -89,9 +90,9 @@ public final class Adapter implements Verbs {
   }
 
   public synchronized Usage usage() {
-    int resources = openings.size();
+    int resources = openDevices.size();
     int sharedReceives = 0;
-    for (SoftDevice device : openings) {
+    for (SoftDevice device : openDevices) {
       resources += device.resources.size();
       for (SoftResource resource : device.resources) {
         sharedReceives += resource instanceof SoftSharedReceiveQueue q ? q.receives.size() : 0;
@@ -101,18 +102,18 @@ public final class Adapter implements Verbs {
   }
 
   /**
-   * Does what the death of their processes would do to all openings: the queue pairs vanish without
-   * a word, and no memory is touched again. The dead handles can still be used and closed, to no
-   * effect on the wire, but they create nothing.
+   * Simulates the death of every process that has the adapter open: its queue pairs disappear with
+   * no packet sent, and no memory is accessed again. Existing handles can still be used and closed,
+   * with no effect on the wire, but cannot create resources.
    */
   public synchronized void kill() {
-    openings.forEach(SoftDevice::kill);
-    openings.clear();
+    openDevices.forEach(SoftDevice::kill);
+    openDevices.clear();
   }
 
-  /** Tells every opening that the device has failed, then {@linkplain #kill kills} them. */
+  /** Raises DEVICE_FATAL on every open device, then {@linkplain #kill kills} them. */
   public synchronized void fail() {
-    openings.forEach(SoftDevice::raiseFatalEvent);
+    openDevices.forEach(device -> device.raise(AsyncEvent.Type.DEVICE_FATAL, null));
     kill();
   }
 
@@ -123,19 +124,19 @@ public final class Adapter implements Verbs {
     }
   }
 
-  /** For the fabric: bytes that are no packet have reached the port. */
+  /** For the fabric: a malformed packet has reached the port. */
   public synchronized void receiveMalformed() {
     port.count(PortCounter.MALFORMED_PACKETS);
   }
 
-  VerbsException refusal(int errno, String what, String why) {
+  VerbsException error(int errno, String what, String why) {
     return new VerbsException(errno, "cannot %s on %s: %s".formatted(what, name, why));
   }
 
-  /** Refuses to do {@code what} unless the value is in range. */
+  /** Throws EINVAL for the action {@code what} unless the value is in range. */
   void require(String what, String quantity, long value, long min, long max) {
     if (value < min || value > max) {
-      throw refusal(
+      throw error(
           VerbsException.EINVAL,
           what,
           "%s is %d, and must be from %d to %d".formatted(quantity, value, min, max));

@@ -4,18 +4,18 @@ import java.util.ArrayDeque;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Events behind a descriptor that is readable while there are any. */
+/** A queue of events, with a descriptor that is readable while the queue is not empty. */
 final class EventQueue<E> {
   private final ArrayDeque<E> events = new ArrayDeque<>(0);
-  private final Fabric.Signal signal;
+  private final Fabric.EventFd eventFd;
   private boolean readable;
 
   EventQueue(Fabric fabric) {
-    signal = fabric.newSignal();
+    eventFd = fabric.newEventFd();
   }
 
   int descriptor() {
-    return signal.descriptor();
+    return eventFd.descriptor();
   }
 
   void add(E event) {
@@ -35,13 +35,13 @@ final class EventQueue<E> {
   }
 
   void close() {
-    signal.close();
+    eventFd.close();
   }
 
   private void update() {
     if (readable == events.isEmpty()) {
       readable = !readable;
-      signal.setReadable(readable);
+      eventFd.setReadable(readable);
     }
   }
 }

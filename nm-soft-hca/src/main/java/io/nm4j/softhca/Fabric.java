@@ -5,12 +5,12 @@ import io.nm4j.verbs.Gid;
 import java.util.random.RandomGenerator;
 
 /**
- * What one adapter needs from the world: a wire, a clock and descriptors. The adapter calls with
- * its monitor held, and the fabric never calls back before returning.
+ * What one adapter needs from its environment: packet delivery, a clock and descriptors. The
+ * adapter calls with its monitor held, and the fabric never calls back before returning.
  */
 public interface Fabric {
   /** A level-triggered descriptor. */
-  interface Signal {
+  interface EventFd {
     int descriptor();
 
     void setReadable(boolean readable);
@@ -24,24 +24,24 @@ public interface Fabric {
   /** Runs a task after a delay. A fabric with a thread of its own holds the monitor meanwhile. */
   void schedule(long delayNanos, Runnable task);
 
-  /** Like {@link #schedule}, after the moment that a device takes to get to its work. */
-  void soon(Runnable task);
+  /** Like {@link #schedule}, after the short delay with which a device reacts to a doorbell. */
+  void defer(Runnable task);
 
   /** Sends a packet, which may be lost. Called only while a task runs or a packet is received. */
   void transmit(Packet packet);
 
   /**
-   * On a fabric that drops packets under mere load: the silence after which a sender should try
-   * again ahead of its timeout, at no cost in retries. Otherwise 0.
+   * On a fabric that drops packets under load: how long a sender waits for a response before it
+   * resends, ahead of its timeout and without counting a retry. Otherwise 0.
    */
   long earlyResendNanos();
 
   /** The source of memory keys. */
   RandomGenerator random();
 
-  Signal newSignal();
+  EventFd newEventFd();
 
-  /** Starts bringing a multicast group's packets to the adapter. */
+  /** Starts delivering a multicast group's packets to the adapter. */
   void join(Gid group);
 
   void leave(Gid group);
@@ -49,6 +49,6 @@ public interface Fabric {
   /** The port's settings, and so perhaps its addresses, have changed. */
   void portChanged(PortSettings before, PortSettings after);
 
-  /** An opening of the adapter was closed. Called without the monitor. */
+  /** An open device of the adapter was closed. Called without the monitor. */
   void deviceClosed();
 }

@@ -1,15 +1,13 @@
 package io.nm4j.softhca;
 
+import io.nm4j.verbs.Access;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/**
- * An adapter's registered memory. Keys are random, and a region's two keys differ, so that a
- * guessed, stale or swapped key is refused.
- */
+/** An adapter's regions, with random keys so that a guessed, stale or swapped key is refused. */
 final class KeyTable {
   private static final long PAGE = 4096;
 
@@ -52,19 +50,12 @@ final class KeyTable {
     pinnedBytes -= pageBytes(region.memory());
   }
 
-  /** The memory that a local key opens, or null if it does not. */
-  @Nullable MemorySegment local(SoftDomain domain, int key, long address, long length, int access) {
-    SoftRegion region = regions.get(key);
-    return region == null || region.localKey() != key
-        ? null
-        : region.slice(domain, address, length, access);
-  }
-
-  /** The memory that a remote key opens, or null if it does not. */
-  @Nullable MemorySegment remote(
+  /** The memory behind a key, or null if access is denied. Remote access needs the remote key. */
+  @Nullable MemorySegment resolve(
       SoftDomain domain, int key, long address, long length, int access) {
     SoftRegion region = regions.get(key);
-    return region == null || region.remoteKey() != key
+    boolean remote = (access & ~Access.LOCAL_WRITE) != 0;
+    return region == null || key != (remote ? region.remoteKey() : region.localKey())
         ? null
         : region.slice(domain, address, length, access);
   }

@@ -20,7 +20,7 @@ enum PortCounter {
   RETRANSMITTED_PACKETS,
   ACK_TIMEOUTS,
   RNR_NAKS_RECEIVED,
-  /** A post was refused for want of a slot. */
+  /** A post was refused because the queue was full. */
   QUEUE_FULL,
   CQ_OVERRUNS
 }

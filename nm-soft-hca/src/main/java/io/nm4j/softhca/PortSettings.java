@@ -50,7 +50,7 @@ public record PortSettings(
     return bytes >= 256 && bytes <= 4096 && Integer.bitCount(bytes) == 1;
   }
 
-  /** Whether packets from this entry get anywhere. An Ethernet fabric is routed. */
+  /** Whether packets from this entry can be delivered. An Ethernet fabric is routed. */
   static boolean isRoutable(GidEntry entry) {
     return entry.type() == GidEntry.Type.INFINIBAND
         || (entry.type() == GidEntry.Type.ROCE_V2 && !entry.gid().isLinkLocal());

@@ -5,7 +5,7 @@ import io.nm4j.verbs.Port.LinkLayer;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** The kind of hardware that an adapter stands for. Immutable: each {@code with} gives a copy. */
+/** The kind of hardware that an adapter emulates. Immutable: each {@code with} gives a copy. */
 public final class Profile {
   public static final Profile ROCE = new Profile();
 
@@ -24,7 +24,7 @@ public final class Profile {
   public static final List<Profile> ALL =
       List.of(ROCE, INFINIBAND, CROWDED_ROCE, NO_SRQ, NO_INLINE);
 
-  static final int READS = 16;
+  static final int MAX_RD_ATOMIC = 16;
   static final int MULTICAST_GROUPS = 64;
   static final long MAX_MESSAGE_BYTES = 1 << 30;
   private static final int SHARED_RECEIVE_QUEUES = 1024;
@@ -125,8 +125,8 @@ public final class Profile {
         sharedReceiveQueues ? SHARED_RECEIVE_QUEUES : 0,
         sharedReceiveQueues ? SHARED_RECEIVE_QUEUE_DEPTH : 0,
         Long.MAX_VALUE,
-        READS,
-        READS,
+        MAX_RD_ATOMIC,
+        MAX_RD_ATOMIC,
         DeviceLimits.Atomics.DEVICE,
         MULTICAST_GROUPS);
   }

@@ -1,6 +1,5 @@
 package io.nm4j.softhca;
 
-import io.nm4j.verbs.VerbsException;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
@@ -9,13 +8,13 @@ final class ReceiveQueue {
   /** The domain whose keys the requests must use. */
   final SoftDomain domain;
 
-  final Slots slots;
+  final QueueSlots slots;
   private final int buffersEach;
   private final ArrayDeque<Request> requests = new ArrayDeque<>(0);
 
   ReceiveQueue(SoftDomain domain, int depth, int buffersEach) {
     this.domain = domain;
-    this.slots = new Slots(depth);
+    this.slots = new QueueSlots(depth);
     this.buffersEach = buffersEach;
   }
 
@@ -26,13 +25,7 @@ final class ReceiveQueue {
   void add(Request request) {
     Adapter adapter = domain.adapter;
     adapter.require("post a receive", "its buffer count", request.bufferCount(), 0, buffersEach);
-    if (!slots.take()) {
-      adapter.port.count(PortCounter.QUEUE_FULL);
-      throw adapter.refusal(
-          VerbsException.ENOMEM,
-          "post a receive",
-          "all %d slots are taken; polling a completion frees one".formatted(slots.capacity));
-    }
+    slots.take(adapter, "post a receive", "polling a completion frees one");
     requests.add(request);
   }
 

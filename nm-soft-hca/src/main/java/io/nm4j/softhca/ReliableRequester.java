@@ -21,22 +21,22 @@ import org.jspecify.annotations.Nullable;
  *              acked        next             highest
  * </pre>
  *
- * <p>The fabrics have no flow control, so a window that halves on loss stands in for it, and a long
- * read is asked for in pieces.
+ * <p>The fabrics have no flow control, so a window that halves on loss replaces it, and a long read
+ * is requested in chunks.
  */
 final class ReliableRequester extends Requester {
   private static final int ACK_EVERY = 4;
   private static final int MAX_WINDOW = 32;
-  private static final int READ_PIECE = 16;
+  private static final int READ_CHUNK_PACKETS = 16;
   private static final long TIMEOUT_UNIT_NANOS = 4096;
-  private static final int FOR_EVER = 7;
+  private static final int RNR_RETRY_INFINITE = 7;
 
   private final SoftPort port;
-  private final Deadline timer;
-  private final Deadline earlyResend;
+  private final LazyTimer timer;
+  private final LazyTimer earlyResend;
 
   /** Where each read and atomic operation in flight ends. */
-  private final ArrayDeque<Long> fetches = new ArrayDeque<>(0);
+  private final ArrayDeque<Long> pendingReads = new ArrayDeque<>(0);
 
   private long acked;
   private long next;
@@ -49,16 +49,16 @@ final class ReliableRequester extends Requester {
 
   // These describe the wait for the oldest packet, and start afresh when it is acknowledged.
   private int retries;
-  private int notReadyRetries;
+  private int rnrRetries;
   private long earlyResendNanos;
-  private boolean wentBack;
-  private boolean pausing;
+  private boolean rewound;
+  private boolean inRnrWait;
 
   ReliableRequester(SoftQueuePair queuePair) {
     super(queuePair);
     port = queuePair.adapter.port;
-    timer = new Deadline(queuePair.adapter.fabric, this::expire);
-    earlyResend = new Deadline(queuePair.adapter.fabric, this::resendEarly);
+    timer = new LazyTimer(queuePair.adapter.fabric, this::onTimeout);
+    earlyResend = new LazyTimer(queuePair.adapter.fabric, this::resendEarly);
     acked = queuePair.get(Attribute.SQ_PSN);
     next = acked;
     highest = acked;
@@ -71,10 +71,10 @@ final class ReliableRequester extends Requester {
   }
 
   @Override
-  void pump() {
+  void transmitPending() {
     while (cursor != null && mayStart(cursor)) {
       SendRequest request = cursor;
-      Status status = request.fetches() ? fetch(request) : push(request);
+      Status status = request.isReadOrAtomic() ? sendReadOrAtomic(request) : sendData(request);
       if (status != Status.SUCCESS) {
         // Completions keep their order, so the fault is reported once it is the oldest.
         if (request.equals(sends.oldest())) {
@@ -84,7 +84,7 @@ final class ReliableRequester extends Requester {
         break;
       }
       highest = Math.max(highest, next);
-      cursor = next == request.end ? request.later : request;
+      cursor = next == request.end ? request.next : request;
     }
     int timeout = queuePair.get(Attribute.TIMEOUT);
     if (acked < highest && timeout != 0 && !timer.isSet()) {
@@ -101,56 +101,57 @@ final class ReliableRequester extends Requester {
     if (sequence < acked || sequence >= highest) {
       return;
     }
-    boolean bare = response.operation == Operation.ACKNOWLEDGE;
-    boolean ack = bare && Syndrome.isAck(response.syndrome);
-    // Whatever it says of its own packet, a response acknowledges all the earlier ones.
+    boolean ackOrNak = response.operation == Operation.ACKNOWLEDGE;
+    boolean ack = ackOrNak && Syndrome.isAck(response.syndrome);
+    // Any response, even a NAK, acknowledges all the packets before its own.
     if (!acknowledge(ack ? sequence + 1 : sequence)) {
-      reportLoss();
-    } else if (!bare) {
-      accept(response);
+      onLoss();
+    } else if (!ackOrNak) {
+      onResponseData(response);
     } else if (!ack) {
-      refused(response.syndrome);
+      onNak(response.syndrome);
     }
     if (queuePair.isSending(this)) {
-      pump();
+      transmitPending();
     }
   }
 
   private boolean mayStart(SendRequest request) {
-    return !pausing
+    return !inRnrWait
         && next - acked < window
-        && (!request.fetches() || fetches.size() < queuePair.get(Attribute.MAX_QP_RD_ATOMIC))
-        && (!request.has(SendList.FENCE) || next > request.first || fetches.isEmpty());
+        && (!request.isReadOrAtomic()
+            || pendingReads.size() < queuePair.get(Attribute.MAX_QP_RD_ATOMIC))
+        && (!request.has(SendList.FENCE) || next > request.first || pendingReads.isEmpty());
   }
 
-  private Status push(SendRequest request) {
+  private Status sendData(SendRequest request) {
     Packet packet = queuePair.packet(dataOperation(request, next), Psn.of(next));
-    packet.wantsAck = packet.operation.isLast() || next % ACK_EVERY == 0;
-    Status status = load(packet, request, next);
+    packet.ackRequested = packet.operation.isLast() || next % ACK_EVERY == 0;
+    Status status = fillPacket(packet, request, next);
     if (status == Status.SUCCESS) {
       transmit(packet, next + 1);
     }
     return status;
   }
 
-  private Status fetch(SendRequest request) {
+  private Status sendReadOrAtomic(SendRequest request) {
     if (request.length() > Profile.MAX_MESSAGE_BYTES) {
       return Status.LOCAL_LENGTH_ERROR;
     }
-    // Pieces have fixed ends, so a repeated request never reaches past the original one.
+    // Chunks have fixed ends, so a repeated request never reaches past the original one.
     long index = next - request.first;
-    long end = Math.min(request.end, next + READ_PIECE - index % READ_PIECE);
+    long end = Math.min(request.end, next + READ_CHUNK_PACKETS - index % READ_CHUNK_PACKETS);
     boolean swaps = request.opcode == Opcode.COMPARE_AND_SWAP;
     Operation atomic = swaps ? Operation.COMPARE_AND_SWAP : Operation.FETCH_AND_ADD;
     Packet packet =
         queuePair.packet(request.isAtomic() ? atomic : Operation.READ_REQUEST, Psn.of(next));
-    packet.wantsAck = true;
+    packet.ackRequested = true;
     packet.address = request.remoteAddress + index * mtu;
     packet.remoteKey = request.remoteKey;
     packet.length = (int) Math.min((end - next) * mtu, request.length() - index * mtu);
     packet.swapOrAdd = swaps ? request.swap : request.operand;
     packet.compare = swaps ? request.operand : 0;
-    fetches.add(end);
+    pendingReads.add(end);
     transmit(packet, end);
     return Status.SUCCESS;
   }
@@ -163,11 +164,11 @@ final class ReliableRequester extends Requester {
     queuePair.transmit(packet);
   }
 
-  /** Completes everything before {@code end}. False if data that was to come back is missing. */
+  /** Completes everything before {@code end}. False if a read or atomic response is missing. */
   private boolean acknowledge(long end) {
     while (acked < end) {
       SendRequest request = sends.oldest();
-      if (request == null || request.fetches()) {
+      if (request == null || request.isReadOrAtomic()) {
         return false;
       }
       advance(request, Math.min(end, request.end));
@@ -184,19 +185,19 @@ final class ReliableRequester extends Requester {
       next = acked;
       cursor = sends.oldest();
     }
-    while (!fetches.isEmpty() && fetches.element() <= acked) {
-      fetches.remove();
+    while (!pendingReads.isEmpty() && pendingReads.element() <= acked) {
+      pendingReads.remove();
     }
     window = Math.min(MAX_WINDOW, window + 1);
     retries = 0;
-    notReadyRetries = 0;
-    wentBack = false;
-    pausing = false;
+    rnrRetries = 0;
+    rewound = false;
+    inRnrWait = false;
     stopTimers();
   }
 
-  /** Takes the data that answers the oldest packet. */
-  private void accept(Packet response) {
+  /** Stores the read or atomic response to the oldest packet. */
+  private void onResponseData(Packet response) {
     SendRequest request = sends.oldest();
     if (request == null) {
       return;
@@ -210,7 +211,7 @@ final class ReliableRequester extends Requester {
                 .array()
             : response.payload;
     long offset = (acked - request.first) * mtu;
-    if (!request.fetches()
+    if (!request.isReadOrAtomic()
         || atomic != request.isAtomic()
         || data.length != Math.min(mtu, request.length() - offset)) {
       fail(Status.BAD_RESPONSE);
@@ -221,63 +222,63 @@ final class ReliableRequester extends Requester {
     }
   }
 
-  private void refused(int syndrome) {
+  private void onNak(int syndrome) {
     switch (syndrome) {
-      case Syndrome.SEQUENCE_ERROR -> reportLoss();
+      case Syndrome.SEQUENCE_ERROR -> onLoss();
       case Syndrome.INVALID_REQUEST -> fail(Status.REMOTE_INVALID_REQUEST);
       case Syndrome.ACCESS_ERROR -> fail(Status.REMOTE_ACCESS_ERROR);
       case Syndrome.OPERATION_ERROR -> fail(Status.REMOTE_OPERATION_ERROR);
       default -> {
-        if (Syndrome.isNotReady(syndrome) && !pausing) {
-          pause(Syndrome.notReadyNanos(syndrome));
+        if (Syndrome.isNotReady(syndrome) && !inRnrWait) {
+          onRnrNak(Syndrome.notReadyNanos(syndrome));
         }
       }
     }
   }
 
-  private void pause(long nanos) {
+  private void onRnrNak(long nanos) {
     port.count(PortCounter.RNR_NAKS_RECEIVED);
     int allowed = queuePair.get(Attribute.RNR_RETRY);
-    if (allowed != FOR_EVER && notReadyRetries++ == allowed) {
+    if (allowed != RNR_RETRY_INFINITE && rnrRetries++ == allowed) {
       fail(Status.RNR_RETRY_EXCEEDED);
       return;
     }
     retries = 0;
     stopTimers();
-    goBack();
-    pausing = true;
+    rewind();
+    inRnrWait = true;
     timer.setIn(nanos);
   }
 
-  /** Every packet behind a lost one tells of it, and only the first such sign counts. */
-  private void reportLoss() {
-    if (!wentBack) {
+  /** Every packet after a lost one reveals the loss; only the first triggers a retry. */
+  private void onLoss() {
+    if (!rewound) {
       retry();
     }
   }
 
-  private void expire() {
+  private void onTimeout() {
     if (!queuePair.isSending(this)) {
       return;
     }
-    if (pausing) {
-      pausing = false;
+    if (inRnrWait) {
+      inRnrWait = false;
     } else {
       port.count(PortCounter.ACK_TIMEOUTS);
       retry();
     }
     if (queuePair.isSending(this)) {
-      pump();
+      transmitPending();
     }
   }
 
-  /** Leaves the acknowledgement timer running, so a dead peer takes as long to show as ever. */
+  /** Leaves the acknowledgement timer running, so a dead peer is detected at the usual time. */
   private void resendEarly() {
     if (queuePair.isSending(this)) {
       earlyResendNanos *= 2;
       earlyResend.setIn(earlyResendNanos);
-      goBack();
-      pump();
+      rewind();
+      transmitPending();
     }
   }
 
@@ -286,16 +287,16 @@ final class ReliableRequester extends Requester {
       fail(Status.RETRY_EXCEEDED);
     } else {
       stopTimers();
-      goBack();
+      rewind();
     }
   }
 
-  private void goBack() {
+  private void rewind() {
     next = acked;
     cursor = sends.oldest();
-    fetches.clear();
+    pendingReads.clear();
     window = Math.max(ACK_EVERY, window / 2);
-    wentBack = true;
+    rewound = true;
   }
 
   private void stopTimers() {

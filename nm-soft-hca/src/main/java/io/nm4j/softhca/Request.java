@@ -8,7 +8,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A work request and its scatter/gather list. A receive request is no more than this. */
+/** A work request and its scatter/gather list. A receive request needs no subclass. */
 class Request {
   private record Buffer(long address, long length, int key) {}
 
@@ -61,7 +61,7 @@ class Request {
       int count = (int) Math.max(0, Math.min(buffer.length - skip, bytes.length - done));
       if (count > 0) {
         MemorySegment memory =
-            domain.adapter.keys.local(domain, buffer.key, buffer.address, buffer.length, access);
+            domain.adapter.keys.resolve(domain, buffer.key, buffer.address, buffer.length, access);
         if (memory == null) {
           return false;
         } else if (access == Access.LOCAL_WRITE) {

@@ -9,9 +9,9 @@ import io.nm4j.verbs.Status;
 import java.util.Arrays;
 
 /**
- * The sending half of a queue pair: numbers requests and cuts them into packets. It starts a moment
- * after the post, and reads a buffer anew for each transmission, so memory that is reused too early
- * arrives changed.
+ * The sending half of a queue pair: numbers requests and segments them into packets. It starts
+ * shortly after the post, and reads a buffer anew for each transmission, so memory that is reused
+ * too early arrives changed.
  */
 abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
   final SoftQueuePair queuePair;
@@ -19,35 +19,35 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
   final int mtu;
 
   /** The sequence number that the next request gets. These never wrap; PSNs are their low bits. */
-  private long unassigned;
+  private long nextSequence;
 
-  private boolean awake;
+  private boolean scheduled;
 
   Requester(SoftQueuePair queuePair) {
     this.queuePair = queuePair;
     sends = queuePair.sends;
     mtu = queuePair.mtu();
-    unassigned = queuePair.get(Attribute.SQ_PSN);
+    nextSequence = queuePair.get(Attribute.SQ_PSN);
   }
 
   /** Transmits what it can. Called only while the queue pair is sending. */
-  abstract void pump();
+  abstract void transmitPending();
 
   void posted(SendRequest request) {
-    request.first = unassigned;
-    unassigned += Math.max(1, Math.ceilDiv(request.length(), mtu));
-    request.end = unassigned;
-    pumpSoon();
+    request.first = nextSequence;
+    nextSequence += Math.max(1, Math.ceilDiv(request.length(), mtu));
+    request.end = nextSequence;
+    scheduleTransmit();
   }
 
-  final void pumpSoon() {
-    if (!awake) {
-      awake = true;
-      queuePair.adapter.fabric.soon(this::wake);
+  final void scheduleTransmit() {
+    if (!scheduled) {
+      scheduled = true;
+      queuePair.adapter.fabric.defer(this::runScheduled);
     }
   }
 
-  /** What the packet with this sequence number is, in a send or a write. */
+  /** The operation of the packet with this sequence number, in a send or a write. */
   static Operation dataOperation(SendRequest request, long sequence) {
     return Operation.data(
         request.kind() == Completions.Kind.WRITE,
@@ -57,7 +57,7 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
   }
 
   /** Fills in a packet of a send or a write. */
-  final Status load(Packet packet, SendRequest request, long sequence) {
+  final Status fillPacket(Packet packet, SendRequest request, long sequence) {
     long offset = (sequence - request.first) * mtu;
     int length = (int) Math.min(mtu, request.length() - offset);
     packet.solicited = request.has(SendList.SOLICITED) && packet.operation.isLast();
@@ -77,10 +77,10 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
         : Status.LOCAL_PROTECTION_ERROR;
   }
 
-  private void wake() {
-    awake = false;
+  private void runScheduled() {
+    scheduled = false;
     if (queuePair.isSending(this)) {
-      pump();
+      transmitPending();
     }
   }
 }

@@ -17,7 +17,7 @@ import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
-/** The receiving half of a connection. On RC it answers; on UC it drops what is not in order. */
+/** The receiving half of a connection. On RC it responds; on UC it drops what is not in order. */
 final class Responder {
   private static final VarHandle LONG = JAVA_LONG.varHandle();
 
@@ -26,22 +26,22 @@ final class Responder {
   private final boolean reliable;
   private final int mtu;
 
-  /** The latest answers to atomic operations, which must not be carried out twice. */
-  private final ArrayDeque<Packet> atomicAnswers = new ArrayDeque<>(0);
+  /** The latest atomic responses, kept because a duplicate request must not execute again. */
+  private final ArrayDeque<Packet> atomicResponses = new ArrayDeque<>(0);
 
   private int expected;
   private int messageCount;
 
-  /** Whether the requester has been told to go back to {@link #expected}. */
-  private boolean objected;
+  /** Whether a NAK has asked the requester to resend from {@link #expected}. */
+  private boolean nakSent;
 
   /** The first packet of the send or write that is under way, and how many bytes have come. */
-  private @Nullable Packet opening;
+  private @Nullable Packet firstPacket;
 
   private long received;
 
-  /** The first packet of a write that has all arrived, and is neither whole nor acknowledged. */
-  private @Nullable Packet unsettled;
+  /** The first packet of a fully received write whose first bytes are not yet stored. */
+  private @Nullable Packet partialWrite;
 
   Responder(SoftQueuePair queuePair) {
     this.queuePair = queuePair;
@@ -52,40 +52,40 @@ final class Responder {
   }
 
   void receive(Packet packet) {
-    settle();
+    finishWrite();
     if (!queuePair.isResponding(this)) {
       return;
     }
     int ahead = Psn.distance(expected, packet.psn);
     if (!reliable && packet.operation.isFirst()) {
-      opening = null;
+      firstPacket = null;
       expected = packet.psn;
       execute(packet);
     } else if (ahead == 0) {
-      objected = false;
+      nakSent = false;
       execute(packet);
     } else if (reliable && ahead < 0) {
       port.count(PortCounter.DUPLICATE_REQUESTS);
-      repeat(packet, -ahead);
+      onDuplicate(packet, -ahead);
     } else {
       port.count(PortCounter.OUT_OF_SEQUENCE);
-      object(Syndrome.SEQUENCE_ERROR);
+      sendNakOnce(Syndrome.SEQUENCE_ERROR);
     }
   }
 
   private void execute(Packet packet) {
     Operation operation = packet.operation;
     int length = packet.payload.length;
-    boolean follows =
-        opening == null
+    boolean inOrder =
+        firstPacket == null
             ? operation.isFirst()
-            : !operation.isFirst() && operation.isWrite() == opening.operation.isWrite();
-    if (!follows || (operation.isLast() ? length > mtu : length != mtu)) {
+            : !operation.isFirst() && operation.isWrite() == firstPacket.operation.isWrite();
+    if (!inOrder || (operation.isLast() ? length > mtu : length != mtu)) {
       reject(packet.psn, Syndrome.INVALID_REQUEST);
     } else if (operation.isSend()) {
       send(packet);
     } else if (operation.isWrite()) {
-      write(packet, opening == null ? packet : opening);
+      write(packet, firstPacket == null ? packet : firstPacket);
     } else if (queuePair.get(Attribute.MAX_DEST_RD_ATOMIC) == 0) {
       reject(packet.psn, Syndrome.INVALID_REQUEST);
     } else if (operation.isAtomic()) {
@@ -96,28 +96,28 @@ final class Responder {
   }
 
   private void send(Packet packet) {
-    Request receive = queuePair.inbox.claim();
+    Request receive = queuePair.receiver.claim();
     if (receive == null) {
-      objectNotReady();
+      sendRnrNak();
       return;
     }
-    Status status = queuePair.inbox.place(receive, offset(), packet.payload);
+    Status status = queuePair.receiver.place(receive, offset(), packet.payload);
     if (status != Status.SUCCESS) {
       boolean tooLong = status == Status.LOCAL_LENGTH_ERROR;
-      answer(packet.psn, tooLong ? Syndrome.INVALID_REQUEST : Syndrome.OPERATION_ERROR);
+      sendAeth(packet.psn, tooLong ? Syndrome.INVALID_REQUEST : Syndrome.OPERATION_ERROR);
       queuePair.enterError();
       return;
     }
-    take(packet);
+    advance(packet);
     acknowledge(packet);
     if (packet.operation.isLast()) {
-      queuePair.inbox.complete(receive, packet, received);
+      queuePair.receiver.complete(receive, packet, received);
     }
   }
 
   /**
-   * The bytes of a write may land in any order. Here its start lands last: a moment after its end,
-   * or just before anything that follows it on this connection.
+   * Hardware may store the bytes of a write in any order. Here the first bytes are stored last:
+   * shortly after the rest, or just before the next packet on this connection is handled.
    */
   private void write(Packet packet, Packet first) {
     Operation operation = packet.operation;
@@ -127,63 +127,63 @@ final class Responder {
       reject(packet.psn, Syndrome.INVALID_REQUEST);
       return;
     }
-    MemorySegment target = open(first, first.length, Access.REMOTE_WRITE);
+    MemorySegment target = resolveMemory(first, first.length, Access.REMOTE_WRITE);
     if (target == null) {
       reject(packet.psn, Syndrome.ACCESS_ERROR);
       return;
     }
-    Request receive = operation.hasImmediate() ? queuePair.inbox.claim() : null;
+    Request receive = operation.hasImmediate() ? queuePair.receiver.claim() : null;
     if (operation.hasImmediate() && receive == null) {
-      objectNotReady();
+      sendRnrNak();
       return;
     }
-    int held = operation.isFirst() ? heldBack(first) : 0;
-    MemorySegment.copy(bytes, held, target, JAVA_BYTE, offset() + held, bytes.length - held);
-    take(packet);
+    int late = operation.isFirst() ? delayedBytes(first) : 0;
+    MemorySegment.copy(bytes, late, target, JAVA_BYTE, offset() + late, bytes.length - late);
+    advance(packet);
     if (!operation.isLast()) {
       acknowledge(packet);
       return;
     }
-    unsettled = first;
-    if (receive == null && heldBack(first) > 0) {
-      queuePair.adapter.fabric.soon(this::settle);
-    } else if (settle() && receive != null) {
-      queuePair.inbox.complete(receive, packet, received);
+    partialWrite = first;
+    if (receive == null && delayedBytes(first) > 0) {
+      queuePair.adapter.fabric.defer(this::finishWrite);
+    } else if (finishWrite() && receive != null) {
+      queuePair.receiver.complete(receive, packet, received);
     }
   }
 
-  /** About half of a write's first packet, so cut that no aligned word is torn. */
-  private static int heldBack(Packet first) {
+  /** About half of a write's first packet, rounded so that no aligned word is split. */
+  private static int delayedBytes(Packet first) {
     long middle = (first.address + first.payload.length / 2) & -Long.BYTES;
     return (int) Math.max(0, middle - first.address);
   }
 
-  /** Lands the start of the latest write, and acknowledges it. False if that did not happen. */
-  private boolean settle() {
-    Packet first = unsettled;
-    unsettled = null;
+  /** Stores the latest write's first bytes, and acknowledges it. Returns whether it did. */
+  private boolean finishWrite() {
+    Packet first = partialWrite;
+    partialWrite = null;
     if (first == null || !queuePair.isResponding(this)) {
       return false;
     }
     int last = Psn.of(expected - 1L);
-    MemorySegment target = open(first, first.length, Access.REMOTE_WRITE);
+    MemorySegment target = resolveMemory(first, first.length, Access.REMOTE_WRITE);
     if (target == null) {
       reject(last, Syndrome.ACCESS_ERROR);
       return false;
     }
-    MemorySegment.copy(first.payload, 0, target, JAVA_BYTE, 0, heldBack(first));
-    answer(last, Syndrome.ACK);
+    MemorySegment.copy(first.payload, 0, target, JAVA_BYTE, 0, delayedBytes(first));
+    sendAeth(last, Syndrome.ACK);
     return true;
   }
 
   private void read(Packet request) {
-    MemorySegment source = open(request, request.length, Access.REMOTE_READ);
+    MemorySegment source = resolveMemory(request, request.length, Access.REMOTE_READ);
     if (source == null) {
       reject(request.psn, Syndrome.ACCESS_ERROR);
     } else {
       messageCount++;
       expected = Psn.of((long) expected + responsesTo(request));
-      serve(request, source);
+      sendReadResponses(request, source);
     }
   }
 
@@ -191,7 +191,7 @@ final class Responder {
     return Math.max(1, Math.ceilDiv(read.length, mtu));
   }
 
-  private void serve(Packet read, MemorySegment source) {
+  private void sendReadResponses(Packet read, MemorySegment source) {
     int count = responsesTo(read);
     for (int i = 0; i < count; i++) {
       long offset = (long) i * mtu;
@@ -204,98 +204,96 @@ final class Responder {
   }
 
   private void atomic(Packet request) {
-    MemorySegment word = open(request, Long.BYTES, Access.REMOTE_ATOMIC);
+    MemorySegment word = resolveMemory(request, Long.BYTES, Access.REMOTE_ATOMIC);
     if (request.address % Long.BYTES != 0) {
       reject(request.psn, Syndrome.INVALID_REQUEST);
     } else if (word == null) {
       reject(request.psn, Syndrome.ACCESS_ERROR);
     } else {
-      take(request);
+      advance(request);
       Packet response = response(Operation.ATOMIC_ACKNOWLEDGE, request.psn, Syndrome.ACK);
       response.original =
           request.operation == Operation.FETCH_AND_ADD
               ? (long) LONG.getAndAdd(word, 0L, request.swapOrAdd)
               : (long) LONG.compareAndExchange(word, 0L, request.compare, request.swapOrAdd);
-      if (atomicAnswers.size() == queuePair.get(Attribute.MAX_DEST_RD_ATOMIC)) {
-        atomicAnswers.remove();
+      if (atomicResponses.size() == queuePair.get(Attribute.MAX_DEST_RD_ATOMIC)) {
+        atomicResponses.remove();
       }
-      atomicAnswers.add(response);
+      atomicResponses.add(response);
       queuePair.transmit(response);
     }
   }
 
-  /** Answers a duplicate. It may be a straggler, so nothing about it can break the connection. */
-  private void repeat(Packet request, int behind) {
+  /** Responds to a duplicate, which may be long delayed and so never fails the connection. */
+  private void onDuplicate(Packet request, int behind) {
     if (request.operation.isAtomic()) {
-      atomicAnswers.stream().filter(old -> old.psn == request.psn).forEach(queuePair::transmit);
+      atomicResponses.stream().filter(old -> old.psn == request.psn).forEach(queuePair::transmit);
     } else if (request.operation != Operation.READ_REQUEST) {
-      if (request.wantsAck) {
-        answer(Psn.of(expected - 1L), Syndrome.ACK);
+      if (request.ackRequested) {
+        sendAeth(Psn.of(expected - 1L), Syndrome.ACK);
       }
     } else if (responsesTo(request) <= behind) {
-      MemorySegment source = open(request, request.length, Access.REMOTE_READ);
+      MemorySegment source = resolveMemory(request, request.length, Access.REMOTE_READ);
       if (source == null) {
-        answer(request.psn, Syndrome.ACCESS_ERROR);
+        sendAeth(request.psn, Syndrome.ACCESS_ERROR);
       } else {
-        serve(request, source);
+        sendReadResponses(request, source);
       }
     }
   }
 
-  /** The memory that a request names, or null if it may not. No bytes need no key. */
-  private @Nullable MemorySegment open(Packet request, int length, int access) {
+  /** The memory that a request names, or null if access is denied. Length 0 needs no key. */
+  private @Nullable MemorySegment resolveMemory(Packet request, int length, int access) {
     if ((queuePair.get(Attribute.ACCESS_FLAGS) & access) == 0) {
       return null;
     }
     return length == 0
         ? MemorySegment.NULL
-        : queuePair.adapter.keys.remote(
+        : queuePair.adapter.keys.resolve(
             queuePair.domain, request.remoteKey, request.address, length, access);
   }
 
   /** Where the next packet belongs in its message. */
   private long offset() {
-    return opening == null ? 0 : received;
+    return firstPacket == null ? 0 : received;
   }
 
-  private void take(Packet packet) {
+  private void advance(Packet packet) {
     received = offset() + packet.payload.length;
     expected = Psn.of(expected + 1L);
     if (packet.operation.isLast()) {
-      opening = null;
+      firstPacket = null;
       messageCount++;
-    } else if (opening == null) {
-      opening = packet;
+    } else if (firstPacket == null) {
+      firstPacket = packet;
     }
   }
 
   private void acknowledge(Packet packet) {
-    if (packet.wantsAck) {
-      answer(packet.psn, Syndrome.ACK);
+    if (packet.ackRequested) {
+      sendAeth(packet.psn, Syndrome.ACK);
     }
   }
 
-  private void objectNotReady() {
-    object(Syndrome.notReady(queuePair.get(Attribute.MIN_RNR_TIMER)));
+  private void sendRnrNak() {
+    sendNakOnce(Syndrome.notReady(queuePair.get(Attribute.MIN_RNR_TIMER)));
   }
 
-  /**
-   * Asks once for the expected packet again. On UC nobody would send it, so the message is lost.
-   */
-  private void object(int syndrome) {
+  /** Asks once for a resend of the expected packet. UC has no resends, so drops the message. */
+  private void sendNakOnce(int syndrome) {
     if (!reliable) {
-      opening = null;
-    } else if (!objected) {
-      objected = true;
-      answer(expected, syndrome);
+      firstPacket = null;
+    } else if (!nakSent) {
+      nakSent = true;
+      sendAeth(expected, syndrome);
     }
   }
 
-  /** Refuses a request for good, which on RC breaks both ends. */
+  /** Rejects a request as invalid, which on RC moves both queue pairs to the error state. */
   private void reject(int psn, int syndrome) {
-    opening = null;
+    firstPacket = null;
     if (reliable) {
-      answer(psn, syndrome);
+      sendAeth(psn, syndrome);
       queuePair.device.raise(
           syndrome == Syndrome.ACCESS_ERROR
               ? AsyncEvent.Type.QP_ACCESS_ERROR
@@ -307,7 +305,7 @@ final class Responder {
     }
   }
 
-  private void answer(int psn, int syndrome) {
+  private void sendAeth(int psn, int syndrome) {
     if (reliable) {
       queuePair.transmit(response(Operation.ACKNOWLEDGE, psn, syndrome));
     }

@@ -15,18 +15,18 @@ final class SendQueue {
   private final SoftQueuePair queuePair;
   private final Adapter adapter;
   private final SoftCompletionQueue completions;
-  private Slots slots;
+  private QueueSlots slots;
   private @Nullable SendRequest oldest;
   private @Nullable SendRequest newest;
 
-  /** Requests that are done, and whose slots the next completion will stand for. */
+  /** Requests that are done, and whose slots are freed by polling the next completion. */
   private int unreported;
 
   SendQueue(SoftQueuePair queuePair, SoftCompletionQueue completions) {
     this.queuePair = queuePair;
     this.adapter = queuePair.adapter;
     this.completions = completions;
-    slots = new Slots(queuePair.capacities().sendDepth());
+    slots = new QueueSlots(queuePair.capacities().sendDepth());
   }
 
   @Nullable SendRequest oldest() {
@@ -35,21 +35,14 @@ final class SendQueue {
 
   void add(SendRequest request) {
     check(request);
-    if (!slots.take()) {
-      adapter.port.count(PortCounter.QUEUE_FULL);
-      throw adapter.refusal(
-          VerbsException.ENOMEM,
-          POST,
-          "all %d slots are taken; only polling a send's completion frees them"
-              .formatted(slots.capacity));
-    }
+    slots.take(adapter, POST, "only polling a send's completion frees them");
     if (request.has(SendList.INLINE)) {
       request.inlineBytes = request.snapshot();
     }
     if (newest == null) {
       oldest = request;
     } else {
-      newest.later = request;
+      newest.next = request;
     }
     newest = request;
   }
@@ -60,7 +53,7 @@ final class SendQueue {
     if (request == null) {
       return;
     }
-    oldest = request.later;
+    oldest = request.next;
     newest = oldest == null ? null : newest;
     unreported++;
     if (request.isSignalled() || status != Status.SUCCESS) {
@@ -68,7 +61,7 @@ final class SendQueue {
       unreported = 0;
       if (status == Status.SUCCESS) {
         entry.kind = request.kind();
-        entry.length = request.fetches() ? (int) request.length() : entry.length;
+        entry.length = request.isReadOrAtomic() ? (int) request.length() : entry.length;
       }
       completions.add(entry);
     }
@@ -84,7 +77,7 @@ final class SendQueue {
     oldest = null;
     newest = null;
     unreported = 0;
-    slots = new Slots(slots.capacity);
+    slots = new QueueSlots(slots.capacity);
   }
 
   private void check(SendRequest request) {
@@ -100,14 +93,14 @@ final class SendQueue {
     boolean supported =
         switch (queuePair.type) {
           case RC -> true;
-          case UC -> !request.fetches();
+          case UC -> !request.isReadOrAtomic();
           case UD -> request.kind() == Completions.Kind.SEND;
         };
     if (!supported) {
       throw invalid(queuePair.type + " has no " + request.opcode);
-    } else if (request.fetches() && inline) {
+    } else if (request.isReadOrAtomic() && inline) {
       throw invalid(request.opcode + " cannot be inline");
-    } else if (request.fetches() && queuePair.get(Attribute.MAX_QP_RD_ATOMIC) == 0) {
+    } else if (request.isReadOrAtomic() && queuePair.get(Attribute.MAX_QP_RD_ATOMIC) == 0) {
       throw invalid(request.opcode + " needs MAX_QP_RD_ATOMIC above 0");
     } else if (queuePair.type == QueuePair.Type.UD && request.destination == null) {
       throw invalid("a datagram has no destination");
@@ -115,6 +108,6 @@ final class SendQueue {
   }
 
   private VerbsException invalid(String why) {
-    return adapter.refusal(VerbsException.EINVAL, POST, why);
+    return adapter.error(VerbsException.EINVAL, POST, why);
   }
 }

@@ -23,7 +23,7 @@ final class SendRequest extends Request {
   long first;
 
   long end;
-  @Nullable SendRequest later;
+  @Nullable SendRequest next;
 
   SendRequest(Opcode opcode, long id, int flags) {
     super(id);
@@ -45,13 +45,13 @@ final class SendRequest extends Request {
     };
   }
 
-  /** Whether it brings data back, so that only its own response can complete it. */
-  boolean fetches() {
+  /** These return data, so only their own response can complete them, not a later ACK. */
+  boolean isReadOrAtomic() {
     return kind() != Kind.SEND && kind() != Kind.WRITE;
   }
 
   boolean isAtomic() {
-    return fetches() && opcode != Opcode.READ;
+    return isReadOrAtomic() && opcode != Opcode.READ;
   }
 
   boolean hasImmediate() {

@@ -22,21 +22,16 @@ final class SoftCompletionQueue extends SoftResource implements CompletionQueue 
   private Arming arming = Arming.NONE;
   private boolean overrun;
 
-  /** Lets a thread that spins on an empty queue leave the monitor to the fabric's thread. */
+  /** Lets a poll of an empty queue skip the monitor, which the fabric's thread needs. */
   private volatile boolean idle = true;
 
   SoftCompletionQueue(SoftDevice device, int capacity, @Nullable SoftChannel channel) {
     super(device, "a completion queue");
-    adapter.require(
-        "create a completion queue",
-        "its size",
-        capacity,
-        1,
-        adapter.limits.completionQueueEntries());
+    checkSize("create a completion queue", capacity, 1);
     this.capacity = capacity;
     this.channel = channel;
     if (channel != null) {
-      restOn(channel);
+      dependOn(channel);
     }
   }
 
@@ -49,13 +44,7 @@ final class SoftCompletionQueue extends SoftResource implements CompletionQueue 
   public void resize(int size) {
     synchronized (adapter) {
       checkOpen();
-      int least = Math.max(1, entries.size());
-      adapter.require(
-          "resize a completion queue",
-          "its size",
-          size,
-          least,
-          adapter.limits.completionQueueEntries());
+      checkSize("resize a completion queue", size, Math.max(1, entries.size()));
       capacity = size;
     }
   }
@@ -65,7 +54,7 @@ final class SoftCompletionQueue extends SoftResource implements CompletionQueue 
     synchronized (adapter) {
       checkOpen();
       if (channel == null) {
-        throw adapter.refusal(VerbsException.EINVAL, "arm a completion queue", "it has no channel");
+        throw adapter.error(VerbsException.EINVAL, "arm a completion queue", "it has no channel");
       }
       arming = solicitedOnly && arming != Arming.ALL ? Arming.SOLICITED : Arming.ALL;
     }
@@ -81,7 +70,7 @@ final class SoftCompletionQueue extends SoftResource implements CompletionQueue 
     synchronized (adapter) {
       checkOpen();
       if (overrun) {
-        throw adapter.refusal(
+        throw adapter.error(
             VerbsException.EIO, "poll a completion queue", "it overran its size of " + capacity);
       }
       while (polled.size() < batch.capacity() && !entries.isEmpty()) {
@@ -100,12 +89,13 @@ final class SoftCompletionQueue extends SoftResource implements CompletionQueue 
     }
     idle = false;
     if (entries.size() == capacity) {
-      ruin();
+      failOnOverrun();
       return;
     }
     entries.add(entry);
-    boolean urgent = entry.solicited || entry.status != Status.SUCCESS;
-    if (channel != null && (arming == Arming.ALL || (arming == Arming.SOLICITED && urgent))) {
+    boolean solicitedOrError = entry.solicited || entry.status != Status.SUCCESS;
+    if (channel != null
+        && (arming == Arming.ALL || (arming == Arming.SOLICITED && solicitedOrError))) {
       arming = Arming.NONE;
       channel.events.add(this);
     }
@@ -131,7 +121,11 @@ final class SoftCompletionQueue extends SoftResource implements CompletionQueue 
     }
   }
 
-  private void ruin() {
+  private void checkSize(String what, int size, int min) {
+    adapter.require(what, "its size", size, min, adapter.limits.completionQueueEntries());
+  }
+
+  private void failOnOverrun() {
     overrun = true;
     adapter.port.count(PortCounter.CQ_OVERRUNS);
     device.raise(AsyncEvent.Type.CQ_ERROR, this);

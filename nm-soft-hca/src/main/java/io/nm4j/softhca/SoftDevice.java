@@ -20,7 +20,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One opening of an adapter, with its resources and its asynchronous events. */
+/** One open handle on an adapter, like an {@code ibv_context}, with its resources and events. */
 final class SoftDevice implements Device {
   final Adapter adapter;
   final Set<SoftResource> resources = new LinkedHashSet<>();
@@ -88,7 +88,7 @@ final class SoftDevice implements Device {
     return create(
         () ->
             new SoftCompletionQueue(
-                this, entries, channel == null ? null : own(channel, SoftChannel.class)));
+                this, entries, channel == null ? null : checkOwned(channel, SoftChannel.class)));
   }
 
   @Override
@@ -126,12 +126,12 @@ final class SoftDevice implements Device {
         return;
       }
       if (!resources.isEmpty()) {
-        throw adapter.refusal(
+        throw adapter.error(
             VerbsException.EBUSY, "close the device", "close these first: " + resources);
       }
       closed = true;
       events.close();
-      adapter.openings.remove(this);
+      adapter.openDevices.remove(this);
     }
     adapter.fabric.deviceClosed();
   }
@@ -140,7 +140,7 @@ final class SoftDevice implements Device {
     synchronized (adapter) {
       checkOpen();
       if (killed) {
-        throw adapter.refusal(VerbsException.ENODEV, "create anything", "the device has stopped");
+        throw adapter.error(VerbsException.ENODEV, "create anything", "the device has stopped");
       }
       R resource = constructor.get();
       resources.add(resource);
@@ -148,21 +148,21 @@ final class SoftDevice implements Device {
     }
   }
 
-  /** Checks that a resource is an open one of this opening. */
-  <R extends SoftResource> R own(Resource resource, Class<R> type) {
+  /** Checks that a resource is open, and was created by this device. */
+  <R extends SoftResource> R checkOwned(Resource resource, Class<R> type) {
     if (!resources.contains(resource)) {
-      throw adapter.refusal(
+      throw adapter.error(
           VerbsException.EINVAL, "use " + resource, "it is closed, or of another device");
     }
     return type.cast(resource);
   }
 
-  void forget(SoftResource resource) {
+  void remove(SoftResource resource) {
     resources.remove(resource);
     events.removeIf(event -> resource.equals(event.subject()));
   }
 
-  void raise(AsyncEvent.Type type, SoftResource subject) {
+  void raise(AsyncEvent.Type type, @Nullable SoftResource subject) {
     events.add(new AsyncEvent(type, 0, subject));
   }
 
@@ -170,13 +170,9 @@ final class SoftDevice implements Device {
     events.add(new AsyncEvent(type, SoftPort.NUMBER, null));
   }
 
-  void raiseFatalEvent() {
-    events.add(new AsyncEvent(AsyncEvent.Type.DEVICE_FATAL, 0, null));
-  }
-
   void kill() {
     killed = true;
-    resources.forEach(SoftResource::withdraw);
+    resources.forEach(SoftResource::unregister);
   }
 
   boolean isKilled() {

@@ -41,7 +41,7 @@ final class SoftDomain extends SoftResource implements ProtectionDomain {
         () -> {
           checkOpen();
           R resource = constructor.get();
-          resource.restOn(this);
+          resource.dependOn(this);
           return resource;
         });
   }

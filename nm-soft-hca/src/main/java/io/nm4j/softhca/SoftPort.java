@@ -21,7 +21,7 @@ final class SoftPort {
   static final int NUMBER = 1;
   private static final int FULL_MEMBER = 0x8000;
 
-  /** A resolved address vector. Hardware accepts one that leads nowhere, and so does this. */
+  /** A resolved address vector. As on hardware, an unroutable one is accepted. */
   record Path(Route route, boolean routable) {}
 
   private final Port.LinkLayer linkLayer;
@@ -96,12 +96,12 @@ final class SoftPort {
   }
 
   /** Two keys match if they name one partition, and at least one is a full member of it. */
-  boolean matches(int index, int theirs) {
-    int ours = partitionKey(index);
-    int partition = ours & ~FULL_MEMBER;
+  boolean matches(int index, int packetKey) {
+    int portKey = partitionKey(index);
+    int partition = portKey & ~FULL_MEMBER;
     return partition != 0
-        && partition == (theirs & ~FULL_MEMBER)
-        && ((ours | theirs) & FULL_MEMBER) != 0;
+        && partition == (packetKey & ~FULL_MEMBER)
+        && ((portKey | packetKey) & FULL_MEMBER) != 0;
   }
 
   void transmit(Path path, Packet packet) {

@@ -21,13 +21,13 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A queue pair's states and attributes. It hands packets and requests to its two halves. */
+/** A queue pair's states and attributes. Its requester and responder do the transport. */
 final class SoftQueuePair extends SoftResource implements QueuePair {
   private static final String CREATE = "create a queue pair";
 
   final SoftDomain domain;
   final Type type;
-  final Inbox inbox;
+  final ReceiveHandler receiver;
   final SendQueue sends;
   private final int number;
   private final Capacities capacities;
@@ -39,30 +39,30 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
   private @Nullable AddressVector vector;
   private SoftPort.@Nullable Path path;
 
-  // A half exists only in the states in which it works. Its late tasks find that they are stale.
+  // Each exists only in the states in which it works, so a stale task can detect its replacement.
   private @Nullable Responder responder;
   private @Nullable Requester requester;
 
   private boolean established;
-  private boolean flushDue;
-  private boolean lastWqeDue;
+  private boolean flushScheduled;
+  private boolean lastWqePending;
 
   SoftQueuePair(SoftDomain domain, QueuePairSpec spec) {
     super(domain.device, "a queue pair");
     this.domain = domain;
     type = spec.type();
-    sendCompletions = device.own(spec.sendCompletions(), SoftCompletionQueue.class);
-    receiveCompletions = device.own(spec.receiveCompletions(), SoftCompletionQueue.class);
+    sendCompletions = device.checkOwned(spec.sendCompletions(), SoftCompletionQueue.class);
+    receiveCompletions = device.checkOwned(spec.receiveCompletions(), SoftCompletionQueue.class);
     SharedReceiveQueue wanted = spec.sharedReceives();
-    var shared = wanted == null ? null : device.own(wanted, SoftSharedReceiveQueue.class);
+    var shared = wanted == null ? null : device.checkOwned(wanted, SoftSharedReceiveQueue.class);
     capacities = grant(adapter, spec);
     number = adapter.queuePairs.freeNumber();
     sends = new SendQueue(this, sendCompletions);
-    inbox = new Inbox(this, receiveCompletions, shared);
-    restOn(sendCompletions);
-    restOn(receiveCompletions);
+    receiver = new ReceiveHandler(this, receiveCompletions, shared);
+    dependOn(sendCompletions);
+    dependOn(receiveCompletions);
     if (shared != null) {
-      restOn(shared);
+      dependOn(shared);
     }
     adapter.queuePairs.add(this);
   }
@@ -80,7 +80,7 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
     adapter.require(CREATE, "the receive buffer count", c.receiveBuffers(), 0, buffers);
     adapter.require(CREATE, "the inline size", c.inlineBytes(), 0, adapter.profile.inlineBytes());
     if (adapter.queuePairs.size() >= limits.queuePairs()) {
-      throw adapter.refusal(
+      throw adapter.error(
           VerbsException.ENOMEM, CREATE, "all " + limits.queuePairs() + " are in use");
     }
     return c;
@@ -100,7 +100,7 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
   public void modify(QueuePairAttributes change) {
     synchronized (adapter) {
       checkOpen();
-      Transitions.check(adapter, type, state, change);
+      StateTransitions.check(adapter, type, state, change);
       if (change.path() != null) {
         path = adapter.port.resolve(change.path());
         vector = change.path();
@@ -148,11 +148,11 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
       checkOpen();
       boolean lidFits = adapter.port.settings().lid() == 0 || (lid >= 0xc000 && lid < 0xffff);
       if (type != Type.UD || !group.isMulticast() || !lidFits) {
-        throw adapter.refusal(
+        throw adapter.error(
             VerbsException.EINVAL, "join " + group, "that takes UD and a multicast GID and LID");
       } else if (!groups.contains(group)) {
         if (!device.isKilled() && !adapter.queuePairs.attach(group, this)) {
-          throw adapter.refusal(
+          throw adapter.error(
               VerbsException.ENOMEM, "join " + group, "it is in all the groups that it can be");
         }
         groups.add(group);
@@ -165,7 +165,7 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
     synchronized (adapter) {
       checkOpen();
       if (!groups.remove(group)) {
-        throw adapter.refusal(VerbsException.EINVAL, "leave " + group, "it was not joined");
+        throw adapter.error(VerbsException.EINVAL, "leave " + group, "it was not joined");
       }
       adapter.queuePairs.detach(group, this);
     }
@@ -184,12 +184,12 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
     return queue.equals(sendCompletions) || queue.equals(receiveCompletions);
   }
 
-  boolean isSending(Requester half) {
-    return half.equals(requester) && state == State.RTS && !device.isKilled();
+  boolean isSending(Requester candidate) {
+    return candidate.equals(requester) && state == State.RTS && !device.isKilled();
   }
 
-  boolean isResponding(Responder half) {
-    return half.equals(responder) && !device.isKilled();
+  boolean isResponding(Responder candidate) {
+    return candidate.equals(responder) && !device.isKilled();
   }
 
   /** A packet for the other end of the connection. */
@@ -197,8 +197,8 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
     return packet(Objects.requireNonNull(path), get(Attribute.DEST_QPN), operation, psn);
   }
 
-  Packet packet(SoftPort.Path way, int destination, Operation operation, int psn) {
-    Packet packet = new Packet(way.route(), type, operation);
+  Packet packet(SoftPort.Path via, int destination, Operation operation, int psn) {
+    Packet packet = new Packet(via.route(), type, operation);
     packet.partitionKey = adapter.port.partitionKey(get(Attribute.PKEY_INDEX));
     packet.queuePair = destination;
     packet.psn = psn;
@@ -212,8 +212,8 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
   void receive(Packet packet) {
     SoftPort port = adapter.port;
     boolean receiving = state == State.RTR || state == State.RTS || state == State.SQE;
-    boolean stranger = path != null && !packet.route.answers(path.route());
-    if (!receiving || packet.service != type || stranger) {
+    boolean wrongSource = path != null && !packet.route.isReverseOf(path.route());
+    if (!receiving || packet.service != type || wrongSource) {
       port.count(PortCounter.RECEIVE_DISCARDS);
     } else if (!port.matches(get(Attribute.PKEY_INDEX), packet.partitionKey)) {
       port.count(PortCounter.PKEY_VIOLATIONS);
@@ -228,7 +228,7 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
       }
       responder.receive(packet);
     } else if (packet.queueKey == get(Attribute.QKEY)) {
-      inbox.receiveDatagram(packet);
+      receiver.receiveDatagram(packet);
     } else {
       port.count(PortCounter.QKEY_VIOLATIONS);
     }
@@ -239,8 +239,8 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
       state = State.ERROR;
       requester = null;
       responder = null;
-      lastWqeDue = inbox.isShared() && adapter.profile.lastWqeEvent();
-      flushSoon();
+      lastWqePending = receiver.isShared() && adapter.profile.lastWqeEvent();
+      scheduleFlush();
     }
   }
 
@@ -248,21 +248,21 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
   void enterSendError() {
     if (state == State.RTS) {
       state = State.SQE;
-      flushSoon();
+      scheduleFlush();
     }
   }
 
   @Override
   void release() {
     if (!groups.isEmpty()) {
-      throw adapter.refusal(
+      throw adapter.error(
           VerbsException.EBUSY, "close a queue pair", "first detach it from " + groups);
     }
     reset();
   }
 
   @Override
-  void withdraw() {
+  void unregister() {
     groups.forEach(group -> adapter.queuePairs.detach(group, this));
     adapter.queuePairs.remove(this);
   }
@@ -270,9 +270,9 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
   private void postSend(SendRequest request) {
     if (state == State.ERROR || state == State.SQE) {
       sends.add(request);
-      flushSoon();
+      scheduleFlush();
     } else if (requester == null) {
-      throw adapter.refusal(VerbsException.EINVAL, "post a send", "the state is " + state);
+      throw adapter.error(VerbsException.EINVAL, "post a send", "the state is " + state);
     } else {
       sends.add(request);
       requester.posted(request);
@@ -280,35 +280,35 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
   }
 
   private void postReceive(Request request) {
-    if (state == State.RESET || inbox.isShared()) {
-      throw adapter.refusal(
+    if (state == State.RESET || receiver.isShared()) {
+      throw adapter.error(
           VerbsException.EINVAL,
           "post a receive",
-          inbox.isShared() ? "the queue pair uses a shared queue" : "the state is RESET");
+          receiver.isShared() ? "the queue pair uses a shared queue" : "the state is RESET");
     }
-    inbox.add(request);
+    receiver.add(request);
     if (state == State.ERROR) {
-      flushSoon();
+      scheduleFlush();
     }
   }
 
-  /** Hardware flushes in its own time, not within the call that caused it. */
-  private void flushSoon() {
-    if (!flushDue) {
-      flushDue = true;
-      adapter.fabric.soon(this::flush);
+  /** Hardware flushes asynchronously, not within the call that caused it. */
+  private void scheduleFlush() {
+    if (!flushScheduled) {
+      flushScheduled = true;
+      adapter.fabric.defer(this::flush);
     }
   }
 
   private void flush() {
-    flushDue = false;
+    flushScheduled = false;
     if (state == State.ERROR || state == State.SQE) {
       sends.flush();
     }
     if (state == State.ERROR) {
-      inbox.flush();
-      if (lastWqeDue && !device.isKilled()) {
-        lastWqeDue = false;
+      receiver.flush();
+      if (lastWqePending && !device.isKilled()) {
+        lastWqePending = false;
         device.raise(AsyncEvent.Type.LAST_WQE_REACHED, this);
       }
     }
@@ -325,6 +325,6 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
     sendCompletions.purge(this);
     receiveCompletions.purge(this);
     sends.clear();
-    inbox.clear();
+    receiver.clear();
   }
 }

@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Registered memory. The adapter reaches it through its segment, so every access is checked. */
 final class SoftRegion extends SoftResource implements MemoryRegion {
-  /** Never started: only memory that any thread may use is accessible by it. */
-  private static final Thread STRANGER =
+  /** Never started. It tests whether a segment is confined to one thread. */
+  private static final Thread OTHER_THREAD =
       Thread.ofPlatform().inheritInheritableThreadLocals(false).unstarted(() -> {});
 
   private final SoftDomain domain;
@@ -25,7 +25,7 @@ final class SoftRegion extends SoftResource implements MemoryRegion {
     this.access = access;
     String problem = problem(memory, access);
     if (problem != null) {
-      throw adapter.refusal(
+      throw adapter.error(
           VerbsException.EINVAL, "register " + memory.byteSize() + " bytes", problem);
     }
     long limit = adapter.profile.lockedMemoryLimit();
@@ -66,7 +66,7 @@ final class SoftRegion extends SoftResource implements MemoryRegion {
   }
 
   @Override
-  void withdraw() {
+  void unregister() {
     adapter.keys.remove(this);
   }
 
@@ -74,7 +74,7 @@ final class SoftRegion extends SoftResource implements MemoryRegion {
     boolean writable = (access & Access.LOCAL_WRITE) != 0;
     if (!memory.isNative() || !memory.scope().isAlive() || memory.byteSize() == 0) {
       return "the memory is on the heap, freed or empty";
-    } else if (!memory.isAccessibleBy(STRANGER)) {
+    } else if (!memory.isAccessibleBy(OTHER_THREAD)) {
       return "the memory is confined to one thread; use a shared or automatic arena";
     } else if ((access & ~Access.ALL) != 0) {
       return "unknown access bits in " + access;

@@ -5,12 +5,12 @@ import io.nm4j.verbs.VerbsException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A resource that knows what it rests on, so that closing in the wrong order is refused. */
+/** A resource that tracks its dependencies, so that closing in the wrong order is refused. */
 abstract class SoftResource implements Resource {
   final SoftDevice device;
   final Adapter adapter;
   private final String kind;
-  private final List<SoftResource> foundations = new ArrayList<>(0);
+  private final List<SoftResource> dependencies = new ArrayList<>(0);
   private int users;
   private boolean closed;
 
@@ -21,9 +21,9 @@ abstract class SoftResource implements Resource {
   }
 
   /** Keeps another resource open for as long as this one is. */
-  final void restOn(SoftResource foundation) {
-    foundations.add(foundation);
-    foundation.users++;
+  final void dependOn(SoftResource dependency) {
+    dependencies.add(dependency);
+    dependency.users++;
   }
 
   final boolean isClosed() {
@@ -36,8 +36,8 @@ abstract class SoftResource implements Resource {
     }
   }
 
-  /** Leaves the adapter's tables. Happens once: on closing, or when the process is killed. */
-  void withdraw() {}
+  /** Removes it from the adapter's tables, once: on close, or when the process is killed. */
+  void unregister() {}
 
   /** Frees the rest. Throws if that is not allowed yet. */
   void release() {}
@@ -49,15 +49,15 @@ abstract class SoftResource implements Resource {
         return;
       }
       if (users > 0) {
-        throw adapter.refusal(VerbsException.EBUSY, "close " + kind, "other resources use it");
+        throw adapter.error(VerbsException.EBUSY, "close " + kind, "other resources use it");
       }
       release();
       if (!device.isKilled()) {
-        withdraw();
+        unregister();
       }
       closed = true;
-      foundations.forEach(foundation -> foundation.users--);
-      device.forget(this);
+      dependencies.forEach(dependency -> dependency.users--);
+      device.remove(this);
     }
   }
 

@@ -17,7 +17,7 @@ final class SoftSharedReceiveQueue extends SoftResource implements SharedReceive
     super(domain.device, "a shared receive queue");
     DeviceLimits limits = adapter.limits;
     if (limits.sharedReceiveQueues() == 0) {
-      throw adapter.refusal(VerbsException.EOPNOTSUPP, CREATE, "the device has none");
+      throw adapter.error(VerbsException.EOPNOTSUPP, CREATE, "the device has none");
     }
     long existing = device.resources.stream().filter(getClass()::isInstance).count();
     adapter.require(CREATE, "their count", existing + 1, 1, limits.sharedReceiveQueues());

@@ -8,7 +8,7 @@ import io.nm4j.verbs.Status;
 
 /** Sends on UC and UD, where a request is complete once its last packet has left. */
 final class UnreliableRequester extends Requester {
-  /** The packets sent in one turn, after which other work gets its own. */
+  /** The most packets that one task sends, so that other tasks are not starved. */
   private static final int BURST = 16;
 
   private long next;
@@ -18,7 +18,7 @@ final class UnreliableRequester extends Requester {
   }
 
   @Override
-  void pump() {
+  void transmitPending() {
     for (int sent = 0; sent < BURST; sent++) {
       SendRequest request = sends.oldest();
       if (request == null || !queuePair.isSending(this)) {
@@ -33,12 +33,12 @@ final class UnreliableRequester extends Requester {
         sends.complete(status);
       }
     }
-    pumpSoon();
+    scheduleTransmit();
   }
 
   private Status segment(SendRequest request) {
     Packet packet = queuePair.packet(dataOperation(request, next), Psn.of(next));
-    Status status = load(packet, request, next);
+    Status status = fillPacket(packet, request, next);
     if (status == Status.SUCCESS) {
       queuePair.transmit(packet);
     }
@@ -58,7 +58,7 @@ final class UnreliableRequester extends Requester {
     // A request cannot name a privileged key: the top bit means the queue pair's own.
     packet.queueKey = request.queueKey < 0 ? queuePair.get(Attribute.QKEY) : request.queueKey;
     packet.sourceQueuePair = queuePair.number();
-    Status status = load(packet, request, next);
+    Status status = fillPacket(packet, request, next);
     if (status == Status.SUCCESS) {
       queuePair.adapter.port.transmit(to.path, packet);
     }

@@ -1,6 +1,6 @@
 /**
- * A software HCA that holds its user to the rules of hardware. An adapter's monitor guards
- * everything that belongs to it: the verbs and the fabric both take it.
+ * A software HCA that enforces the rules of real hardware. An adapter's monitor guards everything
+ * that belongs to it: the verbs and the fabric both take it.
  */
 @NullMarked
 package io.nm4j.softhca;

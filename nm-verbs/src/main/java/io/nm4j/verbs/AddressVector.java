@@ -3,7 +3,7 @@ package io.nm4j.verbs;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way from a local port to a remote one.
+ * The path from a local port to a remote one.
  *
  * @param port the local port
  * @param lid the remote LID; ignored on Ethernet

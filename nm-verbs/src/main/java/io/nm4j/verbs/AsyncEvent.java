@@ -3,7 +3,7 @@ package io.nm4j.verbs;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something that happened outside any request.
+ * An asynchronous event, which belongs to no work request.
  *
  * @param port the port concerned, or 0
  * @param subject the queue pair, completion queue or shared receive queue concerned, if any
@@ -30,7 +30,7 @@ public record AsyncEvent(Type type, int port, @Nullable Resource subject) {
     SM_CHANGE,
     SRQ_ERROR,
     SRQ_LIMIT_REACHED,
-    /** A failed queue pair will take no more shared receives. Some devices never say so. */
+    /** A failed queue pair will take no more shared receives. Some devices never raise it. */
     LAST_WQE_REACHED,
     CLIENT_REREGISTER,
     GID_CHANGE,

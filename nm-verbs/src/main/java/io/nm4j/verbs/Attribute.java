@@ -30,7 +30,7 @@ public enum Attribute {
   RQ_PSN,
   /** How many reads and atomic operations this end may have under way. */
   MAX_QP_RD_ATOMIC,
-  /** The pause asked of a peer that finds no receive: 1 is 0.01 ms, 31 is 492 ms, 0 is 655 ms. */
+  /** How long a peer waits after an RNR NAK: 1 is 0.01 ms, 31 is 492 ms, 0 is 655 ms. */
   MIN_RNR_TIMER,
   SQ_PSN,
   /** How many reads and atomic operations the peer may have under way. */

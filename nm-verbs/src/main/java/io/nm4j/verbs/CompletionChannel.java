@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells a sleeping thread that an armed completion queue has a new entry. */
 public interface CompletionChannel extends Resource {
-  /** A descriptor that is readable while {@link #nextEvent} has something. Only watch it. */
+  /** A descriptor that is readable while {@link #nextEvent} has something. Do not read it. */
   int descriptor();
 
   /**

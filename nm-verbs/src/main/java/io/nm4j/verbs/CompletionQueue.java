@@ -1,6 +1,6 @@
 package io.nm4j.verbs;
 
-/** Where finished requests are reported. One entry too many ruins it. */
+/** Where finished requests are reported. An overrun makes it unusable. */
 public interface CompletionQueue extends Resource {
   /** The number of entries that it holds, which is at least what was asked for. */
   int capacity();

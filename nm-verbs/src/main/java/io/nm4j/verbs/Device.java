@@ -44,7 +44,7 @@ public interface Device extends Resource {
   /** A batch for any completion queue of this device. */
   Completions newCompletions(int capacity);
 
-  /** A descriptor that is readable while {@link #nextEvent} has something. Only watch it. */
+  /** A descriptor that is readable while {@link #nextEvent} has something. Do not read it. */
   int eventDescriptor();
 
   /** Takes and acknowledges the oldest asynchronous event, or returns null at once. */

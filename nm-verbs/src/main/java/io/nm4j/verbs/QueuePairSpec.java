@@ -3,7 +3,7 @@ package io.nm4j.verbs;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a queue pair is made of.
+ * The arguments for creating a queue pair, like {@code ibv_qp_init_attr}.
  *
  * @param sharedReceives if given, the receive capacities are ignored
  */

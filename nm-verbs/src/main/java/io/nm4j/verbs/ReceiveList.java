@@ -1,9 +1,6 @@
 package io.nm4j.verbs;
 
-/**
- * A reusable list of receive requests, posted with one call. Going past the room that it was made
- * with throws {@link IndexOutOfBoundsException}.
- */
+/** A reusable list of receive requests, posted with one call. Bounded as a {@link SendList} is. */
 public interface ReceiveList {
   /** Starts a request with no buffer. */
   ReceiveList add(long id);

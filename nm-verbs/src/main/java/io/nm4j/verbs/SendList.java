@@ -9,7 +9,7 @@ package io.nm4j.verbs;
  * queuePair.post(sends);
  * }
  *
- * <p>Going past the room that it was made with throws {@link IndexOutOfBoundsException}.
+ * <p>Exceeding its capacity throws {@link IndexOutOfBoundsException}.
  */
 public interface SendList {
   /** Waits for earlier reads and atomic operations. */
@@ -38,7 +38,7 @@ public interface SendList {
   SendList remote(long address, int remoteKey);
 
   /**
-   * The operands of an atomic operation on 8 aligned bytes. The old value lands in the buffer.
+   * The operands of an atomic operation on 8 aligned bytes. The old value is stored in the buffer.
    *
    * @param operand the value to add, or to compare with
    * @param swap the value to store if they are equal; ignored by an addition

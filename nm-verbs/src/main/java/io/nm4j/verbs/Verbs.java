@@ -7,6 +7,6 @@ public interface Verbs {
   /** The devices present now, such as {@code mlx5_0}. */
   List<String> deviceNames();
 
-  /** Opens a device for the caller, who closes it. Each opening has resources of its own. */
+  /** Opens a device, which the caller closes. Each open device has its own resources. */
   Device open(String name);
 }

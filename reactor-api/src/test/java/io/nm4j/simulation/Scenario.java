@@ -130,7 +130,7 @@ final class Scenario implements AutoCloseable {
     if (random.nextInt(4) == 0) {
       cluster.fabric.inject(datagram, 1L << random.nextInt(12, 28));
     }
-    List<Packet> old = datagrams.stream().filter(d -> d.route.answers(datagram.route)).toList();
+    List<Packet> old = datagrams.stream().filter(d -> d.route.isReverseOf(datagram.route)).toList();
     if (!old.isEmpty() && random.nextInt(3) == 0) {
       cluster.fabric.inject(pick(old), 0);
     }

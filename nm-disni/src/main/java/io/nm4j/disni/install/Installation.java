@@ -15,12 +15,12 @@ public final class Installation {
       try {
         Field field = RdmaProvider.class.getDeclaredField("provider");
         field.setAccessible(true);
-        Object present = field.get(null);
-        if (present == null) {
-          StandIns.define();
+        Object current = field.get(null);
+        if (current == null) {
+          ReplacementClasses.define();
           field.set(null, new Provider());
-        } else if (!(present instanceof Provider)) {
-          throw new LinkageError("DiSNI runs on " + present.getClass().getName());
+        } else if (!(current instanceof Provider)) {
+          throw new LinkageError("DiSNI runs on " + current.getClass().getName());
         }
       } catch (LinkageError e) {
         throw new IllegalStateException(

@@ -5,7 +5,7 @@ import io.nm4j.ffi.NativeException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 
-/** The bodies of the stand-ins' methods, under DiSNI's names. Safe for any thread. */
+/** The bodies of the replacement classes' methods, under DiSNI's names. Safe for any thread. */
 final class NativeHelpers {
   private NativeHelpers() {}
 
@@ -22,7 +22,7 @@ final class NativeHelpers {
     return Affinity.get();
   }
 
-  /** DiSNI's threads call this first and would die of an exception, so a refusal is only logged. */
+  /** DiSNI's threads call this first and an exception would end them, so a failure is logged. */
   static void setAffinity(long mask) {
     try {
       if (mask != 0) {

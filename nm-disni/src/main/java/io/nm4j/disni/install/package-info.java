@@ -1,4 +1,4 @@
-/** Puts the provider, and stand-ins for DiSNI's native helpers, in place. */
+/** Installs the provider, and replacements for DiSNI's native helper classes. */
 @NullMarked
 package io.nm4j.disni.install;
 

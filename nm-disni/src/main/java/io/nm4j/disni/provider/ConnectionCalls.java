@@ -18,14 +18,14 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import org.jspecify.annotations.Nullable;
 
-/** Routes DiSNI's connection calls to the objects that they name. Safe for any thread. */
+/** Implements DiSNI's connection manager calls by delegation. Safe for any thread. */
 final class ConnectionCalls extends RdmaCm {
   @Override
   public RdmaEventChannel createEventChannel() throws IOException {
     try {
       return new EventChannel(CmChannel.open());
     } catch (VerbsException e) {
-      throw Guarded.checked(e);
+      throw VerbsLock.toIoException(e);
     }
   }
 
@@ -39,7 +39,7 @@ final class ConnectionCalls extends RdmaCm {
 
   @Override
   public IbvQP createQP(RdmaCmId id, IbvPd domain, IbvQPInitAttr attributes) throws IOException {
-    return ((ConnectionId) id).createQueues((Domain) domain, attributes);
+    return ((ConnectionId) id).createQueues((PdAdapter) domain, attributes);
   }
 
   @Override
@@ -70,12 +70,13 @@ final class ConnectionCalls extends RdmaCm {
 
   @Override
   public void connect(RdmaCmId id, RdmaConnParam parameters) throws IOException {
-    ((ConnectionId) id).step("connect to " + getDstAddr(id), raw -> raw.connect(terms(parameters)));
+    ((ConnectionId) id)
+        .step("connect to " + getDstAddr(id), raw -> raw.connect(convert(parameters)));
   }
 
   @Override
   public void accept(RdmaCmId id, RdmaConnParam parameters) throws IOException {
-    ((ConnectionId) id).step("accept " + getDstAddr(id), raw -> raw.accept(terms(parameters)));
+    ((ConnectionId) id).step("accept " + getDstAddr(id), raw -> raw.accept(convert(parameters)));
   }
 
   @Override
@@ -87,20 +88,20 @@ final class ConnectionCalls extends RdmaCm {
   @Override
   public int ackCmEvent(RdmaCmEvent event) {
     if (event.getConnIdPriv() instanceof ConnectionId id && event.getListenIdPriv() != null) {
-      id.refuseIfOrphaned();
+      id.rejectIfOrphaned();
     }
     return 0;
   }
 
-  /** Returns an error number where it might throw, which would stop an endpoint from closing. */
+  /** Returns an errno, since an exception would stop an endpoint from closing. */
   @Override
   public int disconnect(RdmaCmId id) throws IOException {
     try {
       ((ConnectionId) id).run(CmId::disconnect);
       return 0;
     } catch (IOException e) {
-      if (e.getCause() instanceof VerbsException refusal) {
-        return refusal.errno();
+      if (e.getCause() instanceof VerbsException error) {
+        return error.errno();
       }
       throw e;
     }
@@ -146,9 +147,9 @@ final class ConnectionCalls extends RdmaCm {
     throw new IOException(address + " is not an InetSocketAddress");
   }
 
-  private static CmId.Terms terms(RdmaConnParam parameters) {
+  private static CmId.Parameters convert(RdmaConnParam parameters) {
     long data = parameters.getPrivate_data();
-    return new CmId.Terms(
+    return new CmId.Parameters(
         parameters.getRetry_count(),
         parameters.getRnr_retry_count(),
         data == 0

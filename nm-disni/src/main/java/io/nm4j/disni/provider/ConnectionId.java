@@ -30,9 +30,9 @@ final class ConnectionId extends RdmaCmId {
   private volatile @Nullable String failure;
 
   /** Set once the id is destroyed. DiSNI still asks for them then, to log a late event. */
-  private @Nullable Addresses last;
+  private @Nullable Addresses cached;
 
-  /** Events give its bare address, so it must live as long as the id. */
+  /** Events expose its raw address, so it must live as long as the id. */
   @SuppressWarnings("UnusedVariable")
   private MemorySegment privateData = MemorySegment.NULL;
 
@@ -54,11 +54,11 @@ final class ConnectionId extends RdmaCmId {
     ps = RdmaCm.RDMA_PS_TCP;
   }
 
-  void ownedBy(Owner newOwner) {
+  void setOwner(Owner newOwner) {
     owner = newOwner;
   }
 
-  void keep(MemorySegment data) {
+  void retainPrivateData(MemorySegment data) {
     if (data.byteSize() > 0) {
       privateData = data;
     }
@@ -67,7 +67,7 @@ final class ConnectionId extends RdmaCmId {
   @Override
   public @Nullable IbvContext getVerbs() throws IOException {
     synchronized (channel.lock) {
-      if (last == null) {
+      if (cached == null) {
         Device device = id.device();
         if (device != null) {
           verbs = DeviceContext.of(device);
@@ -78,7 +78,7 @@ final class ConnectionId extends RdmaCmId {
                   .formatted(id.localAddress()));
         }
       } else if (qpObj == null) {
-        // An active endpoint asks as the last step of closing, and could not cope with the answer.
+        // An active endpoint asks as the last step of closing, and cannot handle a null queue pair.
         throw new IOException("the endpoint is closed, and was never connected: " + failure);
       }
       return verbs;
@@ -87,19 +87,19 @@ final class ConnectionId extends RdmaCmId {
 
   Addresses addresses() {
     synchronized (channel.lock) {
-      return last != null ? last : new Addresses(id.localAddress(), id.remoteAddress());
+      return cached != null ? cached : new Addresses(id.localAddress(), id.remoteAddress());
     }
   }
 
   void run(Consumer<CmId> action) throws IOException {
-    Guarded.run(channel.lock, () -> action.accept(id));
+    VerbsLock.run(channel.lock, () -> action.accept(id));
   }
 
   /** Starts a step that ends with an event. */
   void step(String what, Consumer<CmId> start) throws IOException {
-    Owner present = owner;
-    if (present == null
-        || !(present.endpoint() instanceof RdmaEndpoint endpoint)
+    Owner current = owner;
+    if (current == null
+        || !(current.endpoint() instanceof RdmaEndpoint endpoint)
         || !Thread.holdsLock(endpoint)) {
       run(start);
       return;
@@ -114,9 +114,9 @@ final class ConnectionId extends RdmaCmId {
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw giveUp(endpoint, new InterruptedIOException("cannot " + what + ": interrupted"));
+      throw cleanUp(endpoint, new InterruptedIOException("cannot " + what + ": interrupted"));
     } catch (IOException e) {
-      throw giveUp(endpoint, e);
+      throw cleanUp(endpoint, e);
     }
   }
 
@@ -130,17 +130,17 @@ final class ConnectionId extends RdmaCmId {
       first = failure == null ? reason : failure;
       failure = first;
     }
-    Owner present = owner;
-    if (present != null) {
-      present.wake(first);
+    Owner current = owner;
+    if (current != null) {
+      current.wake(first);
     }
   }
 
-  Queues createQueues(Domain domain, IbvQPInitAttr attributes) throws IOException {
-    return Guarded.get(
+  QpAdapter createQueues(PdAdapter domain, IbvQPInitAttr attributes) throws IOException {
+    return VerbsLock.get(
         channel.lock,
         () -> {
-          Queues queues = Queues.create(id, domain, attributes);
+          QpAdapter queues = QpAdapter.create(id, domain, attributes);
           var _ = getVerbs();
           qpObj = queues;
           return queues;
@@ -149,7 +149,7 @@ final class ConnectionId extends RdmaCmId {
 
   void destroyQueues() throws IOException {
     synchronized (channel.lock) {
-      if (qpObj instanceof Queues queues) {
+      if (qpObj instanceof QpAdapter queues) {
         queues.destroy();
       }
     }
@@ -157,28 +157,28 @@ final class ConnectionId extends RdmaCmId {
 
   void destroy() throws IOException {
     synchronized (channel.lock) {
-      if (last != null) {
+      if (cached != null) {
         return;
       }
       destroyQueues();
       Addresses addresses = addresses();
       run(CmId::close);
-      last = addresses;
-      channel.forget(id);
+      cached = addresses;
+      channel.removeId(id);
       close();
     }
     fail("the endpoint was closed");
   }
 
-  /** Turns down a request that a group heard but made no endpoint for. */
-  void refuseIfOrphaned() {
+  /** Rejects a connect request that a group received but created no endpoint for. */
+  void rejectIfOrphaned() {
     if (channel.servesGroup() && owner == null) {
-      refuse();
+      reject();
     }
   }
 
-  /** Turns down a request that will never be accepted, so that the peer does not wait for it. */
-  void refuse() {
+  /** Rejects a request that will never be accepted, so that the peer does not wait for it. */
+  void reject() {
     try {
       run(CmId::reject);
     } catch (IOException _) {
@@ -198,7 +198,7 @@ final class ConnectionId extends RdmaCmId {
   }
 
   /** Frees what the program cannot: DiSNI closes no endpoint that lacks a queue pair. */
-  private IOException giveUp(RdmaEndpoint endpoint, IOException cause) {
+  private IOException cleanUp(RdmaEndpoint endpoint, IOException cause) {
     try {
       if (qpObj == null) {
         fail(String.valueOf(cause.getMessage()));
@@ -216,9 +216,9 @@ final class ConnectionId extends RdmaCmId {
   }
 
   private void release() throws IOException {
-    Owner present = owner;
-    if (present != null) {
-      present.unregister();
+    Owner current = owner;
+    if (current != null) {
+      current.unregister();
     }
     destroy();
   }

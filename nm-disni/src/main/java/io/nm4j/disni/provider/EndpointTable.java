@@ -11,8 +11,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the place of a group's map from id to endpoint, and tells each id who owns it. The calls
- * that DiSNI makes are safe for any thread, as its event thread reads the map with no lock.
+ * Replaces a group's map from id to endpoint, and tells each id who owns it. The calls that DiSNI
+ * makes are safe for any thread, as its event thread reads the map with no lock.
  */
 @SuppressWarnings("serial") // DiSNI's fields have the type HashMap, and are never serialised.
 final class EndpointTable extends HashMap<Object, Object> {
@@ -36,9 +36,11 @@ final class EndpointTable extends HashMap<Object, Object> {
   @Override
   public synchronized @Nullable Object put(Object id, Object endpoint) {
     Consumer<String> onFailure =
-        endpoint instanceof RdmaServerEndpoint<?> server ? Backlog.installIn(server)::end : _ -> {};
+        endpoint instanceof RdmaServerEndpoint<?> server
+            ? AcceptQueue.installIn(server)::end
+            : _ -> {};
     ((ConnectionId) id)
-        .ownedBy(
+        .setOwner(
             new ConnectionId.Owner() {
               @Override
               public Object endpoint() {

@@ -18,7 +18,7 @@ final class EventChannel extends RdmaEventChannel implements Consumer<RdmaEndpoi
   final Object lock = new Object();
 
   private final CmChannel channel;
-  private final Sleeper sleeper;
+  private final DescriptorWaiter waiter;
 
   /** DiSNI finds an endpoint by the identity of the id in an event. */
   private final Map<CmId, ConnectionId> ids = new HashMap<>();
@@ -28,7 +28,7 @@ final class EventChannel extends RdmaEventChannel implements Consumer<RdmaEndpoi
   EventChannel(CmChannel channel) throws IOException {
     super(channel.descriptor());
     this.channel = channel;
-    sleeper = new Sleeper(channel.descriptor());
+    waiter = new DescriptorWaiter(channel.descriptor());
   }
 
   /** Called by the endpoint group, if any, that this channel is made for, from its constructor. */
@@ -46,12 +46,13 @@ final class EventChannel extends RdmaEventChannel implements Consumer<RdmaEndpoi
     if (owner != null) {
       EndpointTable.installIn(owner);
     }
-    return Guarded.get(lock, () -> wrap(channel.createId()));
+    return VerbsLock.get(lock, () -> wrap(channel.createId()));
   }
 
   @Nullable RdmaCmEvent next(int timeoutMillis) throws IOException {
     Event event =
-        sleeper.await(servesGroup() ? Sleeper.oneSlice(timeoutMillis) : timeoutMillis, this::take);
+        waiter.await(
+            servesGroup() ? DescriptorWaiter.capToSlice(timeoutMillis) : timeoutMillis, this::take);
     if (event != null) {
       String failure = event.source.failure();
       if (failure != null) {
@@ -62,17 +63,17 @@ final class EventChannel extends RdmaEventChannel implements Consumer<RdmaEndpoi
   }
 
   /** The caller holds the lock. */
-  void forget(CmId id) {
+  void removeId(CmId id) {
     ids.remove(id);
   }
 
   void destroy() throws IOException {
-    for (ConnectionId id : Guarded.get(lock, () -> List.copyOf(ids.values()))) {
+    for (ConnectionId id : VerbsLock.get(lock, () -> List.copyOf(ids.values()))) {
       id.destroy();
     }
     close();
-    sleeper.close();
-    Guarded.run(lock, channel::close);
+    waiter.close();
+    VerbsLock.run(lock, channel::close);
   }
 
   private @Nullable Event take() throws IOException {
@@ -84,10 +85,10 @@ final class EventChannel extends RdmaEventChannel implements Consumer<RdmaEndpoi
         }
         CmId listener = event.listener();
         ConnectionId id = wrap(event.id());
-        id.keep(event.privateData());
+        id.retainPrivateData(event.privateData());
         return new Event(event, listener == null ? null : wrap(listener), id);
       } catch (RuntimeException e) {
-        throw Guarded.checked(e);
+        throw VerbsLock.toIoException(e);
       }
     }
   }

@@ -8,11 +8,11 @@ import java.util.List;
 
 /** Receive requests, copied once and posted many times, by any thread, with no allocation. */
 final class PostReceive extends SVCPostRecv {
-  private final Queues queues;
+  private final QpAdapter queues;
   private final Request[] requests;
   private boolean valid = true;
 
-  PostReceive(Queues queues, List<IbvRecvWR> originals) throws IOException {
+  PostReceive(QpAdapter queues, List<IbvRecvWR> originals) throws IOException {
     this.queues = queues;
     requests = new Request[originals.size()];
     int i = 0;
@@ -45,16 +45,16 @@ final class PostReceive extends SVCPostRecv {
 
   static final class Request implements RecvWRMod {
     private final long id;
-    private final Buffer[] buffers;
+    private final SgeCopy[] buffers;
 
-    private Request(IbvRecvWR original, int mostBuffers) throws IOException {
+    private Request(IbvRecvWR original, int maxBuffers) throws IOException {
       id = original.getWr_id();
-      buffers = Buffer.copyOf(original.getSg_list(), mostBuffers);
+      buffers = SgeCopy.copyOf(original.getSg_list(), maxBuffers);
     }
 
     void addTo(ReceiveList list) {
       list.add(id);
-      for (Buffer buffer : buffers) {
+      for (SgeCopy buffer : buffers) {
         list.buffer(buffer.getAddr(), buffer.getLength(), buffer.getLkey());
       }
     }

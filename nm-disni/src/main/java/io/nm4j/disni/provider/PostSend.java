@@ -7,16 +7,13 @@ import io.nm4j.verbs.SendList;
 import java.io.IOException;
 import java.util.List;
 
-/**
- * Send requests, copied once and posted many times with no allocation. One thread at a time changes
- * them.
- */
+/** Send requests, copied once and posted often with no allocation. For one thread at a time. */
 final class PostSend extends SVCPostSend {
-  private final Queues queues;
+  private final QpAdapter queues;
   private final Request[] requests;
   private boolean valid = true;
 
-  PostSend(Queues queues, List<IbvSendWR> originals) throws IOException {
+  PostSend(QpAdapter queues, List<IbvSendWR> originals) throws IOException {
     this.queues = queues;
     requests = new Request[originals.size()];
     int i = 0;
@@ -53,7 +50,7 @@ final class PostSend extends SVCPostSend {
     private static final Opcode[] OPCODES = Opcode.values();
 
     private final int opcode;
-    private final Buffer[] buffers;
+    private final SgeCopy[] buffers;
     private final Remote remote = new Remote();
     private final int immediate;
     private final long operand;
@@ -61,12 +58,12 @@ final class PostSend extends SVCPostSend {
     private long id;
     private int flags;
 
-    private Request(IbvSendWR original, int mostBuffers) throws IOException {
+    private Request(IbvSendWR original, int maxBuffers) throws IOException {
       opcode = original.getOpcode();
       if (opcode < 0 || opcode >= OPCODES.length) {
         throw new IOException("opcode " + opcode + " is none of IbvSendWR's");
       }
-      buffers = Buffer.copyOf(original.getSg_list(), mostBuffers);
+      buffers = SgeCopy.copyOf(original.getSg_list(), maxBuffers);
       id = original.getWr_id();
       flags = original.getSend_flags();
       // DiSNI takes the value in network order.
@@ -86,7 +83,7 @@ final class PostSend extends SVCPostSend {
       if (isAtomic()) {
         list.operands(operand, swap);
       }
-      for (Buffer buffer : buffers) {
+      for (SgeCopy buffer : buffers) {
         list.buffer(buffer.getAddr(), buffer.getLength(), buffer.getLkey());
       }
     }

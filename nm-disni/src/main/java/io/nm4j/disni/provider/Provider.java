@@ -6,7 +6,7 @@ import com.ibm.disni.verbs.RdmaProvider;
 import com.ibm.disni.verbs.RdmaVerbs;
 import java.io.IOException;
 
-/** The root of the provider. Safe for any thread. */
+/** DiSNI's entry point to nm4j. Safe for any thread. */
 public final class Provider extends RdmaProvider {
   /** The version of libdisni that DiSNI 2.1 asks for. */
   private static final int INTERFACE_VERSION = 32;
@@ -15,12 +15,12 @@ public final class Provider extends RdmaProvider {
   private final RdmaVerbs verbs = new VerbCalls();
 
   /**
-   * Shortens the pause of a peer that finds no receive posted on a connected queue pair, which
-   * librdmacm sets to 655 ms. DiSNI has no call for it.
+   * Shortens {@code min_rnr_timer}, the time that a peer waits after it finds no receive posted.
+   * librdmacm sets it to 655 ms, and DiSNI has no call for it.
    */
-  public static void shortenReceiverPause(IbvQP queuePair) throws IOException {
-    if (queuePair instanceof Queues queues) {
-      queues.shortenReceiverPause();
+  public static void shortenRnrTimer(IbvQP queuePair) throws IOException {
+    if (queuePair instanceof QpAdapter queues) {
+      queues.shortenRnrTimer();
     }
   }
 

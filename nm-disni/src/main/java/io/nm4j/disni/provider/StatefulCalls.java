@@ -12,20 +12,20 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The calls that only remember their arguments. Each is used by one thread at a time, and holds
- * nothing that needs freeing.
+ * DiSNI's stateful verb calls (SVC) that only store their arguments. Each is used by one thread at
+ * a time, and holds nothing that needs freeing.
  */
 final class StatefulCalls {
   private StatefulCalls() {}
 
   static final class Register extends SVCRegMr {
-    private final Domain domain;
+    private final PdAdapter domain;
     private final MemorySegment memory;
     private final int access;
     private @Nullable IbvMr region;
     private boolean valid = true;
 
-    Register(Domain domain, MemorySegment memory, int access) {
+    Register(PdAdapter domain, MemorySegment memory, int access) {
       this.domain = domain;
       this.memory = memory;
       this.access = access;
@@ -55,10 +55,10 @@ final class StatefulCalls {
   }
 
   static final class Deregister extends SVCDeregMr {
-    private final Domain.Region region;
+    private final PdAdapter.Region region;
     private boolean valid = true;
 
-    Deregister(Domain.Region region) {
+    Deregister(PdAdapter.Region region) {
       this.region = region;
     }
 
@@ -81,16 +81,16 @@ final class StatefulCalls {
   }
 
   static final class Poll extends SVCPollCq {
-    private final Completed queue;
+    private final CqAdapter queue;
     private final IbvWC[] into;
     private final Completions batch;
     private int count;
     private boolean valid = true;
 
-    Poll(Completed queue, IbvWC[] into, int most) {
+    Poll(CqAdapter queue, IbvWC[] into, int max) {
       this.queue = queue;
       this.into = into;
-      batch = queue.newBatch(most);
+      batch = queue.newBatch(max);
     }
 
     @Override
@@ -117,11 +117,11 @@ final class StatefulCalls {
   }
 
   static final class Arm extends SVCReqNotify {
-    private final Completed queue;
+    private final CqAdapter queue;
     private final boolean solicitedOnly;
     private boolean valid = true;
 
-    Arm(Completed queue, boolean solicitedOnly) {
+    Arm(CqAdapter queue, boolean solicitedOnly) {
       this.queue = queue;
       this.solicitedOnly = solicitedOnly;
     }

@@ -23,31 +23,32 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Routes DiSNI's verbs to the objects that they name. Safe for any thread. */
+/** Implements DiSNI's verbs calls by delegation. Safe for any thread. */
 final class VerbCalls extends RdmaVerbs {
   private static final int NO_ON_DEMAND_PAGING = -1;
 
   @Override
   public IbvPd allocPd(IbvContext context) throws IOException {
-    return new Domain((DeviceContext) context);
+    return new PdAdapter((DeviceContext) context);
   }
 
   @Override
   public IbvCompChannel createCompChannel(IbvContext context) throws IOException {
     DeviceContext owner = (DeviceContext) context;
-    return new Notifications(owner, Guarded.get(owner.lock, owner.device::createCompletionChannel));
+    return new CompChannelAdapter(
+        owner, VerbsLock.get(owner.lock, owner.device::createCompletionChannel));
   }
 
   @Override
   public IbvCQ createCQ(
       IbvContext context, @Nullable IbvCompChannel channel, int entries, int vector)
       throws IOException {
-    return new Completed((DeviceContext) context, (Notifications) channel, entries);
+    return new CqAdapter((DeviceContext) context, (CompChannelAdapter) channel, entries);
   }
 
   @Override
   public boolean getCqEvent(IbvCompChannel channel, IbvCQ queue, int timeout) throws IOException {
-    return ((Notifications) channel).await(timeout);
+    return ((CompChannelAdapter) channel).await(timeout);
   }
 
   /** Events are acknowledged as they are read, so one that a program forgets blocks nothing. */
@@ -62,7 +63,7 @@ final class VerbCalls extends RdmaVerbs {
       throw new IOException("cannot register a heap buffer; use ByteBuffer.allocateDirect");
     }
     MemorySegment whole = MemorySegment.ofBuffer(buffer.duplicate().clear());
-    return new StatefulCalls.Register((Domain) domain, whole, access);
+    return new StatefulCalls.Register((PdAdapter) domain, whole, access);
   }
 
   @Override
@@ -71,12 +72,12 @@ final class VerbCalls extends RdmaVerbs {
       throw new IOException("cannot register %d bytes at 0x%x".formatted(length, address));
     }
     return new StatefulCalls.Register(
-        (Domain) domain, Native.MEMORY.asSlice(address, length), access);
+        (PdAdapter) domain, Native.MEMORY.asSlice(address, length), access);
   }
 
   @Override
   public SVCDeregMr deregMr(IbvMr region) {
-    return new StatefulCalls.Deregister((Domain.Region) region);
+    return new StatefulCalls.Deregister((PdAdapter.Region) region);
   }
 
   @Override
@@ -90,46 +91,46 @@ final class VerbCalls extends RdmaVerbs {
   }
 
   @Override
-  public SVCPostSend postSend(IbvQP pair, List<IbvSendWR> requests, @Nullable List<IbvSendWR> bad)
-      throws IOException {
-    return new PostSend((Queues) pair, requests);
+  public SVCPostSend postSend(
+      IbvQP queuePair, List<IbvSendWR> requests, @Nullable List<IbvSendWR> bad) throws IOException {
+    return new PostSend((QpAdapter) queuePair, requests);
   }
 
   @Override
-  public SVCPostRecv postRecv(IbvQP pair, List<IbvRecvWR> requests, @Nullable List<IbvRecvWR> bad)
-      throws IOException {
-    return new PostReceive((Queues) pair, requests);
+  public SVCPostRecv postRecv(
+      IbvQP queuePair, List<IbvRecvWR> requests, @Nullable List<IbvRecvWR> bad) throws IOException {
+    return new PostReceive((QpAdapter) queuePair, requests);
   }
 
   @Override
-  public SVCPollCq pollCQ(IbvCQ queue, IbvWC[] into, int most) throws IOException {
-    if (most < 1 || most > into.length) {
+  public SVCPollCq pollCQ(IbvCQ queue, IbvWC[] into, int max) throws IOException {
+    if (max < 1 || max > into.length) {
       throw new IOException(
-          "cannot poll %d completions into an array of %d".formatted(most, into.length));
+          "cannot poll %d completions into an array of %d".formatted(max, into.length));
     }
-    return new StatefulCalls.Poll((Completed) queue, into, most);
+    return new StatefulCalls.Poll((CqAdapter) queue, into, max);
   }
 
   @Override
   public SVCReqNotify reqNotifyCQ(IbvCQ queue, boolean solicitedOnly) {
-    return new StatefulCalls.Arm((Completed) queue, solicitedOnly);
+    return new StatefulCalls.Arm((CqAdapter) queue, solicitedOnly);
   }
 
   @Override
   public int destroyCompChannel(IbvCompChannel channel) throws IOException {
-    ((Notifications) channel).destroy();
+    ((CompChannelAdapter) channel).destroy();
     return 0;
   }
 
   @Override
   public int deallocPd(IbvPd domain) throws IOException {
-    ((Domain) domain).destroy();
+    ((PdAdapter) domain).destroy();
     return 0;
   }
 
   @Override
   public int destroyCQ(IbvCQ queue) throws IOException {
-    ((Completed) queue).destroy();
+    ((CqAdapter) queue).destroy();
     return 0;
   }
 }

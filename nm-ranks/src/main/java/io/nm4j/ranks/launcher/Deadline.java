@@ -5,12 +5,9 @@ import java.io.IOException;
 import java.time.Duration;
 
 /** The end of a wait for the launcher. Immutable. */
-final class Deadline {
-  private final Duration length;
-  private final long start = System.nanoTime();
-
+record Deadline(Duration length, long start) {
   Deadline(Duration length) {
-    this.length = length;
+    this(length, System.nanoTime());
   }
 
   /** The same length of time, from now. */
@@ -25,7 +22,7 @@ final class Deadline {
   }
 
   /** The error for something that did not happen in time, such as "rank 2 did not join". */
-  IOException missed(String what) {
+  IOException timeoutError(String what) {
     return new IOException(
         "%s within %s; if the job is just slow to start, raise join.timeout (NM4J_JOIN_TIMEOUT)"
             .formatted(what, Units.formatDuration(length)));

@@ -2,13 +2,10 @@ package io.nm4j.ranks.launcher;
 
 import java.io.IOException;
 
-/**
- * What a launcher tells a rank, and the key-value store that it keeps for the job. One thread at a
- * time may use it.
- */
+/** A launcher's rank assignment and key-value store for the job. For one thread at a time. */
 public interface Launcher extends AutoCloseable {
-  /** The largest job. A collective names its root in 22 bits. */
-  int MOST_RANKS = 1 << 22;
+  /** The largest job. A collective's signature has 22 bits for the root. */
+  int MAX_RANKS = 1 << 22;
 
   int rank();
 
@@ -20,13 +17,13 @@ public interface Launcher extends AutoCloseable {
   /** Publishes a value of this rank, for the others to read after the next fence. */
   void put(String key, String value) throws IOException;
 
-  /** Waits until every rank has called this, or throws once the time for joining is over. */
+  /** Waits until every rank has called this, or throws when the join timeout expires. */
   void fence() throws IOException;
 
   /** Reads what a rank published before the last fence. */
   String get(int rank, String key) throws IOException;
 
-  /** Tells the launcher that this rank is leaving in good order. */
+  /** Tells the launcher that this rank is exiting normally. */
   @Override
   void close();
 

@@ -14,10 +14,8 @@ public final class Launchers {
   /** The path of the Unix socket on which {@code nm4j run} speaks PMI-1. */
   public static final String SOCKET = "PMI_NM4J_SOCKET";
 
-  /**
-   * Variables that show a process to be one of several, whether or not a service came with them.
-   */
-  private static final List<String> SIZES =
+  /** Variables that give the job's size, even where the launcher offers neither PMI nor PMIx. */
+  private static final List<String> SIZE_VARIABLES =
       List.of("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS");
 
   private static final AtomicBoolean INHERITED_SOCKET_TAKEN = new AtomicBoolean();
@@ -25,28 +23,28 @@ public final class Launchers {
   private Launchers() {}
 
   /**
-   * Connects to the launcher. Only an environment with no trace of one gives a job of one rank, so
-   * a broken launcher never starts many such jobs.
+   * Connects to the launcher. Only an environment with no launcher's variables gives a job of one
+   * rank, so a broken launcher never starts many such jobs.
    *
    * @param timeout for the whole of joining, fences included
    */
   public static Launcher connect(Map<String, String> environment, Duration timeout)
       throws IOException {
     var deadline = new Deadline(timeout);
-    // A launcher inside another's allocation passes that one's variables on. The inner one decides.
+    // Nested launchers pass the outer one's variables on, so the inner one is tried first.
     if (environment.containsKey(SOCKET)) {
-      return overPmi(environment, SOCKET, deadline);
+      return connectPmi(environment, SOCKET, deadline);
     }
     boolean pmix =
         environment.containsKey("PMIX_NAMESPACE") || environment.containsKey("PMIX_RANK");
     if (!(pmix && environment.containsKey("OMPI_COMM_WORLD_SIZE"))) {
       for (String variable : List.of("PMI_FD", "PMI_PORT")) {
         if (environment.containsKey(variable)) {
-          return overPmi(environment, variable, deadline);
+          return connectPmi(environment, variable, deadline);
         }
       }
     }
-    Launcher launcher = pmix ? PmixLauncher.connect(deadline) : new Alone();
+    Launcher launcher = pmix ? PmixLauncher.connect(deadline) : new SingletonLauncher();
     if (launcher.size() == 1) {
       try {
         refuseLargerJob(environment);
@@ -59,7 +57,7 @@ public final class Launchers {
   }
 
   private static void refuseLargerJob(Map<String, String> environment) throws IOException {
-    for (String variable : SIZES) {
+    for (String variable : SIZE_VARIABLES) {
       if (environment.containsKey(variable) && number(environment, variable) > 1) {
         throw new IOException(
             ("%s=%s says that this process is one of several, but the launcher offers neither PMI"
@@ -75,7 +73,7 @@ public final class Launchers {
     }
   }
 
-  private static Launcher overPmi(
+  private static Launcher connectPmi(
       Map<String, String> environment, String variable, Deadline deadline) throws IOException {
     String value = environment.getOrDefault(variable, "");
     PmiChannel channel = null;
@@ -87,7 +85,7 @@ public final class Launchers {
             default -> inherited(number(environment, variable));
           };
       if (variable.equals("PMI_PORT")) {
-        return PmiLauncher.introduce(channel, number(environment, "PMI_ID"), deadline);
+        return PmiLauncher.initOverPort(channel, number(environment, "PMI_ID"), deadline);
       }
       return new PmiLauncher(
           channel,

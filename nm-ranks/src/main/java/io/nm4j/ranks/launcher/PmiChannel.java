@@ -23,11 +23,11 @@ abstract class PmiChannel {
 
   static PmiChannel connect(SocketAddress address, Deadline deadline) throws IOException {
     if (!(address instanceof InetSocketAddress)) {
-      return new Dialled(SocketChannel.open(address));
+      return new Connected(SocketChannel.open(address));
     }
     SocketChannel socket = SocketChannel.open();
     socket.socket().connect(address, Math.max(1, deadline.millisLeft())); // Closes if it fails.
-    return new Dialled(socket);
+    return new Connected(socket);
   }
 
   static PmiChannel inherited(int fd) {
@@ -69,11 +69,11 @@ abstract class PmiChannel {
 
   abstract void close();
 
-  private static final class Dialled extends PmiChannel {
+  private static final class Connected extends PmiChannel {
     private final SocketChannel socket;
     private final Selector selector;
 
-    Dialled(SocketChannel socket) throws IOException {
+    Connected(SocketChannel socket) throws IOException {
       this.socket = socket;
       this.selector = Selector.open();
       socket.configureBlocking(false).register(selector, SelectionKey.OP_READ);
@@ -81,7 +81,7 @@ abstract class PmiChannel {
 
     @Override
     void write(byte[] bytes) throws IOException {
-      // Each short request waits for its reply, so a server that works leaves room for the next.
+      // Each short request waits for its reply, so the socket is full only if the server hangs.
       if (socket.write(ByteBuffer.wrap(bytes)) < bytes.length) {
         throw new IOException("the launcher does not read its requests");
       }
@@ -130,7 +130,7 @@ abstract class PmiChannel {
       }
     }
 
-    /** Left open: Hydra answers a close by killing the rank, before it can print its error. */
+    /** Left open: on a close Hydra kills the rank before it can print its error. */
     @Override
     void close() {}
   }

@@ -9,62 +9,63 @@ import java.util.Base64;
 /**
  * A launcher that speaks PMI-1: Hydra, {@code srun --mpi=pmi2} and {@code nm4j run}.
  *
- * <p>Hydra cuts long values in silence and Slurm limits the whole line, so a value travels as
+ * <p>Hydra silently truncates long values and Slurm limits the whole line, so a value travels as
  * unpadded base64url in chunks, under the keys {@code nm4j-KEY-RANK-0}, {@code -1} and so on. Each
  * chunk starts with {@code +} if another follows and with {@code .} if not.
  */
 final class PmiLauncher implements Launcher {
   private static final int CHUNK = 512;
   private static final int MAX_CHUNKS = 2048;
-  private static final Duration LAST_WORDS = Duration.ofSeconds(10);
+  private static final Duration REPLY_TIMEOUT = Duration.ofSeconds(10);
 
   private final PmiChannel channel;
   private final int rank;
   private final int size;
-  private final boolean ours;
-  private final Deadline joining;
+  private final boolean nm4jServer;
+  private final Deadline joinDeadline;
   private final String store;
   private final int localSize;
 
-  /** False while a reply is owed, so that a late one is never taken for the next request's. */
-  private boolean inStep = true;
+  /** False while a reply is pending, so that a late one is not matched with the next request. */
+  private boolean idle = true;
 
   /**
    * Opens the session.
    *
-   * @param ours whether the server is {@code nm4j run}, which can also name the absent ranks
+   * @param nm4jServer whether the server is {@code nm4j run}, which can also name the absent ranks
    */
-  PmiLauncher(PmiChannel channel, int rank, int size, boolean ours, Deadline joining)
+  PmiLauncher(PmiChannel channel, int rank, int size, boolean nm4jServer, Deadline joinDeadline)
       throws IOException {
     if (rank < 0 || rank >= size) {
       throw new IOException("there is no rank %d in a job of %d".formatted(rank, size));
     }
-    if (size > MOST_RANKS) {
+    if (size > MAX_RANKS) {
       throw new IOException(
-          "the launcher gives a job of %d ranks, and the limit is %d".formatted(size, MOST_RANKS));
+          "the launcher gives a job of %d ranks, and the limit is %d".formatted(size, MAX_RANKS));
     }
     this.channel = channel;
     this.rank = rank;
     this.size = size;
-    this.ours = ours;
-    this.joining = joining;
+    this.nm4jServer = nm4jServer;
+    this.joinDeadline = joinDeadline;
     this.store = openStore();
     this.localSize = readLocalSize();
   }
 
   /** Opens a session over {@code PMI_PORT}, where the server tells the rank and the size. */
-  static PmiLauncher introduce(PmiChannel channel, int id, Deadline joining) throws IOException {
+  static PmiLauncher initOverPort(PmiChannel channel, int id, Deadline joinDeadline)
+      throws IOException {
     channel.send("cmd=initack pmiid=" + id);
     var replies = new PmiLine[4]; // The acknowledgement, the size, the rank and a debug level.
     for (int i = 0; i < replies.length; i++) {
-      PmiLine reply = channel.receive(joining);
+      PmiLine reply = channel.receive(joinDeadline);
       if (reply == null) {
-        throw joining.missed("the launcher did not answer");
+        throw joinDeadline.timeoutError("the launcher did not answer");
       }
       replies[i] = reply;
     }
     return new PmiLauncher(
-        channel, replies[2].number("rank"), replies[1].number("size"), false, joining);
+        channel, replies[2].number("rank"), replies[1].number("size"), false, joinDeadline);
   }
 
   @Override
@@ -92,37 +93,37 @@ final class PmiLauncher implements Launcher {
               ? "+" + text.substring(i * CHUNK, (i + 1) * CHUNK)
               : "." + text.substring(i * CHUNK);
       String request = "cmd=put kvsname=" + store + " key=" + name(key, rank, i);
-      checked(call(request + " value=" + chunk, "put_result", joining));
+      checkSuccess(call(request + " value=" + chunk, "put_result", joinDeadline));
     }
   }
 
   @Override
   public void fence() throws IOException {
-    inStep = false;
+    idle = false;
     channel.send("cmd=barrier_in");
-    PmiLine reply = channel.receive(joining);
-    if (reply == null && ours) {
+    PmiLine reply = channel.receive(joinDeadline);
+    if (reply == null && nm4jServer) {
       channel.send("cmd=absent");
-      reply = channel.receive(new Deadline(LAST_WORDS));
+      reply = channel.receive(new Deadline(REPLY_TIMEOUT));
       if (reply != null && !reply.command().equals("absent_result")) {
-        channel.receive(new Deadline(LAST_WORDS)); // The fence ended just in time.
+        channel.receive(new Deadline(REPLY_TIMEOUT)); // The fence ended just in time.
       }
     }
     if (reply == null) {
-      throw joining.missed("not all of the " + size + " ranks joined");
+      throw joinDeadline.timeoutError("not all of the " + size + " ranks joined");
     } else if (reply.command().equals("absent_result")) {
-      throw joining.missed(reply.message() + " did not join");
+      throw joinDeadline.timeoutError(reply.message() + " did not join");
     }
-    checked(expected(reply, "barrier_out"));
+    checkSuccess(expectCommand(reply, "barrier_out"));
   }
 
   @Override
   public String get(int owner, String key) throws IOException {
-    Deadline deadline = joining.renewed(); // Large jobs read values long after joining.
+    Deadline deadline = joinDeadline.renewed(); // Large jobs read values long after joining.
     var text = new StringBuilder();
     try {
       for (int i = 0; i < MAX_CHUNKS; i++) {
-        String chunk = checked(read(name(key, owner, i), deadline)).field("value");
+        String chunk = checkSuccess(read(name(key, owner, i), deadline)).field("value");
         if (!chunk.startsWith("+") && !chunk.startsWith(".")) {
           throw new IllegalArgumentException("a chunk has no mark");
         }
@@ -141,7 +142,7 @@ final class PmiLauncher implements Launcher {
   @Override
   public void close() {
     try {
-      call("cmd=finalize", "finalize_ack", new Deadline(LAST_WORDS));
+      call("cmd=finalize", "finalize_ack", new Deadline(REPLY_TIMEOUT));
     } catch (IOException _) {
       // The launcher is gone, or it learns of the departure from the closed connection.
     } finally {
@@ -151,18 +152,18 @@ final class PmiLauncher implements Launcher {
 
   @Override
   public void abandon() {
-    inStep = false;
+    idle = false;
     channel.close();
   }
 
   private String openStore() throws IOException {
-    String init = "cmd=init pmi_version=1 pmi_subversion=1" + (ours ? " rank=" + rank : "");
-    checked(call(init, "response_to_init", joining));
-    return checked(call("cmd=get_my_kvsname", "my_kvsname", joining)).field("kvsname");
+    String init = "cmd=init pmi_version=1 pmi_subversion=1" + (nm4jServer ? " rank=" + rank : "");
+    checkSuccess(call(init, "response_to_init", joinDeadline));
+    return checkSuccess(call("cmd=get_my_kvsname", "my_kvsname", joinDeadline)).field("kvsname");
   }
 
   private int readLocalSize() throws IOException {
-    PmiLine mapping = read("PMI_process_mapping", joining);
+    PmiLine mapping = read("PMI_process_mapping", joinDeadline);
     return mapping.succeeded() ? ProcessMapping.localSize(mapping.field("value"), rank, size) : 0;
   }
 
@@ -175,27 +176,27 @@ final class PmiLauncher implements Launcher {
   }
 
   private PmiLine call(String request, String replyCommand, Deadline deadline) throws IOException {
-    if (!inStep) {
+    if (!idle) {
       throw new IOException("the connection to the launcher has ended");
     }
-    inStep = false;
+    idle = false;
     channel.send(request);
     PmiLine reply = channel.receive(deadline);
     if (reply == null) {
-      throw deadline.missed("the launcher did not answer");
+      throw deadline.timeoutError("the launcher did not answer");
     }
-    return expected(reply, replyCommand);
+    return expectCommand(reply, replyCommand);
   }
 
-  private PmiLine expected(PmiLine reply, String command) throws IOException {
+  private PmiLine expectCommand(PmiLine reply, String command) throws IOException {
     if (!reply.command().equals(command)) {
       throw new IOException("the launcher sent \"%s\" in place of %s".formatted(reply, command));
     }
-    inStep = true;
+    idle = true;
     return reply;
   }
 
-  private static PmiLine checked(PmiLine reply) throws IOException {
+  private static PmiLine checkSuccess(PmiLine reply) throws IOException {
     if (!reply.succeeded()) {
       throw new IOException("the launcher says: " + reply.message());
     }

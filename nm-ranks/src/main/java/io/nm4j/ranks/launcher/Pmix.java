@@ -94,7 +94,7 @@ final class Pmix {
     }
   }
 
-  /** Waits for all of the job, and brings its values to this host. */
+  /** Waits for all of the job, and copies its values to this host. */
   void fence() throws IOException {
     try (Arena arena = Arena.ofConfined()) {
       MethodHandle fence = function("PMIx_Fence", ADDRESS, JAVA_LONG, ADDRESS, JAVA_LONG);
@@ -102,7 +102,7 @@ final class Pmix {
     }
   }
 
-  /** A text or a number that this host knows already, as text; null if it knows none. */
+  /** A string or number that the local server already has, as text; null if it has none. */
   @Nullable String get(Proc owner, String key) throws IOException {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment proc = arena.allocate(PROC);

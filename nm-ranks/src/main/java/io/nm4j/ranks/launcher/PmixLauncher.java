@@ -18,15 +18,15 @@ final class PmixLauncher implements Launcher {
 
   private final Pmix pmix;
   private final Pmix.Proc self;
-  private final Deadline joining;
+  private final Deadline joinDeadline;
   private final int size;
   private final int localSize;
   private String lastKey = "";
 
-  private PmixLauncher(Pmix pmix, Pmix.Proc self, Deadline joining) throws IOException {
+  private PmixLauncher(Pmix pmix, Pmix.Proc self, Deadline joinDeadline) throws IOException {
     this.pmix = pmix;
     this.self = self;
-    this.joining = joining;
+    this.joinDeadline = joinDeadline;
     var job = new Pmix.Proc(self.namespace(), Pmix.RANK_WILDCARD);
     String all = pmix.get(job, Pmix.JOB_SIZE);
     if (all == null) {
@@ -38,14 +38,14 @@ final class PmixLauncher implements Launcher {
     this.localSize = local == null ? 0 : Integer.parseInt(local);
   }
 
-  static PmixLauncher connect(Deadline joining) throws IOException {
+  static PmixLauncher connect(Deadline joinDeadline) throws IOException {
     if (CONNECTED.getAndSet(true)) {
       throw new IOException("this process has joined once already");
     }
     var pmix = new Pmix();
     try {
-      return before(joining, () -> new PmixLauncher(pmix, pmix.init(), joining))
-          .orElseThrow(() -> joining.missed("it did not answer"));
+      return callWithin(joinDeadline, () -> new PmixLauncher(pmix, pmix.init(), joinDeadline))
+          .orElseThrow(() -> joinDeadline.timeoutError("it did not answer"));
     } catch (IOException e) {
       throw new IOException(
           "cannot use the PMIx server that the PMIX_* variables name: " + e.getMessage(), e);
@@ -80,9 +80,9 @@ final class PmixLauncher implements Launcher {
           pmix.fence();
           return true;
         };
-    if (before(joining, fence).isEmpty()) {
+    if (callWithin(joinDeadline, fence).isEmpty()) {
       BitSet absent = absent();
-      throw joining.missed(
+      throw joinDeadline.timeoutError(
           absent.isEmpty()
               ? "not all of the " + size + " ranks joined"
               : RankNames.of(absent) + " did not join");
@@ -116,10 +116,9 @@ final class PmixLauncher implements Launcher {
     return absent;
   }
 
-  /**
-   * Servers may ignore PMIx's own timeout, so a call that waits runs on a thread that we can leave.
-   */
-  private static <T> Optional<T> before(Deadline deadline, Callable<T> call) throws IOException {
+  /** Servers may ignore PMIx's timeout, so a blocking call runs on a thread we can abandon. */
+  private static <T> Optional<T> callWithin(Deadline deadline, Callable<T> call)
+      throws IOException {
     var task = new FutureTask<>(call);
     Thread.ofPlatform().daemon().name("nm4j-pmix").start(task);
     try {

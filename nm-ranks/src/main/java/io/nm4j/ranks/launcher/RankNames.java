@@ -3,13 +3,13 @@ package io.nm4j.ranks.launcher;
 import java.util.BitSet;
 import java.util.StringJoiner;
 
-/** Names sets of ranks in messages. */
+/** Formats sets of ranks for error messages. */
 public final class RankNames {
   private static final int MAX_RUNS = 16;
 
   private RankNames() {}
 
-  /** Such as {@code rank 2} or {@code ranks 1, 4-7}. A long list is cut short. */
+  /** Such as {@code rank 2} or {@code ranks 1, 4-7}. A long list is truncated. */
   public static String of(BitSet ranks) {
     var text = new StringJoiner(", ", ranks.cardinality() == 1 ? "rank " : "ranks ", "");
     int first = ranks.nextSetBit(0);

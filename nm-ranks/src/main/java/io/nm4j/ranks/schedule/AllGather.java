@@ -4,24 +4,24 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 
 /**
- * Bruck's algorithm for short parts: each round doubles the run of following ranks whose parts this
- * one holds. Long parts go straight to every rank.
+ * Bruck's algorithm for short parts: each round doubles the number of consecutive ranks whose parts
+ * this rank holds. Long parts go straight to every rank.
  */
-public final class AllGather extends Script<List<byte[]>> {
-  /** Part i is that of the rank i places on. */
+public final class AllGather extends StepSchedule<List<byte[]>> {
+  /** Part i belongs to rank + i, modulo the size. */
   private final Parts parts;
 
   public AllGather(int rank, int size, byte[] part) {
     super(rank, size);
-    parts = new Parts(size, Gather.SHORT);
+    parts = new Parts(size, Gather.SHORT_LIMIT);
     parts.set(0, part);
     for (int d = 1; d < size; d *= 2) {
       int held = d;
       int count = Math.min(held, size - held);
       then(
           round -> {
-            round.send(after(rank, -held), parts.bundle(0, count));
-            round.receive(after(rank, held), bundle -> parts.unbundle(bundle, held, held + count));
+            round.send(rankAt(rank, -held), parts.pack(0, count));
+            round.receive(rankAt(rank, held), packed -> parts.unpack(packed, held, held + count));
           });
     }
     thenWithEveryPeer(
@@ -29,8 +29,8 @@ public final class AllGather extends Script<List<byte[]>> {
           if (parts.isLong(0)) {
             round.send(to, MemorySegment.ofArray(part));
           }
-          if (parts.isLong(after(from, -rank))) {
-            round.receive(from, parts.allocate(after(from, -rank)));
+          if (parts.isLong(rankAt(from, -rank))) {
+            round.receive(from, parts.allocate(rankAt(from, -rank)));
           }
         });
   }

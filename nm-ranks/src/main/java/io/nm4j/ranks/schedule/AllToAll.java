@@ -5,38 +5,38 @@ import java.util.List;
 import java.util.function.IntPredicate;
 
 /**
- * Bruck's algorithm for short parts: one that has i places to go makes a hop for each bit of i.
+ * Bruck's algorithm for short parts: the part for rank + i is forwarded once for each set bit of i.
  * Long parts go straight to their rank.
  */
-public final class AllToAll extends Script<List<byte[]>> {
-  /** Lower than elsewhere, since a short part is carried several times. */
-  private static final int SHORT = 512;
+public final class AllToAll extends StepSchedule<List<byte[]>> {
+  /** Lower than elsewhere, since a short part is forwarded several times. */
+  private static final int SHORT_LIMIT = 512;
 
-  /** Part i starts as the one for the rank i places on, and ends as the one from i places back. */
+  /** Part i starts as the one for rank + i, and ends as the one from rank - i. */
   private final Parts parts;
 
   public AllToAll(int rank, int size, List<byte[]> outgoing) {
     super(rank, size);
-    parts = new Parts(size, SHORT);
-    for (int places = 0; places < size; places++) {
-      parts.set(places, outgoing.get(after(rank, places)));
+    parts = new Parts(size, SHORT_LIMIT);
+    for (int offset = 0; offset < size; offset++) {
+      parts.set(offset, outgoing.get(rankAt(rank, offset)));
     }
     for (int d = 1; d < size; d *= 2) {
       int hop = d;
-      IntPredicate moving = places -> (places & hop) != 0;
+      IntPredicate moving = offset -> (offset & hop) != 0;
       then(
           round -> {
-            round.send(after(rank, hop), parts.bundle(moving));
-            round.receive(after(rank, -hop), bundle -> parts.unbundle(bundle, moving));
+            round.send(rankAt(rank, hop), parts.pack(moving));
+            round.receive(rankAt(rank, -hop), packed -> parts.unpack(packed, moving));
           });
     }
     thenWithEveryPeer(
         (round, to, from) -> {
-          if (outgoing.get(to).length > SHORT) {
+          if (outgoing.get(to).length > SHORT_LIMIT) {
             round.send(to, MemorySegment.ofArray(outgoing.get(to)));
           }
-          if (parts.isLong(after(rank, -from))) {
-            round.receive(from, parts.allocate(after(rank, -from)));
+          if (parts.isLong(rankAt(rank, -from))) {
+            round.receive(from, parts.allocate(rankAt(rank, -from)));
           }
         });
   }

@@ -1,9 +1,6 @@
 package io.nm4j.ranks.schedule;
 
-/**
- * The built-in operations. Each has a plain loop for each type, as that is what the compiler turns
- * into vector instructions.
- */
+/** The built-in operations, as one plain loop for each type so that the JIT vectorises them. */
 public enum Arithmetic {
   SUM,
   PRODUCT,

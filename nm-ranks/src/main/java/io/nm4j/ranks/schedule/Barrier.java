@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A dissemination barrier: after round k, a rank has heard from the 2^k ranks before it. */
 public final class Barrier extends Schedule<Void> {
-  private static final MemorySegment NOTHING = MemorySegment.ofArray(new byte[0]);
+  private static final MemorySegment EMPTY = MemorySegment.ofArray(new byte[0]);
 
   private int distance = 1;
 
@@ -18,8 +18,8 @@ public final class Barrier extends Schedule<Void> {
     if (distance >= size) {
       return false;
     }
-    round.send(after(rank, distance), NOTHING);
-    round.receive(after(rank, -distance), NOTHING);
+    round.send(rankAt(rank, distance), EMPTY);
+    round.receive(rankAt(rank, -distance), EMPTY);
     distance *= 2;
     return true;
   }

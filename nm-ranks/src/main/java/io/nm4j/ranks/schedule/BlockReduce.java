@@ -6,11 +6,11 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Reduces or scans long arrays. Rank i collects block i from every rank, combines them and hands
- * the outcome back, so each rank sends less than twice its array however many ranks there are.
- * Unlike a ring, this keeps the ranks in order; unlike recursive halving, it needs no power of two.
+ * Reduces or scans long arrays. Rank i collects block i from every rank, combines them and sends
+ * out the result, so each rank sends less than twice its array for any number of ranks. Unlike a
+ * ring, this keeps the ranks in order; unlike recursive halving, it needs no power of two.
  */
-final class BlockReduce<A> extends Script<A> {
+final class BlockReduce<A> extends StepSchedule<A> {
   private final Elements<A> elements;
   private final Blocks blocks;
 
@@ -24,10 +24,10 @@ final class BlockReduce<A> extends Script<A> {
     List<A> column = schedule.column;
     schedule.then(
         _ -> {
-          new Bracketing(size).combine(column, reduction.combiner());
+          new ReductionOrder(size).combine(column, reduction.combiner());
           Collections.fill(column, column.getFirst());
         });
-    schedule.thenHandBack(root);
+    schedule.thenDistribute(root);
     return schedule;
   }
 
@@ -40,7 +40,7 @@ final class BlockReduce<A> extends Script<A> {
             reduction.combiner().combine(column.get(i - 1), column.get(i), column.get(i));
           }
         });
-    schedule.thenHandBack(Reduction.EVERY_RANK);
+    schedule.thenDistribute(Reduction.EVERY_RANK);
     return schedule;
   }
 
@@ -60,11 +60,11 @@ final class BlockReduce<A> extends Script<A> {
         });
   }
 
-  /** Gives entry i of the column to rank i, if that rank gets a result. */
-  private void thenHandBack(int root) {
+  /** Sends entry i of the column to rank i, if that rank gets a result. */
+  private void thenDistribute(int root) {
     boolean everyRank = root == Reduction.EVERY_RANK;
-    boolean gets = everyRank || root == rank;
-    if (gets) {
+    boolean getsResult = everyRank || root == rank;
+    if (getsResult) {
       then(
           _ -> {
             result = elements.allocate(blocks.elements());
@@ -76,14 +76,14 @@ final class BlockReduce<A> extends Script<A> {
           if (everyRank || to == root) {
             round.send(to, elements.segment(column.get(to)));
           }
-          if (gets) {
+          if (getsResult) {
             round.receive(from, block(result, from));
           }
         });
   }
 
   private MemorySegment block(A array, int owner) {
-    return blocks.of(elements.segment(array), owner, elements.bytes);
+    return blocks.of(elements.segment(array), owner, elements.bytes());
   }
 
   @Override

@@ -2,13 +2,13 @@ package io.nm4j.ranks.schedule;
 
 import java.lang.foreign.MemorySegment;
 
-/** A run of elements, cut into nearly equal blocks. */
+/** A range of elements, divided into nearly equal blocks. */
 record Blocks(int elements, int count) {
   /**
-   * The bytes above which data is cut into a block for each rank. That takes a message to every
-   * peer, so the blocks must be large enough to pay for one.
+   * The size in bytes above which data is divided into a block for each rank. That takes a message
+   * to every peer, so the blocks must be large enough to outweigh the cost per message.
    */
-  static int worthSplitting(int ranks) {
+  static int splitThreshold(int ranks) {
     return Math.clamp(2048L * ranks, 16 << 10, 1 << 30);
   }
 

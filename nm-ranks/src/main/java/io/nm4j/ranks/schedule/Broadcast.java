@@ -3,10 +3,10 @@ package io.nm4j.ranks.schedule;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Short data goes down a binomial tree. For long data only the length does; then the root gives one
- * block to each other rank, and they exchange blocks, so no rank sends or receives it twice over.
+ * Short data goes down a binomial tree. For long data only the length does; then the root sends one
+ * block to each other rank, and they exchange blocks, so no rank sends or receives twice the data.
  */
-public final class Broadcast extends Script<byte[]> {
+public final class Broadcast extends StepSchedule<byte[]> {
   private final int root;
   private final Parts data;
 
@@ -14,27 +14,27 @@ public final class Broadcast extends Script<byte[]> {
   public Broadcast(int rank, int size, int root, byte[] bytes) {
     super(rank, size);
     this.root = root;
-    this.data = new Parts(1, Blocks.worthSplitting(size));
-    Tree tree = Tree.of(rank, root, size);
+    this.data = new Parts(1, Blocks.splitThreshold(size));
+    BinomialTree tree = BinomialTree.of(rank, root, size);
     if (tree.isRoot()) {
       data.set(0, bytes);
     } else {
-      int parent = after(rank, -tree.parentDistance());
-      then(round -> round.receive(parent, bundle -> data.unbundle(bundle, 0, 1)));
+      int parent = rankAt(rank, -tree.parentDistance());
+      then(round -> round.receive(parent, packed -> data.unpack(packed, 0, 1)));
     }
     then(
         round -> {
-          MemorySegment bundle = data.bundle(0, 1);
+          MemorySegment packed = data.pack(0, 1);
           for (int distance = tree.farthestChild(); distance > 0; distance /= 2) {
-            round.send(after(rank, distance), bundle);
+            round.send(rankAt(rank, distance), packed);
           }
           if (data.isLong(0)) {
-            spread(tree.isRoot() ? MemorySegment.ofArray(bytes) : data.allocate(0));
+            scatterThenAllGather(tree.isRoot() ? MemorySegment.ofArray(bytes) : data.allocate(0));
           }
         });
   }
 
-  private void spread(MemorySegment whole) {
+  private void scatterThenAllGather(MemorySegment whole) {
     if (rank == root) {
       thenWithEveryPeer((round, to, _) -> round.send(to, block(whole, to)));
       return;
@@ -52,7 +52,7 @@ public final class Broadcast extends Script<byte[]> {
   }
 
   private MemorySegment block(MemorySegment whole, int owner) {
-    return new Blocks((int) whole.byteSize(), size - 1).of(whole, after(owner, -root) - 1, 1);
+    return new Blocks((int) whole.byteSize(), size - 1).of(whole, rankAt(owner, -root) - 1, 1);
   }
 
   @Override

@@ -1,7 +1,7 @@
 package io.nm4j.ranks.schedule;
 
-/** A scan of short arrays: each round doubles the run of ranks that the running value covers. */
-final class DoublingScan<A> extends Accumulator<A> {
+/** A scan of short arrays: each round doubles the range of ranks that the running value covers. */
+final class DoublingScan<A> extends AccumulatingSchedule<A> {
   private int distance = 1;
 
   DoublingScan(int rank, int size, Reduction<A> reduction) {

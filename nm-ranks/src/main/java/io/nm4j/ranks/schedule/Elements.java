@@ -8,9 +8,10 @@ import java.util.function.IntFunction;
 /**
  * A type of array that can be reduced. Immutable.
  *
+ * @param bytes the size of one element
  * @param <A> the array, such as {@code int[]}
  */
-public final class Elements<A> {
+public record Elements<A>(long bytes, IntFunction<A> allocator, Function<A, MemorySegment> viewer) {
   public static final Elements<int[]> INTS =
       new Elements<>(Integer.BYTES, int[]::new, MemorySegment::ofArray);
   public static final Elements<long[]> LONGS =
@@ -19,16 +20,6 @@ public final class Elements<A> {
       new Elements<>(Float.BYTES, float[]::new, MemorySegment::ofArray);
   public static final Elements<double[]> DOUBLES =
       new Elements<>(Double.BYTES, double[]::new, MemorySegment::ofArray);
-
-  final long bytes;
-  private final IntFunction<A> allocator;
-  private final Function<A, MemorySegment> viewer;
-
-  private Elements(long bytes, IntFunction<A> allocator, Function<A, MemorySegment> viewer) {
-    this.bytes = bytes;
-    this.allocator = allocator;
-    this.viewer = viewer;
-  }
 
   public int length(A array) {
     return Array.getLength(array);

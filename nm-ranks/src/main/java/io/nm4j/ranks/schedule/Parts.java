@@ -9,12 +9,11 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Numbered byte arrays of any lengths, on their way between ranks. No rank knows every length in
- * advance, so none could choose an algorithm for all. Instead short parts ride in bundles through a
- * logarithmic algorithm, and long ones leave only their length there and then go straight to their
- * rank, once.
+ * The byte arrays that one collective moves, by index. No rank knows every length in advance, so
+ * none could choose an algorithm for all. Instead short parts are packed into the messages of a
+ * logarithmic algorithm. For a long part those carry only its length, and it is sent directly.
  *
- * <pre>bundle = { length: int32, then the bytes if the part is short }...</pre>
+ * <pre>packed = { length: int32, then the bytes if the part is short }...</pre>
  */
 final class Parts {
   private final int shortLimit;
@@ -40,53 +39,53 @@ final class Parts {
     return lengths[index] > shortLimit;
   }
 
-  /** Makes room for a long part whose length has come. */
+  /** Allocates a long part whose length has been received. */
   MemorySegment allocate(int index) {
     set(index, new byte[lengths[index]]);
     return MemorySegment.ofArray(get(index));
   }
 
-  MemorySegment bundle(int from, int to) {
-    return bundle(index -> index >= from && index < to);
+  MemorySegment pack(int from, int to) {
+    return pack(index -> index >= from && index < to);
   }
 
-  MemorySegment bundle(IntPredicate chosen) {
+  MemorySegment pack(IntPredicate chosen) {
     int bytes = 0;
     for (int i = 0; i < lengths.length; i++) {
       if (chosen.test(i)) {
         bytes = Math.addExact(bytes, Integer.BYTES + (isLong(i) ? 0 : lengths[i]));
       }
     }
-    ByteBuffer bundle = ByteBuffer.allocate(bytes);
+    ByteBuffer packed = ByteBuffer.allocate(bytes);
     for (int i = 0; i < lengths.length; i++) {
       if (chosen.test(i)) {
-        bundle.putInt(lengths[i]);
+        packed.putInt(lengths[i]);
         if (!isLong(i)) {
-          bundle.put(get(i));
+          packed.put(get(i));
         }
       }
     }
-    return MemorySegment.ofArray(bundle.array());
+    return MemorySegment.ofArray(packed.array());
   }
 
-  void unbundle(byte[] bytes, int from, int to) {
-    unbundle(bytes, index -> index >= from && index < to);
+  void unpack(byte[] bytes, int from, int to) {
+    unpack(bytes, index -> index >= from && index < to);
   }
 
-  /** Replaces the chosen parts. Throws if the bundle holds any other number of them. */
-  void unbundle(byte[] bytes, IntPredicate chosen) {
-    ByteBuffer bundle = ByteBuffer.wrap(bytes);
+  /** Replaces the chosen parts. Throws if the message holds any other number of them. */
+  void unpack(byte[] bytes, IntPredicate chosen) {
+    ByteBuffer packed = ByteBuffer.wrap(bytes);
     for (int i = 0; i < lengths.length; i++) {
       if (chosen.test(i)) {
-        lengths[i] = bundle.getInt();
+        lengths[i] = packed.getInt();
         arrays[i] = isLong(i) ? null : new byte[lengths[i]];
         if (!isLong(i)) {
-          bundle.get(get(i));
+          packed.get(get(i));
         }
       }
     }
-    if (bundle.hasRemaining()) {
-      throw new IllegalStateException("a bundle has " + bundle.remaining() + " bytes too many");
+    if (packed.hasRemaining()) {
+      throw new IllegalStateException("a message has " + packed.remaining() + " bytes too many");
     }
   }
 

@@ -25,6 +25,6 @@ public record Reduction<A>(Elements<A> elements, Combiner<A> combiner, A values)
   }
 
   private boolean isLong(int size) {
-    return length() * elements.bytes > Blocks.worthSplitting(size);
+    return length() * elements.bytes() > Blocks.splitThreshold(size);
   }
 }

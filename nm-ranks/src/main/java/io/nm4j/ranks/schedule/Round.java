@@ -5,7 +5,7 @@ import java.util.function.Consumer;
 
 /**
  * The messages of one round, which all travel at once. A round has one message at most to each
- * peer, and one from each. No memory that it names may change until it is over.
+ * peer, and one from each. Its buffers must not change until it has completed.
  */
 public interface Round {
   void send(int peer, MemorySegment data);

@@ -23,8 +23,8 @@ public abstract class Schedule<T> {
   /** Call once, after the last step. Null if the collective has no result. */
   public abstract @Nullable T result();
 
-  /** The rank that is a number of places further round the ring. */
-  final int after(int origin, int places) {
-    return Math.floorMod(origin + places, size);
+  /** The rank at {@code origin + offset}, modulo the size. */
+  final int rankAt(int origin, int offset) {
+    return Math.floorMod(origin + offset, size);
   }
 }

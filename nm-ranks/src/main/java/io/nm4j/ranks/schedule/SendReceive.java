@@ -2,8 +2,8 @@ package io.nm4j.ranks.schedule;
 
 import java.lang.foreign.MemorySegment;
 
-/** One send and one receive at once. A negative rank leaves that half out. */
-public final class SendReceive extends Script<byte[]> {
+/** One send and one receive at once. A negative rank omits the send or the receive. */
+public final class SendReceive extends StepSchedule<byte[]> {
   public final int destination;
   public final int source;
   private byte[] received = new byte[0];

@@ -1,16 +1,16 @@
 package io.nm4j.ranks.schedule;
 
 /**
- * Reduces short arrays along the {@link Bracketing}, a level in each round. With no root, both
- * sides of each join compute it, which is recursive doubling. With one, the side nearer the root
- * does, which is a binomial tree.
+ * Reduces short arrays in the {@link ReductionOrder}, a level in each round. With no root, both
+ * subtrees of each node compute its value, which is recursive doubling. With one, the one nearer
+ * the root does, which is a binomial tree.
  */
-final class TreeReduce<A> extends Accumulator<A> {
+final class TreeReduce<A> extends AccumulatingSchedule<A> {
   private enum Phase {
-    /** The rank of a pair that holds no leaf hands its values over. */
-    FOLLOW,
-    PAIR,
-    CLIMB,
+    /** The rank of a pair that holds no leaf sends its values to the other. */
+    SEND_TO_PAIR,
+    RECEIVE_FROM_PAIR,
+    TREE,
     DONE
   }
 
@@ -23,50 +23,50 @@ final class TreeReduce<A> extends Accumulator<A> {
     super(rank, size, reduction);
     this.root = root;
     parity = everyRank() ? 0 : root % 2;
-    if (bracketing().isPaired(rank)) {
-      phase = rank % 2 == parity ? Phase.PAIR : Phase.FOLLOW;
+    if (order().isPaired(rank)) {
+      phase = rank % 2 == parity ? Phase.RECEIVE_FROM_PAIR : Phase.SEND_TO_PAIR;
     } else {
-      phase = Phase.CLIMB;
+      phase = Phase.TREE;
     }
   }
 
   @Override
   public boolean advance(Round round) {
-    if (phase == Phase.CLIMB) {
+    if (phase == Phase.TREE) {
       combine();
-      return climb(round);
+      return advanceInTree(round);
     }
     if (phase == Phase.DONE) {
       adoptIncoming();
       return false;
     }
-    if (phase == Phase.FOLLOW) {
-      send(round, mate());
+    if (phase == Phase.SEND_TO_PAIR) {
+      send(round, pairedRank());
     }
-    if (phase == Phase.PAIR || everyRank()) {
-      receive(round, mate());
+    if (phase == Phase.RECEIVE_FROM_PAIR || everyRank()) {
+      receive(round, pairedRank());
     }
-    phase = phase == Phase.PAIR ? Phase.CLIMB : Phase.DONE;
+    phase = phase == Phase.RECEIVE_FROM_PAIR ? Phase.TREE : Phase.DONE;
     return true;
   }
 
-  private boolean climb(Round round) {
-    Bracketing bracketing = bracketing();
-    if (distance == bracketing.leaves()) {
-      boolean handsBack = everyRank() && bracketing.isPaired(rank);
-      if (handsBack) {
-        send(round, mate());
+  private boolean advanceInTree(Round round) {
+    ReductionOrder order = order();
+    if (distance == order.leaves()) {
+      boolean sendsResult = everyRank() && order.isPaired(rank);
+      if (sendsResult) {
+        send(round, pairedRank());
       }
       phase = Phase.DONE;
-      return handsBack;
+      return sendsResult;
     }
-    int leaf = bracketing.leafOf(rank);
-    int peer = bracketing.holder(leaf ^ distance, parity);
-    boolean leaves = !everyRank() && ((leaf ^ bracketing.leafOf(root)) & distance) != 0;
-    if (everyRank() || leaves) {
+    int leaf = order.leafOf(rank);
+    int peer = order.rankOfLeaf(leaf ^ distance, parity);
+    boolean lastStep = !everyRank() && ((leaf ^ order.leafOf(root)) & distance) != 0;
+    if (everyRank() || lastStep) {
       send(round, peer);
     }
-    if (leaves) {
+    if (lastStep) {
       phase = Phase.DONE;
     } else {
       receive(round, peer);
@@ -75,20 +75,20 @@ final class TreeReduce<A> extends Accumulator<A> {
     return true;
   }
 
-  private Bracketing bracketing() {
-    return new Bracketing(size);
+  private ReductionOrder order() {
+    return new ReductionOrder(size);
   }
 
   private boolean everyRank() {
     return root == Reduction.EVERY_RANK;
   }
 
-  private int mate() {
+  private int pairedRank() {
     return rank ^ 1;
   }
 
   @Override
   public A result() {
-    return everyRank() || root == rank ? value() : nothing();
+    return everyRank() || root == rank ? value() : emptyArray();
   }
 }

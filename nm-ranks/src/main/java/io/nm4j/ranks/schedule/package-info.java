@@ -1,4 +1,4 @@
-/** The collective algorithms, as rounds of messages. They know no transport and no thread. */
+/** The collective algorithms, as rounds of messages. Independent of transport and threads. */
 @NullMarked
 package io.nm4j.ranks.schedule;
 

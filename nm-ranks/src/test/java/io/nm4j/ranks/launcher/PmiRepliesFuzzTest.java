@@ -56,17 +56,17 @@ public class PmiRepliesFuzzTest {
     StringBuilder replies = new StringBuilder();
     Stream.concat(mode == 0 ? INTRODUCTION.stream() : Stream.empty(), SESSION.stream())
         .forEach(reply -> replies.append(change(reply, input)).append('\n'));
-    PmiChannel server = new PmiTest.Script(replies.toString());
+    PmiChannel server = new PmiTest.ScriptedChannel(replies.toString());
     Deadline deadline = new Deadline(Duration.ofMinutes(10));
 
     try (Launcher launcher =
         mode == 0
-            ? PmiLauncher.introduce(server, 1, deadline)
+            ? PmiLauncher.initOverPort(server, 1, deadline)
             : new PmiLauncher(server, 1, 4, mode == 1, deadline)) {
       assertThat(launcher.rank()).isBetween(0, launcher.size() - 1);
       assertThat(launcher.localSize()).isBetween(0, launcher.size());
       // A rank keeps tables of this length.
-      assertThat(launcher.size()).isLessThanOrEqualTo(Launcher.MOST_RANKS);
+      assertThat(launcher.size()).isLessThanOrEqualTo(Launcher.MAX_RANKS);
       launcher.put("url", "abc");
       launcher.fence();
       assertThat(launcher.get(0, "url").length()).isLessThan(replies.length());
@@ -75,7 +75,7 @@ public class PmiRepliesFuzzTest {
     }
   }
 
-  /** Mostly keeps a reply, so that later ones are reached. A later field overrides an earlier. */
+  /** Usually keeps a reply valid, to reach later ones. A later field overrides an earlier. */
   private static String change(String reply, ByteBuffer input) {
     int choice = next(input);
     if (choice % 4 != 1) {

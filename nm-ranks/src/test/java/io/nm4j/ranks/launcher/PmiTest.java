@@ -22,7 +22,7 @@ class PmiTest {
 
   @Test
   void aLongValueTravelsInChunksThatLaunchersLeaveWhole() throws IOException {
-    var server = new Script(OPENING + "cmd=put_result rc=0\n".repeat(2));
+    var server = new ScriptedChannel(OPENING + "cmd=put_result rc=0\n".repeat(2));
     PmiLauncher launcher = open(server);
     launcher.put("url", "abc".repeat(129));
     assertThat(launcher.localSize()).isEqualTo(2);
@@ -38,7 +38,8 @@ class PmiTest {
   @Test
   void repliesAreReadByNameInAnyOrder() throws IOException {
     var server =
-        new Script(OPENING + "value=+YW cmd=get_result\ncmd=get_result  value=.Jj rc=0 \r\n");
+        new ScriptedChannel(
+            OPENING + "value=+YW cmd=get_result\ncmd=get_result  value=.Jj rc=0 \r\n");
     assertThat(open(server).get(3, "url")).isEqualTo("abc");
   }
 
@@ -55,22 +56,23 @@ class PmiTest {
   void aLineOfOneByteTooManyIsRefused() throws IOException {
     String longest = "cmd=get_result value=.YWJj" + " ".repeat(PmiLine.LIMIT - 26);
 
-    assertThat(open(new Script(OPENING + longest + "\n")).get(3, "url")).isEqualTo("abc");
+    assertThat(open(new ScriptedChannel(OPENING + longest + "\n")).get(3, "url")).isEqualTo("abc");
     assertGetFails(longest + " \n", "more than 8192 bytes");
   }
 
   @Test
   void aJobSizeThatWouldFillTheHeapIsRefused() {
-    var server = new Script("cmd=initack\ncmd=set size=4194305\ncmd=set rank=1\ncmd=set debug=0\n");
+    var server =
+        new ScriptedChannel("cmd=initack\ncmd=set size=4194305\ncmd=set rank=1\ncmd=set debug=0\n");
     assertThatIOException()
-        .isThrownBy(() -> PmiLauncher.introduce(server, 1, new Deadline(Duration.ofSeconds(60))))
+        .isThrownBy(() -> PmiLauncher.initOverPort(server, 1, new Deadline(Duration.ofSeconds(60))))
         .withMessageContainingAll("4194305", "4194304");
   }
 
   @Test
   void aLongMappingOfTheLargestJobIsNotWalkedForEachRank() {
     String mapping = "(0,1,1)(1,1,1)".repeat(1 << 15) + "(2,999999999,999999999)";
-    assertThat(ProcessMapping.localSize(mapping, 1, Launcher.MOST_RANKS)).isEqualTo(1 << 15);
+    assertThat(ProcessMapping.localSize(mapping, 1, Launcher.MAX_RANKS)).isEqualTo(1 << 15);
   }
 
   @Test
@@ -97,21 +99,21 @@ class PmiTest {
 
   private static void assertGetFails(String reply, String words) {
     assertThatIOException()
-        .isThrownBy(() -> open(new Script(OPENING + reply)).get(3, "url"))
+        .isThrownBy(() -> open(new ScriptedChannel(OPENING + reply)).get(3, "url"))
         .withMessageContaining(words);
   }
 
-  private static PmiLauncher open(Script server) throws IOException {
+  private static PmiLauncher open(ScriptedChannel server) throws IOException {
     return new PmiLauncher(server, 1, 4, false, new Deadline(Duration.ofSeconds(60)));
   }
 
-  /** A server with its replies ready, which gives them a few bytes at a time. */
-  static final class Script extends PmiChannel {
+  /** A server with prepared replies, which returns them a few bytes at a time. */
+  static final class ScriptedChannel extends PmiChannel {
     final List<String> requests = new ArrayList<>();
     private final byte[] replies;
     private int position;
 
-    Script(String replies) {
+    ScriptedChannel(String replies) {
       this.replies = replies.getBytes(US_ASCII);
     }
 

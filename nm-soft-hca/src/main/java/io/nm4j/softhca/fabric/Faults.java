@@ -6,8 +6,8 @@ import java.time.Duration;
  * What a simulated fabric does to packets. Immutable. Chances are from 0 to 1, for each packet.
  *
  * @param reordering the chance that a packet is held for up to {@code holdNanos}, and overtaken
- * @param delayNanos the most that is added to a packet's trip, keeping its sender's order, and to
- *     the time that a device takes to start on a request
+ * @param delayNanos the most that is added to a packet's latency, keeping its sender's order, and
+ *     to the time that a device takes to start on a request
  */
 public record Faults(
     double loss, double duplication, double reordering, long holdNanos, long delayNanos) {

@@ -7,7 +7,7 @@ import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An adapter on loopback is a UDP port of 127.0.0.1, and its GID or LID spells that port out, so no
+ * An adapter on loopback is a UDP port of 127.0.0.1, and its GID or LID encodes that port, so no
  * registry is needed. RoCE's own port, 4791, is avoided: Soft-RoCE holds it on every address.
  *
  * <pre>

@@ -10,8 +10,8 @@ import java.util.List;
 
 /**
  * Software HCAs that reach each other across the processes of one host, by RoCE v2 packets in
- * loopback UDP. Needs no privilege and no library. Each opening of the device {@code soft} is an
- * adapter of its own, with a socket and a thread that end when it closes. Safe for any thread.
+ * loopback UDP. Needs no privilege and no library. Each open of the device {@code soft} creates an
+ * adapter, with a socket and a thread that end when it closes. Safe for any thread.
  */
 public final class LoopbackFabric implements Verbs {
   public static final String DEVICE = "soft";
@@ -35,7 +35,7 @@ public final class LoopbackFabric implements Verbs {
       throw new VerbsException(VerbsException.ENODEV, "cannot open " + name + ": " + problem);
     }
     try {
-      return LoopbackCable.open(profile);
+      return LoopbackEndpoint.open(profile);
     } catch (IOException e) {
       throw new VerbsException(VerbsException.EIO, "cannot open " + name + " on loopback: " + e);
     }

@@ -26,7 +26,7 @@ final class LoopbackSockets implements AutoCloseable {
   private static final int SOCKET_BYTES = 4 << 20;
   private static final int BIND_ATTEMPTS = 64;
 
-  /** The packets taken from one socket before tasks get their turn. */
+  /** The packets taken from one socket before due tasks are run. */
   private static final int BATCH = 64;
 
   final int port;

@@ -33,20 +33,20 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class SimulatedFabric {
-  private static final long TRIP_NANOS = 1000;
+  private static final long LATENCY_NANOS = 1000;
   private static final long DOORBELL_NANOS = 200;
 
   /** 198.18.0.0/15, which is set aside for tests. */
   private static final int NETWORK = 0xc6120000;
 
-  private record Cut(Adapter from, Adapter to) {}
+  private record BlockedPath(Adapter from, Adapter to) {}
 
   private final SplittableRandom random;
-  private final Agenda agenda = new Agenda();
+  private final TaskQueue tasks = new TaskQueue();
   private final Map<Integer, Adapter> byLid = new HashMap<>();
   private final Map<Gid, Adapter> byGid = new HashMap<>();
   private final Map<Gid, List<Adapter>> groups = new HashMap<>();
-  private final Set<Cut> cuts = new HashSet<>();
+  private final Set<BlockedPath> blocked = new HashSet<>();
   private final BitSet readable = new BitSet();
   private Faults faults = Faults.NONE;
   private Predicate<Packet> filter = _ -> true;
@@ -59,15 +59,15 @@ public final class SimulatedFabric {
     random = new SplittableRandom(seed);
   }
 
-  /** Plugs in an adapter whose device is named {@code soft}. */
+  /** Adds an adapter whose device is named {@code soft}. */
   public Adapter add(Profile profile) {
     return add(LoopbackFabric.DEVICE, profile);
   }
 
-  /** Plugs in an adapter. The n-th has LID n, or the n-th IPv4 address of the network. */
+  /** Adds an adapter. The n-th has LID n, or the n-th IPv4 address of the network. */
   public Adapter add(String deviceName, Profile profile) {
     adapters++;
-    return new Cable(deviceName, profile, adapters).adapter;
+    return new Endpoint(deviceName, profile, adapters).adapter;
   }
 
   /** Nanoseconds since the start. */
@@ -75,30 +75,30 @@ public final class SimulatedFabric {
     return now;
   }
 
-  /** When the next event is due, or {@code Long.MAX_VALUE} if the fabric is at rest. */
+  /** When the next event is due, or {@code Long.MAX_VALUE} if there is none. */
   public long nextEventTime() {
-    return agenda.earliest();
+    return tasks.earliest();
   }
 
   /** Moves time to the next event and carries it out. Returns false if there is none. */
   public boolean step() {
-    if (agenda.earliest() == Agenda.NEVER) {
+    if (tasks.earliest() == TaskQueue.NEVER) {
       return false;
     }
-    now = agenda.earliest();
-    agenda.take().run();
+    now = tasks.earliest();
+    tasks.take().run();
     return true;
   }
 
   /** Carries out every event up to a time, and moves there unless it has passed. */
   public void advanceTo(long time) {
-    while (agenda.earliest() <= time && step()) {}
+    while (tasks.earliest() <= time && step()) {}
     now = Math.max(now, time);
   }
 
   /** Adds an event of the caller's own. */
   public void schedule(long delayNanos, Runnable task) {
-    agenda.add(now + Math.clamp(delayNanos, 0, Agenda.NEVER - 1 - now), task);
+    tasks.add(now + Math.clamp(delayNanos, 0, TaskQueue.NEVER - 1 - now), task);
   }
 
   /** Applies to packets sent from now on. */
@@ -107,8 +107,8 @@ public final class SimulatedFabric {
   }
 
   /**
-   * Shows each packet to {@code passes} as it is sent, before any fault, and drops it unless that
-   * agrees. With {@link #inject}, this scripts the fate of chosen packets.
+   * Shows each packet to {@code passes} as it is sent, before any fault, and drops it if that
+   * returns false. With {@link #inject}, a test can drop, delay or replay chosen packets.
    */
   public void setFilter(Predicate<Packet> passes) {
     filter = passes;
@@ -121,17 +121,17 @@ public final class SimulatedFabric {
 
   /** Drops all packets between two adapters, those on their way included. */
   public void partition(Adapter one, Adapter other) {
-    cuts.add(new Cut(one, other));
-    cuts.add(new Cut(other, one));
+    blocked.add(new BlockedPath(one, other));
+    blocked.add(new BlockedPath(other, one));
   }
 
   public void heal(Adapter one, Adapter other) {
-    cuts.remove(new Cut(one, other));
-    cuts.remove(new Cut(other, one));
+    blocked.remove(new BlockedPath(one, other));
+    blocked.remove(new BlockedPath(other, one));
   }
 
   public void healAll() {
-    cuts.clear();
+    blocked.clear();
   }
 
   /** Whether a device's or a channel's descriptor is readable. Numbers are never used twice. */
@@ -140,8 +140,8 @@ public final class SimulatedFabric {
   }
 
   /**
-   * Tells {@code listener} of each descriptor that becomes readable. It runs in the midst of an
-   * adapter's work, so it must only take a note or {@link #schedule} something.
+   * Tells {@code listener} of each descriptor that becomes readable. It runs inside a call of the
+   * adapter, so it must only record the event or {@link #schedule} something.
    */
   public void setOnReadable(IntConsumer listener) {
     onReadable = listener;
@@ -150,16 +150,18 @@ public final class SimulatedFabric {
   private void deliver(@Nullable Adapter sender, Packet packet) {
     Route route = packet.route;
     if (route.isMulticast()) {
-      groups.getOrDefault(route.destination(), List.of()).forEach(to -> pass(sender, to, packet));
+      List<Adapter> members = groups.getOrDefault(route.destination(), List.of());
+      members.forEach(to -> deliverTo(sender, to, packet));
     } else if (route.destinationLid() != 0) {
-      pass(sender, byLid.get(route.destinationLid()), packet);
+      deliverTo(sender, byLid.get(route.destinationLid()), packet);
     } else {
-      pass(sender, byGid.get(route.destination()), packet);
+      deliverTo(sender, byGid.get(route.destination()), packet);
     }
   }
 
-  private void pass(@Nullable Adapter from, @Nullable Adapter to, Packet packet) {
-    if (to != null && (from == null || cuts.isEmpty() || !cuts.contains(new Cut(from, to)))) {
+  private void deliverTo(@Nullable Adapter from, @Nullable Adapter to, Packet packet) {
+    if (to != null
+        && (from == null || blocked.isEmpty() || !blocked.contains(new BlockedPath(from, to)))) {
       to.receive(packet);
     }
   }
@@ -173,11 +175,11 @@ public final class SimulatedFabric {
   }
 
   /** One adapter's connection to the fabric. */
-  private final class Cable implements Fabric {
+  private final class Endpoint implements Fabric {
     final Adapter adapter;
     private long lastArrival;
 
-    Cable(String name, Profile profile, int ordinal) {
+    Endpoint(String name, Profile profile, int ordinal) {
       adapter = new Adapter(name, profile, ordinal, NETWORK + ordinal, this);
       portChanged(adapter.portSettings(), adapter.portSettings());
     }
@@ -193,7 +195,7 @@ public final class SimulatedFabric {
     }
 
     @Override
-    public void soon(Runnable task) {
+    public void defer(Runnable task) {
       schedule(DOORBELL_NANOS + upTo(faults.delayNanos()), task);
     }
 
@@ -203,11 +205,11 @@ public final class SimulatedFabric {
         return;
       }
       Runnable arrive = () -> deliver(adapter, packet);
-      lastArrival = Math.max(lastArrival, now + TRIP_NANOS + upTo(faults.delayNanos()));
-      agenda.add(
+      lastArrival = Math.max(lastArrival, now + LATENCY_NANOS + upTo(faults.delayNanos()));
+      tasks.add(
           lastArrival + (happens(faults.reordering()) ? upTo(faults.holdNanos()) : 0), arrive);
       if (happens(faults.duplication())) {
-        agenda.add(lastArrival + upTo(faults.holdNanos()), arrive);
+        tasks.add(lastArrival + upTo(faults.holdNanos()), arrive);
       }
     }
 
@@ -222,8 +224,8 @@ public final class SimulatedFabric {
     }
 
     @Override
-    public Signal newSignal() {
-      return new VirtualSignal(++descriptors);
+    public EventFd newEventFd() {
+      return new VirtualEventFd(++descriptors);
     }
 
     @Override
@@ -249,14 +251,14 @@ public final class SimulatedFabric {
 
     @Override
     public void deviceClosed() {
-      // The adapter stays plugged in, for the next process to open.
+      // The adapter stays attached, for the next process to open.
     }
   }
 
-  private final class VirtualSignal implements Fabric.Signal {
+  private final class VirtualEventFd implements Fabric.EventFd {
     private final int descriptor;
 
-    VirtualSignal(int descriptor) {
+    VirtualEventFd(int descriptor) {
       this.descriptor = descriptor;
     }
 

@@ -28,10 +28,10 @@ public enum Operation {
 
   static final Operation[] BY_CODE = values();
 
-  /** The packet at one place in a send or a write. Only the last can carry an immediate. */
+  /** The operation for one position in a send or a write. Only the last can carry an immediate. */
   public static Operation data(boolean write, boolean first, boolean last, boolean immediate) {
-    int place = last ? (first ? 4 : 2) + (immediate ? 1 : 0) : first ? 0 : 1;
-    return BY_CODE[(write ? WRITE_FIRST : SEND_FIRST).code() + place];
+    int offset = last ? (first ? 4 : 2) + (immediate ? 1 : 0) : first ? 0 : 1;
+    return BY_CODE[(write ? WRITE_FIRST : SEND_FIRST).code() + offset];
   }
 
   public static Operation readResponse(boolean first, boolean last) {

@@ -3,7 +3,7 @@ package io.nm4j.softhca.wire;
 import io.nm4j.verbs.QueuePair;
 
 /**
- * A transport packet. Its operation says which fields count. The sender fills it in, and nobody
+ * A transport packet. Its operation says which fields are valid. The sender fills it in, and nobody
  * changes it once it is transmitted, so a fabric may keep or repeat it.
  */
 public final class Packet {
@@ -18,7 +18,7 @@ public final class Packet {
   public int queuePair;
   public int psn;
   public boolean solicited;
-  public boolean wantsAck;
+  public boolean ackRequested;
 
   // DETH
   public int queueKey;

@@ -38,7 +38,7 @@ public final class PacketCodec {
   private static final int OPERATION = 0x1f;
   private static final int SOLICITED = 0x80;
   private static final int VERSION = 0x0f;
-  private static final int WANTS_ACK = 1 << 31;
+  private static final int ACK_REQUEST = 1 << 31;
   private static final int LOW_24 = 0xffffff;
 
   private PacketCodec() {}
@@ -58,7 +58,7 @@ public final class PacketCodec {
         .put((byte) ((packet.solicited ? SOLICITED : 0) | pad << 4))
         .putShort((short) packet.partitionKey)
         .putInt(packet.queuePair & LOW_24)
-        .putInt((packet.wantsAck ? WANTS_ACK : 0) | packet.psn);
+        .putInt((packet.ackRequested ? ACK_REQUEST : 0) | packet.psn);
     if (service == UD) {
       to.putInt(packet.queueKey).putInt(packet.sourceQueuePair);
     }
@@ -135,7 +135,7 @@ public final class PacketCodec {
     packet.partitionKey = Short.toUnsignedInt(from.getShort());
     packet.queuePair = from.getInt() & LOW_24;
     int sequence = from.getInt();
-    packet.wantsAck = (sequence & WANTS_ACK) != 0;
+    packet.ackRequested = (sequence & ACK_REQUEST) != 0;
     packet.psn = sequence & LOW_24;
     if (packet.service == QueuePair.Type.UD) {
       packet.queueKey = from.getInt();

@@ -10,7 +10,7 @@ public final class Psn {
     return (int) count & MASK;
   }
 
-  /** How far {@code psn} is ahead of {@code base}; negative for the half of the circle behind. */
+  /** How far {@code psn} is ahead of {@code base}; negative if it is up to 2^23 behind. */
   public static int distance(int base, int psn) {
     return (psn - base) << 8 >> 8;
   }

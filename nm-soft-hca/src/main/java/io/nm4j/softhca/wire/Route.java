@@ -3,7 +3,7 @@ package io.nm4j.softhca.wire;
 import io.nm4j.verbs.Gid;
 
 /**
- * What the headers below the transport say. LIDs are 0 on Ethernet.
+ * The addresses in the headers below the transport. LIDs are 0 on Ethernet.
  *
  * @param global whether the packet has a routing header, without which GIDs play no part
  */
@@ -14,8 +14,8 @@ public record Route(
     return global && destination.isMulticast();
   }
 
-  /** Whether this leads back from the place that {@code outward} leads to. */
-  public boolean answers(Route outward) {
+  /** Whether this route's source is the destination of {@code outward}. */
+  public boolean isReverseOf(Route outward) {
     return sourceLid == outward.destinationLid
         && (sourceLid != 0 || source.equals(outward.destination));
   }

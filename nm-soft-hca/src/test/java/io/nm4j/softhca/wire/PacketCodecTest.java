@@ -44,7 +44,7 @@ class PacketCodecTest {
   @Test
   void anAtomicRequestHasTheNewValueBeforeTheComparand() {
     Packet packet = packet(RC, Operation.COMPARE_AND_SWAP);
-    packet.wantsAck = true;
+    packet.ackRequested = true;
     packet.address = 8;
     packet.remoteKey = 1;
     packet.swapOrAdd = 2;
@@ -71,12 +71,12 @@ class PacketCodecTest {
   }
 
   @Test
-  void damagedAndSenselessPacketsAreRefused() {
-    ByteBuffer flipped = sealed(hex("04008001 00010203 00fffffe 01020304"));
+  void damagedAndInvalidPacketsAreRefused() {
+    ByteBuffer flipped = withIcrc(hex("04008001 00010203 00fffffe 01020304"));
     assertThat(PacketCodec.decode(ROUTE, flipped)).isNotNull();
     assertThat(PacketCodec.decode(ROUTE, flipped.put(13, (byte) 0))).isNull();
 
-    for (String senseless :
+    for (String invalid :
         new String[] {
           "04018001 00010203 00fffffe", // another version
           "04108001 00010203 00fffffe", // padding without a payload
@@ -86,7 +86,7 @@ class PacketCodecTest {
           "31008001 00010203 00fffffe 1f000000", // an acknowledgement on UC
           "11008001 00010203 00fffffe 1f000000 01020304" // an acknowledgement with a payload
         }) {
-      assertThat(PacketCodec.decode(ROUTE, sealed(hex(senseless)))).as(senseless).isNull();
+      assertThat(PacketCodec.decode(ROUTE, withIcrc(hex(invalid)))).as(invalid).isNull();
     }
   }
 
@@ -98,7 +98,7 @@ class PacketCodecTest {
     for (int i = 0; i < 50_000; i++) {
       byte[] bytes = new byte[random.nextInt(64)];
       random.nextBytes(bytes);
-      accepted += PacketCodec.decode(ROUTE, sealed(bytes)) == null ? 0 : 1;
+      accepted += PacketCodec.decode(ROUTE, withIcrc(bytes)) == null ? 0 : 1;
     }
 
     assertThat(accepted).isBetween(1, 5000);
@@ -116,7 +116,8 @@ class PacketCodecTest {
     ByteBuffer wire = ByteBuffer.allocate(PacketCodec.MAX_BYTES);
     PacketCodec.encode(packet, wire);
 
-    assertThat(Arrays.copyOf(wire.array(), wire.limit())).isEqualTo(sealed(hex(expected)).array());
+    assertThat(Arrays.copyOf(wire.array(), wire.limit()))
+        .isEqualTo(withIcrc(hex(expected)).array());
     assertThat(PacketCodec.decode(ROUTE, wire)).usingRecursiveComparison().isEqualTo(packet);
   }
 
@@ -124,7 +125,7 @@ class PacketCodecTest {
     return HexFormat.of().parseHex(text.replace(" ", ""));
   }
 
-  private static ByteBuffer sealed(byte[] bytes) {
+  private static ByteBuffer withIcrc(byte[] bytes) {
     CRC32 crc = new CRC32();
     crc.update(bytes);
     ByteBuffer wire = ByteBuffer.allocate(bytes.length + 4).order(ByteOrder.LITTLE_ENDIAN);

@@ -55,7 +55,7 @@ public final class CmChannel implements Resource {
     return new CmChannel(pointer);
   }
 
-  /** A descriptor that is readable while {@link #nextEvent} has something. Only watch it. */
+  /** A descriptor that is readable while {@link #nextEvent} has something. Do not read it. */
   public int descriptor() {
     return descriptor;
   }
@@ -74,11 +74,9 @@ public final class CmChannel implements Resource {
   public @Nullable CmEvent nextEvent() {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment result = arena.allocate(JAVA_LONG);
-      if ((int) CmFunction.RDMA_GET_CM_EVENT.call(pointer(), result.address()) != 0) {
-        if (Errno.last() == Errno.EAGAIN) {
-          return null;
-        }
-        throw CmFunction.RDMA_GET_CM_EVENT.failure("read a connection event", Errno.last());
+      if (!CmFunction.RDMA_GET_CM_EVENT.getEvent(
+          () -> "a connection event", pointer(), result.address())) {
+        return null;
       }
       Struct event = new Struct(CmStructs.EVENT, result.get(JAVA_LONG, 0));
       try {
@@ -110,10 +108,7 @@ public final class CmChannel implements Resource {
   }
 
   private long pointer() {
-    if (pointer == 0) {
-      throw new IllegalStateException("the event channel is closed");
-    }
-    return pointer;
+    return Handle.requireOpen(pointer, "the event channel");
   }
 
   private static MemorySegment privateData(Struct event) {

@@ -1,6 +1,6 @@
 package io.nm4j.verbs.libibverbs;
 
-/** The constants that connection management needs. A test holds them to the headers. */
+/** The constants that connection management needs. A test checks them against the headers. */
 final class CmConstants {
   static final int AF_INET = 2;
   static final int AF_INET6 = 10;

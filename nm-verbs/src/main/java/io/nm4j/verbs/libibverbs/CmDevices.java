@@ -14,19 +14,19 @@ final class CmDevices {
   private CmDevices() {}
 
   static Device of(long context) {
-    return BY_CONTEXT.computeIfAbsent(context, CmDevices::borrow);
+    return BY_CONTEXT.computeIfAbsent(context, CmDevices::wrap);
   }
 
-  private static Device borrow(long pointer) {
+  private static Device wrap(long pointer) {
     long device = new Struct(Structs.CONTEXT_HEAD, pointer).get("device");
     Context context =
-        new Context(MEMORY.getString(Function.IBV_GET_DEVICE_NAME.call(device)), pointer);
-    context.resources.put(pointer, new Lender());
+        new Context(MEMORY.getString(IbvFunction.IBV_GET_DEVICE_NAME.call(device)), pointer);
+    context.resources.put(pointer, new CloseBlocker());
     return new NativeDevice(context);
   }
 
   /** Stays among the device's resources, so that the device refuses to close. */
-  private static final class Lender implements Resource {
+  private static final class CloseBlocker implements Resource {
     @Override
     public void close() {}
 

@@ -4,10 +4,10 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A step in the life of a connection.
+ * A connection manager event.
  *
- * @param id whom it concerns; for a connect request, a new id that the taker accepts or closes
- * @param listener who heard a connect request
+ * @param id the id concerned; for a connect request, a new id that the caller accepts or closes
+ * @param listener the listening id that received a connect request
  * @param status 0, a negated error number, or the reason in an InfiniBand reject message
  * @param privateData a native copy of what the peer sent along, which the transport pads with zeros
  */
@@ -34,7 +34,7 @@ public record CmEvent(
     MULTICAST_JOIN,
     MULTICAST_ERROR,
     ADDR_CHANGE,
-    /** Also stands for any later type that this list lacks: neither asks for any action. */
+    /** Also stands for any later type that this list lacks: neither needs any action. */
     TIMEWAIT_EXIT
   }
 
@@ -56,7 +56,7 @@ public record CmEvent(
       case REJECT_TIMEOUT -> "the peer gave up";
       case REJECT_INVALID_SERVICE_ID -> "nothing listens on that port";
       case REJECT_CONSUMER_DEFINED -> "the peer's program turned it down";
-      default -> status < 0 ? CmFunction.explain(-status) : "reason " + status;
+      default -> status < 0 ? CmFunction.RDMA_GET_CM_EVENT.describe(-status) : "reason " + status;
     };
   }
 }

@@ -1,11 +1,9 @@
 package io.nm4j.verbs.libibverbs;
 
 import io.nm4j.ffi.Errno;
-import io.nm4j.verbs.VerbsException;
-import java.util.Locale;
 
 /** The functions of librdmacm. Safe for any thread. */
-enum CmFunction {
+enum CmFunction implements LibraryFunction {
   RDMA_CREATE_EVENT_CHANNEL,
   RDMA_DESTROY_EVENT_CHANNEL,
   RDMA_GET_CM_EVENT,
@@ -24,13 +22,9 @@ enum CmFunction {
 
   static final Library LIBRARY = new Library("librdmacm.so.1", "librdmacm1");
 
-  String symbol() {
-    return name().toLowerCase(Locale.ROOT);
-  }
-
-  /** See {@link Library#call}. */
-  long call(long... arguments) {
-    return LIBRARY.call(symbol(), arguments);
+  @Override
+  public Library library() {
+    return LIBRARY;
   }
 
   /** Calls a function that returns 0 if it could do {@code what}. */
@@ -40,13 +34,9 @@ enum CmFunction {
     }
   }
 
-  VerbsException failure(String what, int errno) {
-    return new VerbsException(
-        errno, "cannot %s: %s failed: %s".formatted(what, symbol(), explain(errno)));
-  }
-
-  /** An error in words, with what it means for connection management where that is not plain. */
-  static String explain(int errno) {
+  /** Adds what the error means for connection management, where that is not obvious. */
+  @Override
+  public String describe(int errno) {
     return switch (errno) {
       case Errno.ENODEV, CmConstants.EADDRNOTAVAIL, CmConstants.ENETUNREACH ->
           Errno.describe(errno)

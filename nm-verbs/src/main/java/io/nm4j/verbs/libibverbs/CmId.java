@@ -23,25 +23,25 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 public final class CmId implements Resource {
-  private final Runnable forget;
+  private final Runnable onClose;
   private long pointer;
   private @Nullable QueuePair queuePair;
 
   /**
-   * What one end asks of a connection. It gets as many concurrent reads as both devices allow.
+   * One end's connection parameters. It gets as many concurrent reads as both devices allow.
    *
    * @param retries how often an unacknowledged packet is resent, 0 to 7; the active end decides
    * @param rnrRetries how often the peer resends when it finds no receive here; 7 means for ever
    * @param privateData for the peer's event: at most 56 bytes to connect, 196 to accept
    */
-  public record Terms(int retries, int rnrRetries, MemorySegment privateData) {}
+  public record Parameters(int retries, int rnrRetries, MemorySegment privateData) {}
 
-  CmId(long pointer, Runnable forget) {
+  CmId(long pointer, Runnable onClose) {
     this.pointer = pointer;
-    this.forget = forget;
+    this.onClose = onClose;
   }
 
-  /** Takes a local address. Port 0 picks a free one. */
+  /** Binds to a local address. Port 0 picks a free one. */
   public void bind(InetSocketAddress local) {
     try (Arena arena = Arena.ofConfined()) {
       CmFunction.RDMA_BIND_ADDR.check(
@@ -95,8 +95,8 @@ public final class CmId implements Resource {
   }
 
   /**
-   * Creates the connection's queue pair, in a domain of {@link #device}. It takes receives at once,
-   * and the library moves it through its other states. Closing it counts as a use of the channel.
+   * Creates the connection's queue pair, in a domain of {@link #device}. Receives can be posted at
+   * once, and the library makes its other state changes. Closing it counts as a use of the channel.
    */
   public QueuePair createQueuePair(ProtectionDomain domain, QueuePairSpec spec) {
     requireDevice("create a queue pair");
@@ -109,25 +109,25 @@ public final class CmId implements Resource {
               CmFunction.RDMA_CREATE_QP.check(what, pointer(), owner.pointer(), attributes);
               return struct().get("qp");
             });
-    // The library follows this pointer whenever an event arrives.
+    // The library dereferences this pointer whenever an event arrives.
     created.whenClosed(
         () -> {
           struct().set("qp", 0);
           queuePair = null;
         });
-    queuePair = owner.context.adopt(created);
+    queuePair = owner.context.track(created);
     return created;
   }
 
-  public void connect(Terms terms) {
-    offer(CmFunction.RDMA_CONNECT, "connect to ", terms);
+  public void connect(Parameters parameters) {
+    connectOrAccept(CmFunction.RDMA_CONNECT, "connect to ", parameters);
   }
 
-  public void accept(Terms terms) {
-    offer(CmFunction.RDMA_ACCEPT, "accept ", terms);
+  public void accept(Parameters parameters) {
+    connectOrAccept(CmFunction.RDMA_ACCEPT, "accept ", parameters);
   }
 
-  /** Turns a connect request down. */
+  /** Rejects a connect request. */
   public void reject() {
     CmFunction.RDMA_REJECT.check("reject " + remoteAddress(), pointer(), 0, 0);
   }
@@ -148,31 +148,31 @@ public final class CmId implements Resource {
       }
       CmFunction.RDMA_DESTROY_ID.check("close a connection id", pointer);
       pointer = 0;
-      forget.run();
+      onClose.run();
     }
   }
 
-  private void offer(CmFunction function, String verb, Terms terms) {
+  private void connectOrAccept(CmFunction function, String verb, Parameters parameters) {
     String what = verb + remoteAddress();
     requireDevice(what);
     try (Arena arena = Arena.ofConfined()) {
-      long length = terms.privateData().byteSize();
-      Struct parameters =
+      long length = parameters.privateData().byteSize();
+      Struct connParam =
           Struct.allocate(arena, CmStructs.CONN_PARAM)
               .set("responder_resources", CmConstants.RDMA_MAX_RESP_RES)
               .set("initiator_depth", CmConstants.RDMA_MAX_INIT_DEPTH)
-              .set("retry_count", terms.retries())
-              .set("rnr_retry_count", terms.rnrRetries())
+              .set("retry_count", parameters.retries())
+              .set("rnr_retry_count", parameters.rnrRetries())
               .set("private_data_len", length);
       if (length > 0) {
-        MemorySegment copy = arena.allocate(JAVA_BYTE, length).copyFrom(terms.privateData());
-        parameters.set("private_data", copy.address());
+        MemorySegment copy = arena.allocate(JAVA_BYTE, length).copyFrom(parameters.privateData());
+        connParam.set("private_data", copy.address());
       }
-      function.check(what, pointer(), parameters.address());
+      function.check(what, pointer(), connParam.address());
     }
   }
 
-  /** The library follows the device pointer without a check. */
+  /** The library dereferences the device pointer without a check. */
   private void requireDevice(String what) {
     if (struct().get("verbs") == 0) {
       throw new VerbsException(
@@ -189,9 +189,6 @@ public final class CmId implements Resource {
   }
 
   private long pointer() {
-    if (pointer == 0) {
-      throw new IllegalStateException("the connection id is closed");
-    }
-    return pointer;
+    return Handle.requireOpen(pointer, "the connection id");
   }
 }

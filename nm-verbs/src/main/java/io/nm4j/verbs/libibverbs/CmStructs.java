@@ -15,7 +15,7 @@ import java.lang.foreign.StructLayout;
 
 /**
  * The structs of {@code rdma/rdma_cma.h}, with its socket addresses. A {@code _HEAD} is the start
- * of a struct that the library allocates. A test holds every one to the header.
+ * of a struct that the library allocates. A test checks each against the header.
  */
 final class CmStructs {
   static final StructLayout SOCKADDR_IN =

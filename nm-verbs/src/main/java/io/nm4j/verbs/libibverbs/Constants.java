@@ -4,7 +4,7 @@ import io.nm4j.verbs.Attribute;
 
 /**
  * The constants of {@code infiniband/verbs.h} that the interface does not mirror in its own flags
- * and enums. A test holds all of them to the header.
+ * and enums. A test checks all of them against the header.
  */
 @SuppressWarnings("EnumOrdinal") // The interface's enums are declared in the header's order.
 final class Constants {
@@ -28,26 +28,26 @@ final class Constants {
   static final int IBV_WC_RECV_RDMA_WITH_IMM = 129;
 
   /** Where an attribute goes: its bit in the mask, and its member of {@code ibv_qp_attr}. */
-  record Slot(int mask, String member) {}
+  record AttributeField(int mask, String member) {}
 
   private Constants() {}
 
-  static Slot slot(Attribute attribute) {
+  static AttributeField field(Attribute attribute) {
     return switch (attribute) {
-      case ACCESS_FLAGS -> new Slot(1 << 3, "qp_access_flags");
-      case PKEY_INDEX -> new Slot(1 << 4, "pkey_index");
-      case PORT -> new Slot(1 << 5, "port_num");
-      case QKEY -> new Slot(1 << 6, "qkey");
-      case PATH_MTU -> new Slot(1 << 8, "path_mtu");
-      case TIMEOUT -> new Slot(1 << 9, "timeout");
-      case RETRY_CNT -> new Slot(1 << 10, "retry_cnt");
-      case RNR_RETRY -> new Slot(1 << 11, "rnr_retry");
-      case RQ_PSN -> new Slot(1 << 12, "rq_psn");
-      case MAX_QP_RD_ATOMIC -> new Slot(1 << 13, "max_rd_atomic");
-      case MIN_RNR_TIMER -> new Slot(1 << 15, "min_rnr_timer");
-      case SQ_PSN -> new Slot(1 << 16, "sq_psn");
-      case MAX_DEST_RD_ATOMIC -> new Slot(1 << 17, "max_dest_rd_atomic");
-      case DEST_QPN -> new Slot(1 << 20, "dest_qp_num");
+      case ACCESS_FLAGS -> new AttributeField(1 << 3, "qp_access_flags");
+      case PKEY_INDEX -> new AttributeField(1 << 4, "pkey_index");
+      case PORT -> new AttributeField(1 << 5, "port_num");
+      case QKEY -> new AttributeField(1 << 6, "qkey");
+      case PATH_MTU -> new AttributeField(1 << 8, "path_mtu");
+      case TIMEOUT -> new AttributeField(1 << 9, "timeout");
+      case RETRY_CNT -> new AttributeField(1 << 10, "retry_cnt");
+      case RNR_RETRY -> new AttributeField(1 << 11, "rnr_retry");
+      case RQ_PSN -> new AttributeField(1 << 12, "rq_psn");
+      case MAX_QP_RD_ATOMIC -> new AttributeField(1 << 13, "max_rd_atomic");
+      case MIN_RNR_TIMER -> new AttributeField(1 << 15, "min_rnr_timer");
+      case SQ_PSN -> new AttributeField(1 << 16, "sq_psn");
+      case MAX_DEST_RD_ATOMIC -> new AttributeField(1 << 17, "max_dest_rd_atomic");
+      case DEST_QPN -> new AttributeField(1 << 20, "dest_qp_num");
     };
   }
 

@@ -5,7 +5,7 @@ import io.nm4j.verbs.VerbsException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** An {@code ibv_context} and what lives in it. Owned by the thread that uses the device. */
+/** An {@code ibv_context} and its open resources. Owned by the thread that uses the device. */
 final class Context implements Resource {
   final String name;
 
@@ -20,20 +20,17 @@ final class Context implements Resource {
   }
 
   long pointer() {
-    if (pointer == 0) {
-      throw new IllegalStateException(name + " is closed");
-    }
-    return pointer;
+    return Handle.requireOpen(pointer, name);
   }
 
-  <H extends Handle> H adopt(H handle) {
+  <H extends Handle> H track(H handle) {
     resources.put(handle.pointer(), handle);
     return handle;
   }
 
   @Override
   public void close() {
-    // The library would agree, and leave those resources pointing at freed memory.
+    // The library would allow it, and leave those resources pointing at freed memory.
     if (!resources.isEmpty()) {
       throw new VerbsException(
           VerbsException.EBUSY,
@@ -42,7 +39,7 @@ final class Context implements Resource {
     if (pointer != 0) {
       long closing = pointer;
       pointer = 0;
-      Function.IBV_CLOSE_DEVICE.check("close " + name, closing);
+      IbvFunction.IBV_CLOSE_DEVICE.check("close " + name, closing);
     }
   }
 }

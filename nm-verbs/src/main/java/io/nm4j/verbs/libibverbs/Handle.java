@@ -6,22 +6,26 @@ import io.nm4j.verbs.Resource;
 abstract class Handle implements Resource {
   final Context context;
   private final String kind;
-  private final Function destroy;
+  private final IbvFunction destroy;
   private long pointer;
   private Runnable whenClosed = () -> {};
 
-  Handle(Context context, String kind, long pointer, Function destroy) {
+  Handle(Context context, String kind, long pointer, IbvFunction destroy) {
     this.context = context;
     this.kind = kind;
     this.pointer = pointer;
     this.destroy = destroy;
   }
 
-  final long pointer() {
+  static long requireOpen(long pointer, Object what) {
     if (pointer == 0) {
-      throw new IllegalStateException(this + " is closed");
+      throw new IllegalStateException(what + " is closed");
     }
     return pointer;
+  }
+
+  final long pointer() {
+    return requireOpen(pointer, this);
   }
 
   final void whenClosed(Runnable action) {

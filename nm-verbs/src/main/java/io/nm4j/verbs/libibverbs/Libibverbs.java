@@ -21,7 +21,7 @@ public final class Libibverbs implements Verbs {
    * @throws VerbsException if it cannot be used here, saying why and what to do
    */
   public static Verbs load() {
-    Function.LIBRARY.requireLoaded();
+    IbvFunction.LIBRARY.requireLoaded();
     return new Libibverbs();
   }
 
@@ -42,7 +42,8 @@ public final class Libibverbs implements Verbs {
             "there is no RDMA device %s; this machine has %s"
                 .formatted(name, list.devices.isEmpty() ? "none" : list.devices.keySet()));
       }
-      Context context = new Context(name, Function.IBV_OPEN_DEVICE.create("open " + name, device));
+      Context context =
+          new Context(name, IbvFunction.IBV_OPEN_DEVICE.create("open " + name, device));
       try {
         return new NativeDevice(context);
       } catch (RuntimeException e) {
@@ -54,26 +55,26 @@ public final class Libibverbs implements Verbs {
 
   private static final class DeviceList implements AutoCloseable {
     final Map<String, Long> devices = new LinkedHashMap<>();
-    private final long list = Function.IBV_GET_DEVICE_LIST.call(0);
+    private final long list = IbvFunction.IBV_GET_DEVICE_LIST.call(0);
 
     DeviceList() {
       if (list == 0) {
         // ENOSYS means a kernel without RDMA support, which simply has no devices.
         if (Errno.last() != Errno.ENOSYS) {
-          throw Function.IBV_GET_DEVICE_LIST.failure("list RDMA devices", Errno.last());
+          throw IbvFunction.IBV_GET_DEVICE_LIST.failure("list RDMA devices", Errno.last());
         }
         return;
       }
       for (long at = list; MEMORY.get(JAVA_LONG, at) != 0; at += Long.BYTES) {
         long device = MEMORY.get(JAVA_LONG, at);
-        devices.put(MEMORY.getString(Function.IBV_GET_DEVICE_NAME.call(device)), device);
+        devices.put(MEMORY.getString(IbvFunction.IBV_GET_DEVICE_NAME.call(device)), device);
       }
     }
 
     @Override
     public void close() {
       if (list != 0) {
-        Function.IBV_FREE_DEVICE_LIST.call(list);
+        IbvFunction.IBV_FREE_DEVICE_LIST.call(list);
       }
     }
   }

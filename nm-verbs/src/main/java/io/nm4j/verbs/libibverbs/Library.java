@@ -15,11 +15,11 @@ import java.util.concurrent.ConcurrentHashMap;
 /**
  * A library of rdma-core, whose functions are bound on first use. Safe for any thread.
  *
- * <p>All their arguments are integers or pointers, which travel in six registers, so one shape of
- * call serves them all and the JVM generates one stub.
+ * <p>All their arguments are integers or pointers, passed in up to six registers, so one signature
+ * serves them all and the JVM generates one stub.
  */
 final class Library {
-  private static final FunctionDescriptor SHAPE =
+  private static final FunctionDescriptor SIGNATURE =
       FunctionDescriptor.of(
           JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG);
 
@@ -28,7 +28,7 @@ final class Library {
   private final Optional<SymbolLookup> symbols;
   private final Map<String, MethodHandle> bound = new ConcurrentHashMap<>();
 
-  /** Takes a versioned name: the other exists only where the development package is installed. */
+  /** Takes a versioned name, since only development packages install the unversioned one. */
   Library(String name, String debianPackages) {
     this.name = name;
     this.debianPackages = debianPackages;
@@ -71,6 +71,6 @@ final class Library {
           VerbsException.EOPNOTSUPP,
           "%s has no %s; install rdma-core 32 or later".formatted(name, symbol));
     }
-    return Native.downcallErrno(symbols.orElseThrow(), symbol, SHAPE);
+    return Native.downcallErrno(symbols.orElseThrow(), symbol, SIGNATURE);
   }
 }

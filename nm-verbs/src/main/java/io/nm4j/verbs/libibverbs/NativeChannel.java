@@ -2,7 +2,6 @@ package io.nm4j.verbs.libibverbs;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.nm4j.ffi.Errno;
 import io.nm4j.ffi.Fd;
 import io.nm4j.verbs.CompletionChannel;
 import io.nm4j.verbs.CompletionQueue;
@@ -13,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An {@code ibv_comp_channel}. */
 final class NativeChannel extends Handle implements CompletionChannel {
-  /** Where the library leaves the queue and the queue's context. */
+  /** Where the library stores the queue and the queue's context. */
   private final MemorySegment results = Arena.ofAuto().allocate(JAVA_LONG, 2);
 
   private final int descriptor;
@@ -22,9 +21,9 @@ final class NativeChannel extends Handle implements CompletionChannel {
     super(
         context,
         "a completion channel",
-        Function.IBV_CREATE_COMP_CHANNEL.create(
+        IbvFunction.IBV_CREATE_COMP_CHANNEL.create(
             "create a completion channel on " + context.name, context.pointer()),
-        Function.IBV_DESTROY_COMP_CHANNEL);
+        IbvFunction.IBV_DESTROY_COMP_CHANNEL);
     descriptor = new Struct(Structs.COMP_CHANNEL, pointer()).getInt("fd");
     Fd.setNonBlocking(descriptor);
   }
@@ -38,15 +37,12 @@ final class NativeChannel extends Handle implements CompletionChannel {
   public @Nullable CompletionQueue nextEvent() {
     try {
       long at = results.address();
-      if ((int) Function.IBV_GET_CQ_EVENT.call(pointer(), at, at + Long.BYTES) != 0) {
-        if (Errno.last() == Errno.EAGAIN) {
-          return null;
-        }
-        throw Function.IBV_GET_CQ_EVENT.failure("read " + this, Errno.last());
+      if (!IbvFunction.IBV_GET_CQ_EVENT.getEvent(this::toString, pointer(), at, at + Long.BYTES)) {
+        return null;
       }
       long queue = results.get(JAVA_LONG, 0);
       // Destroying the queue would block for as long as the event is unacknowledged.
-      Function.IBV_ACK_CQ_EVENTS.call(queue, 1);
+      IbvFunction.IBV_ACK_CQ_EVENTS.call(queue, 1);
       return (CompletionQueue) context.resources.get(queue);
     } finally {
       Reference.reachabilityFence(results);

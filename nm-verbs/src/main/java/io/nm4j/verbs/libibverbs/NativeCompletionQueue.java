@@ -9,13 +9,13 @@ import java.lang.ref.Reference;
 /** An {@code ibv_cq}. */
 @SuppressWarnings("ReachabilityFenceUsage") // Nothing throws between an access and its fence.
 final class NativeCompletionQueue extends Handle implements CompletionQueue {
-  private final Operation poll;
-  private final Operation notify;
+  private final DataPathOp poll;
+  private final DataPathOp notify;
 
   NativeCompletionQueue(Context context, long pointer) {
-    super(context, "a completion queue", pointer, Function.IBV_DESTROY_CQ);
-    poll = Operation.of(context.pointer(), "poll_cq");
-    notify = Operation.of(context.pointer(), "req_notify_cq");
+    super(context, "a completion queue", pointer, IbvFunction.IBV_DESTROY_CQ);
+    poll = DataPathOp.of(context.pointer(), "poll_cq");
+    notify = DataPathOp.of(context.pointer(), "req_notify_cq");
   }
 
   @Override
@@ -25,7 +25,7 @@ final class NativeCompletionQueue extends Handle implements CompletionQueue {
 
   @Override
   public void resize(int entries) {
-    Function.IBV_RESIZE_CQ.check("resize %s to %d".formatted(this, entries), pointer(), entries);
+    IbvFunction.IBV_RESIZE_CQ.check("resize %s to %d".formatted(this, entries), pointer(), entries);
   }
 
   @Override

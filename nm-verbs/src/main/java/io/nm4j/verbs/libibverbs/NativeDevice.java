@@ -35,7 +35,7 @@ final class NativeDevice implements Device {
     this.context = context;
     try (Arena arena = Arena.ofConfined()) {
       Struct device = Struct.allocate(arena, Structs.DEVICE_ATTR);
-      Function.IBV_QUERY_DEVICE.check("query " + name(), context.pointer(), device.address());
+      IbvFunction.IBV_QUERY_DEVICE.check("query " + name(), context.pointer(), device.address());
       guid = Long.reverseBytes(device.get("node_guid"));
       long regionBytes = device.get("max_mr_size");
       limits =
@@ -74,7 +74,7 @@ final class NativeDevice implements Device {
 
   @Override
   public long lockedMemoryLimit() {
-    return Kernel.lockedMemoryLimit();
+    return KernelFiles.lockedMemoryLimit();
   }
 
   @Override
@@ -102,9 +102,10 @@ final class NativeDevice implements Device {
       }
       long table = arena.allocate(Structs.GID_ENTRY, room).address();
       long size = Structs.GID_ENTRY.byteSize();
-      int count = (int) Function._IBV_QUERY_GID_TABLE.call(context.pointer(), table, room, 0, size);
+      int count =
+          (int) IbvFunction._IBV_QUERY_GID_TABLE.call(context.pointer(), table, room, 0, size);
       if (count < 0) {
-        throw Function._IBV_QUERY_GID_TABLE.failure("read the GIDs of " + name(), -count);
+        throw IbvFunction._IBV_QUERY_GID_TABLE.failure("read the GIDs of " + name(), -count);
       }
       List<GidEntry> entries = new ArrayList<>();
       for (int i = 0; i < count; i++) {
@@ -127,7 +128,7 @@ final class NativeDevice implements Device {
       List<Integer> keys = new ArrayList<>();
       int count = queryPort(arena, port).getInt("pkey_tbl_len");
       for (int i = 0; i < count; i++) {
-        Function.IBV_QUERY_PKEY.check(what, context.pointer(), port, i, key.address());
+        IbvFunction.IBV_QUERY_PKEY.check(what, context.pointer(), port, i, key.address());
         keys.add(Short.toUnsignedInt(key.get(JAVA_SHORT.withOrder(ByteOrder.BIG_ENDIAN), 0)));
       }
       return List.copyOf(keys);
@@ -136,23 +137,23 @@ final class NativeDevice implements Device {
 
   @Override
   public Map<String, Long> counters(int port) {
-    return Kernel.counters(name(), port);
+    return KernelFiles.counters(name(), port);
   }
 
   @Override
   public ProtectionDomain createProtectionDomain() {
-    return context.adopt(new NativeDomain(context));
+    return context.track(new NativeDomain(context));
   }
 
   @Override
   public CompletionChannel createCompletionChannel() {
-    return context.adopt(new NativeChannel(context));
+    return context.track(new NativeChannel(context));
   }
 
   @Override
   public CompletionQueue createCompletionQueue(int entries, @Nullable CompletionChannel channel) {
     long pointer =
-        Function.IBV_CREATE_CQ.create(
+        IbvFunction.IBV_CREATE_CQ.create(
             "create a completion queue of %d entries on %s (the limit is %d)"
                 .formatted(entries, name(), limits.completionQueueEntries()),
             context.pointer(),
@@ -160,7 +161,7 @@ final class NativeDevice implements Device {
             0,
             channel == null ? 0 : ((Handle) channel).pointer(),
             0);
-    return context.adopt(new NativeCompletionQueue(context, pointer));
+    return context.track(new NativeCompletionQueue(context, pointer));
   }
 
   @Override
@@ -187,14 +188,12 @@ final class NativeDevice implements Device {
   public @Nullable AsyncEvent nextEvent() {
     try (Arena arena = Arena.ofConfined()) {
       Struct event = Struct.allocate(arena, Structs.ASYNC_EVENT);
-      if ((int) Function.IBV_GET_ASYNC_EVENT.call(context.pointer(), event.address()) != 0) {
-        if (Errno.last() == Errno.EAGAIN) {
-          return null;
-        }
-        throw Function.IBV_GET_ASYNC_EVENT.failure("read an event of " + name(), Errno.last());
+      if (!IbvFunction.IBV_GET_ASYNC_EVENT.getEvent(
+          () -> "an event of " + name(), context.pointer(), event.address())) {
+        return null;
       }
       // Destroying the subject would block for as long as the event is unacknowledged.
-      Function.IBV_ACK_ASYNC_EVENT.call(event.address());
+      IbvFunction.IBV_ACK_ASYNC_EVENT.call(event.address());
       AsyncEvent.Type type = Constants.decode(AsyncEvent.Type.values(), event.getInt("event_type"));
       return switch (type) {
         case PORT_ACTIVE,
@@ -219,9 +218,9 @@ final class NativeDevice implements Device {
     Struct found = Struct.allocate(arena, Structs.PORT_ATTR_HEAD);
     String what = "query port %d of %s, which has %d".formatted(port, name(), limits.ports());
     if (port < 1 || port > limits.ports()) {
-      throw Function.IBV_QUERY_PORT.failure(what, Errno.EINVAL);
+      throw IbvFunction.IBV_QUERY_PORT.failure(what, Errno.EINVAL);
     }
-    Function.IBV_QUERY_PORT.check(what, context.pointer(), port, found.address());
+    IbvFunction.IBV_QUERY_PORT.check(what, context.pointer(), port, found.address());
     return found;
   }
 }

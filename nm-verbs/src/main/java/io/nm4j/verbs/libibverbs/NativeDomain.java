@@ -18,9 +18,9 @@ final class NativeDomain extends Handle implements ProtectionDomain {
     super(
         context,
         "a protection domain",
-        Function.IBV_ALLOC_PD.create(
+        IbvFunction.IBV_ALLOC_PD.create(
             "create a protection domain on " + context.name, context.pointer()),
-        Function.IBV_DEALLOC_PD);
+        IbvFunction.IBV_DEALLOC_PD);
   }
 
   @Override
@@ -30,17 +30,18 @@ final class NativeDomain extends Handle implements ProtectionDomain {
       throw new VerbsException(
           VerbsException.EINVAL, "cannot " + what + ": the memory is on the heap, or freed");
     }
-    long region = Function.IBV_REG_MR.call(pointer(), memory.address(), memory.byteSize(), access);
+    long region =
+        IbvFunction.IBV_REG_MR.call(pointer(), memory.address(), memory.byteSize(), access);
     if (region != 0) {
-      return context.adopt(new Region(context, region, memory));
+      return context.track(new Region(context, region, memory));
     }
     int errno = Errno.last();
-    long limit = Kernel.lockedMemoryLimit();
+    long limit = KernelFiles.lockedMemoryLimit();
     // A limit of 0 gives EPERM.
     if (limit != Long.MAX_VALUE && (errno == Errno.ENOMEM || errno == Errno.EPERM)) {
       throw VerbsException.lockedMemory(context.name, memory.byteSize(), limit);
     }
-    throw Function.IBV_REG_MR.failure(what, errno);
+    throw IbvFunction.IBV_REG_MR.failure(what, errno);
   }
 
   @Override
@@ -49,24 +50,25 @@ final class NativeDomain extends Handle implements ProtectionDomain {
       Struct vector = Struct.allocate(arena, Structs.AH_ATTR);
       AddressVectors.write(vector, destination);
       String what = "reach %s from %s".formatted(destination, context.name);
-      return context.adopt(
-          new Address(context, Function.IBV_CREATE_AH.create(what, pointer(), vector.address())));
+      return context.track(
+          new Address(
+              context, IbvFunction.IBV_CREATE_AH.create(what, pointer(), vector.address())));
     }
   }
 
   @Override
   public SharedReceiveQueue createSharedReceiveQueue(int depth, int buffersPerRequest) {
-    return context.adopt(NativeSharedReceiveQueue.create(this, depth, buffersPerRequest));
+    return context.track(NativeSharedReceiveQueue.create(this, depth, buffersPerRequest));
   }
 
   @Override
   public QueuePair createQueuePair(QueuePairSpec spec) {
-    return context.adopt(NativeQueuePair.create(this, spec));
+    return context.track(NativeQueuePair.create(this, spec));
   }
 
   private static final class Address extends Handle implements AddressHandle {
     Address(Context context, long pointer) {
-      super(context, "an address handle", pointer, Function.IBV_DESTROY_AH);
+      super(context, "an address handle", pointer, IbvFunction.IBV_DESTROY_AH);
     }
   }
 
@@ -76,7 +78,7 @@ final class NativeDomain extends Handle implements ProtectionDomain {
     private final int remoteKey;
 
     Region(Context context, long pointer, MemorySegment memory) {
-      super(context, "a memory region", pointer, Function.IBV_DEREG_MR);
+      super(context, "a memory region", pointer, IbvFunction.IBV_DEREG_MR);
       this.memory = memory;
       Struct region = new Struct(Structs.MR, pointer);
       localKey = region.getInt("lkey");

@@ -19,17 +19,17 @@ import java.util.function.ToLongBiFunction;
 
 /** An {@code ibv_qp}. */
 final class NativeQueuePair extends Handle implements QueuePair {
-  private final Operation postSend;
-  private final Operation postReceive;
+  private final DataPathOp postSend;
+  private final DataPathOp postReceive;
   private final int number;
   private final Capacities capacities;
   private final boolean datagrams;
   private final boolean sharesReceives;
 
   private NativeQueuePair(Context context, long pointer, QueuePairSpec spec, Struct granted) {
-    super(context, "a queue pair", pointer, Function.IBV_DESTROY_QP);
-    postSend = Operation.of(context.pointer(), "post_send");
-    postReceive = Operation.of(context.pointer(), "post_recv");
+    super(context, "a queue pair", pointer, IbvFunction.IBV_DESTROY_QP);
+    postSend = DataPathOp.of(context.pointer(), "post_send");
+    postReceive = DataPathOp.of(context.pointer(), "post_recv");
     number = new Struct(Structs.QP_HEAD, pointer).getInt("qp_num");
     datagrams = spec.type() == Type.UD;
     sharesReceives = spec.sharedReceives() != null;
@@ -44,10 +44,12 @@ final class NativeQueuePair extends Handle implements QueuePair {
 
   static NativeQueuePair create(NativeDomain domain, QueuePairSpec spec) {
     return create(
-        domain, spec, (what, init) -> Function.IBV_CREATE_QP.create(what, domain.pointer(), init));
+        domain,
+        spec,
+        (what, init) -> IbvFunction.IBV_CREATE_QP.create(what, domain.pointer(), init));
   }
 
-  /** The creator gets what it is asked to do, in words, and an {@code ibv_qp_init_attr}. */
+  /** The creator gets the action's description, for errors, and an {@code ibv_qp_init_attr}. */
   static NativeQueuePair create(
       NativeDomain domain, QueuePairSpec spec, ToLongBiFunction<String, Long> creator) {
     Capacities wanted = spec.capacities();
@@ -94,11 +96,11 @@ final class NativeQueuePair extends Handle implements QueuePair {
       struct.set("qp_state", Constants.code(change.state()));
       int mask = Constants.IBV_QP_STATE;
       for (Attribute attribute : change.values().keySet()) {
-        Constants.Slot slot = Constants.slot(attribute);
+        Constants.AttributeField field = Constants.field(attribute);
         int value = change.get(attribute);
         struct.set(
-            slot.member(), attribute == Attribute.PATH_MTU ? Constants.mtuCode(value) : value);
-        mask |= slot.mask();
+            field.member(), attribute == Attribute.PATH_MTU ? Constants.mtuCode(value) : value);
+        mask |= field.mask();
       }
       AddressVector path = change.path();
       if (path != null) {
@@ -106,7 +108,7 @@ final class NativeQueuePair extends Handle implements QueuePair {
         mask |= Constants.IBV_QP_AV;
       }
       String what = "move queue pair %d on %s to %s".formatted(number, context.name, change);
-      Function.IBV_MODIFY_QP.check(what, pointer(), struct.address(), mask);
+      IbvFunction.IBV_MODIFY_QP.check(what, pointer(), struct.address(), mask);
     }
   }
 
@@ -116,13 +118,13 @@ final class NativeQueuePair extends Handle implements QueuePair {
       Struct struct = Struct.allocate(arena, Structs.QP_ATTR);
       int mask = Constants.IBV_QP_STATE | Constants.IBV_QP_AV;
       for (Attribute attribute : Attribute.values()) {
-        mask |= Constants.slot(attribute).mask();
+        mask |= Constants.field(attribute).mask();
       }
       long init = arena.allocate(Structs.QP_INIT_ATTR).address();
-      Function.IBV_QUERY_QP.check("query " + this, pointer(), struct.address(), mask, init);
+      IbvFunction.IBV_QUERY_QP.check("query " + this, pointer(), struct.address(), mask, init);
       Map<Attribute, Integer> values = new EnumMap<>(Attribute.class);
       for (Attribute attribute : Attribute.values()) {
-        int value = struct.getInt(Constants.slot(attribute).member());
+        int value = struct.getInt(Constants.field(attribute).member());
         values.put(attribute, attribute == Attribute.PATH_MTU ? Constants.mtuBytes(value) : value);
       }
       AddressVector path = AddressVectors.read(struct.part("ah_attr", Structs.AH_ATTR));
@@ -157,15 +159,15 @@ final class NativeQueuePair extends Handle implements QueuePair {
 
   @Override
   public void attach(Gid group, int lid) {
-    multicast(Function.IBV_ATTACH_MCAST, "join ", group, lid);
+    multicast(IbvFunction.IBV_ATTACH_MCAST, "join ", group, lid);
   }
 
   @Override
   public void detach(Gid group, int lid) {
-    multicast(Function.IBV_DETACH_MCAST, "leave ", group, lid);
+    multicast(IbvFunction.IBV_DETACH_MCAST, "leave ", group, lid);
   }
 
-  private void multicast(Function function, String verb, Gid group, int lid) {
+  private void multicast(IbvFunction function, String verb, Gid group, int lid) {
     try (Arena arena = Arena.ofConfined()) {
       long gid =
           arena

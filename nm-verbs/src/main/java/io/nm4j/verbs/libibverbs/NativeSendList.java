@@ -25,7 +25,7 @@ final class NativeSendList extends RequestChain implements SendList {
   private int flags;
   private boolean atomic;
 
-  /** How many requests have a destination. A provider follows that pointer without a check. */
+  /** How many requests have a destination. A provider dereferences it without a check. */
   private int addressed;
 
   NativeSendList(int capacity, int buffersEach) {

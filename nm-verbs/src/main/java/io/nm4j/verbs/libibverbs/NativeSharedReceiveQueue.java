@@ -6,13 +6,13 @@ import java.lang.foreign.Arena;
 
 /** An {@code ibv_srq}. */
 final class NativeSharedReceiveQueue extends Handle implements SharedReceiveQueue {
-  private final Operation post;
+  private final DataPathOp post;
   private final int capacity;
 
   private NativeSharedReceiveQueue(Context context, long pointer, int capacity) {
-    super(context, "a shared receive queue", pointer, Function.IBV_DESTROY_SRQ);
+    super(context, "a shared receive queue", pointer, IbvFunction.IBV_DESTROY_SRQ);
     this.capacity = capacity;
-    post = Operation.of(context.pointer(), "post_srq_recv");
+    post = DataPathOp.of(context.pointer(), "post_srq_recv");
   }
 
   static NativeSharedReceiveQueue create(NativeDomain domain, int depth, int buffersPerRequest) {
@@ -23,7 +23,7 @@ final class NativeSharedReceiveQueue extends Handle implements SharedReceiveQueu
               .set("attr.max_sge", buffersPerRequest);
       String what =
           "create a shared receive queue of %d on %s".formatted(depth, domain.context.name);
-      long pointer = Function.IBV_CREATE_SRQ.create(what, domain.pointer(), init.address());
+      long pointer = IbvFunction.IBV_CREATE_SRQ.create(what, domain.pointer(), init.address());
       return new NativeSharedReceiveQueue(domain.context, pointer, init.getInt("attr.max_wr"));
     }
   }
@@ -42,7 +42,7 @@ final class NativeSharedReceiveQueue extends Handle implements SharedReceiveQueu
   public void armLimit(int requests) {
     try (Arena arena = Arena.ofConfined()) {
       Struct change = Struct.allocate(arena, Structs.SRQ_ATTR).set("srq_limit", requests);
-      Function.IBV_MODIFY_SRQ.check(
+      IbvFunction.IBV_MODIFY_SRQ.check(
           "set the limit of %s to %d".formatted(this, requests),
           pointer(),
           change.address(),

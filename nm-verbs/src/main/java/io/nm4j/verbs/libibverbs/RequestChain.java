@@ -104,15 +104,15 @@ abstract class RequestChain {
     Reference.reachabilityFence(memory);
   }
 
-  /** Hands the requests to a queue, and forgets them. */
-  final void post(Operation post, Handle queue) {
+  /** Posts the requests to a queue, and empties the list. */
+  final void post(DataPathOp post, Handle queue) {
     int count = size;
     size = 0;
     if (count > 0) {
       int errno = post.call(queue.pointer(), first, first + capacity * stride);
       Reference.reachabilityFence(memory);
       if (errno != 0) {
-        throw refusal(Math.abs(errno), queue, count);
+        throw postError(Math.abs(errno), queue, count);
       }
     }
   }
@@ -124,7 +124,7 @@ abstract class RequestChain {
     return newest;
   }
 
-  private VerbsException refusal(int errno, Handle queue, int count) {
+  private VerbsException postError(int errno, Handle queue, int count) {
     long refused = memory.get(JAVA_LONG_UNALIGNED, capacity * stride);
     memory.set(JAVA_LONG_UNALIGNED, capacity * stride, 0);
     int accepted = Math.clamp((refused - first) / stride, 0, count);

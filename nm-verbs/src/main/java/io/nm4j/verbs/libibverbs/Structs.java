@@ -13,7 +13,7 @@ import java.lang.foreign.StructLayout;
 
 /**
  * The structs of {@code infiniband/verbs.h}. A {@code _HEAD} is the start of a struct that the
- * library allocates. A test holds every one to the header.
+ * library allocates. A test checks each against the header.
  */
 final class Structs {
   static final StructLayout CONTEXT_OPS =

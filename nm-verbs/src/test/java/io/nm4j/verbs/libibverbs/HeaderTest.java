@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Turns what the binding believes into static assertions, and has gcc judge them. */
+/** Writes the binding's layouts and constants as static assertions, and compiles them with gcc. */
 @Tag("full")
 class HeaderTest {
   @TempDir Path folder;
@@ -52,8 +52,8 @@ class HeaderTest {
     claimFields(Constants.class);
     claimFields(VerbsException.class);
     for (Attribute attribute : Attribute.values()) {
-      claim("IBV_QP_" + attribute, Constants.slot(attribute).mask());
-      claims.add("sizeof(((struct ibv_qp_attr *) 0)->" + Constants.slot(attribute).member() + ")");
+      claim("IBV_QP_" + attribute, Constants.field(attribute).mask());
+      claims.add("sizeof(((struct ibv_qp_attr *) 0)->" + Constants.field(attribute).member() + ")");
     }
     for (int mtu = 256; mtu <= 4096; mtu *= 2) {
       claim("IBV_MTU_" + mtu, Constants.mtuCode(mtu));
@@ -100,7 +100,8 @@ class HeaderTest {
 
   @Test
   void everyFunctionIsExported() {
-    assertThat(Function.values()).allMatch(function -> Function.LIBRARY.has(function.symbol()));
+    assertThat(IbvFunction.values())
+        .allMatch(function -> IbvFunction.LIBRARY.has(function.symbol()));
   }
 
   @Test

@@ -86,7 +86,7 @@ class SmallHeapTest {
         Callers that wait for a service | LimitsTest#oneCallerTooManyForTheBacklogIsRefused
         Connections that one side opens on a gate | LimitsTest#oneConnectionTooManyOnAGateIsRefused
         RSocket frames that wait on a connection | rsocket.RSocketTest#anOverflowEndsTheConnectionByNameAndTheServerKeepsServing
-        Sends that wait on a `ReactiveEndpoint` | disni.OutboundTest#limitsFailOnlyTheSendThatPassesThem
+        Sends that wait on a `ReactiveEndpoint` | disni.OutboundMessagesTest#limitsFailOnlyTheSendThatPassesThem
         Ranks of `nm4j run` | cli.ProgramsTest#aBadOptionIsNamedWithStatusTwo
         Ranks of a PMI-1 launcher | ranks.launcher.PmiTest#aJobSizeThatWouldFillTheHeapIsRefused
         Calls of `split` in a rank's life | ranks.FailedCollectivesTest#splitIsRefusedBeforeItsTagSpacesReachThoseOfServices

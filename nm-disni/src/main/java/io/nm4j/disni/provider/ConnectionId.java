@@ -78,7 +78,7 @@ final class ConnectionId extends RdmaCmId {
                   .formatted(id.localAddress()));
         }
       } else if (qpObj == null) {
-        // An active endpoint asks as the last step of closing, and cannot handle a null queue pair.
+        // An active endpoint calls this last when it closes, and would fail on the result.
         throw new IOException("the endpoint is closed, and was never connected: " + failure);
       }
       return verbs;

@@ -2,9 +2,8 @@ package io.nm4j.integration.containers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nm4j.integration.contract.Ports;
 import io.nm4j.integration.jobs.Command;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +13,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import org.testcontainers.lifecycle.Startables;
 
 /**
  * The files under docker. The containers run in the Soft-RoCE guest, unless {@code
@@ -28,7 +26,7 @@ class ContainersTest {
   @TempDir Path directory;
 
   @Test
-  @Timeout(value = 15, unit = TimeUnit.MINUTES)
+  @Timeout(value = 30, unit = TimeUnit.MINUTES)
   void whenAContainerIsKilledMidStreamItsPeerIsToldAndHasGotNothingWrong() throws Exception {
     String chosen = System.getProperty("containers.engine");
     if (chosen == null) {
@@ -66,13 +64,13 @@ class ContainersTest {
 
   private static void killMidStream(Image image, String serverDevice, String clientDevice)
       throws Exception {
-    int port;
-    try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = free.getLocalPort();
-    }
+    int port = Ports.free();
     try (var server = NodeContainer.server(image, serverDevice, port);
         var client = NodeContainer.client(image, clientDevice, port)) {
-      Startables.deepStart(server, client).get();
+      // A server that is still starting would use up the time that the dial gives to ibverbs.
+      server.start();
+      server.line("listening");
+      client.start();
       assertThat(client.line("streaming")).startsWith(STREAMING);
       assertThat(server.line("streaming")).startsWith(STREAMING);
 

@@ -3,9 +3,8 @@ package io.nm4j.integration.containers;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.nm4j.integration.contract.Ports;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -23,12 +22,10 @@ final class GuestEngine implements AutoCloseable {
 
   /** Starts the boot, and returns while it goes on. */
   GuestEngine() throws IOException {
-    try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = free.getLocalPort();
-    }
+    port = Ports.free();
     var builder = new ProcessBuilder("./rxe-vm", "./guest-podman", Integer.toString(port));
     builder.environment().put("RXE_FORWARD", Integer.toString(port));
-    builder.environment().put("RXE_TIMEOUT", "1200");
+    builder.environment().put("RXE_TIMEOUT", "1800");
     guest = builder.redirectErrorStream(true).redirectOutput(LOG.toFile()).start();
   }
 
@@ -37,7 +34,7 @@ final class GuestEngine implements AutoCloseable {
     var ping =
         HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + "/_ping"))
             .version(HttpClient.Version.HTTP_1_1)
-            .timeout(Duration.ofSeconds(2))
+            .timeout(Duration.ofSeconds(20))
             .build();
     try (HttpClient client = HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build()) {
       await("podman in the guest")

@@ -14,18 +14,29 @@ import java.util.concurrent.TimeUnit;
 import org.awaitility.core.ConditionTimeoutException;
 import org.testcontainers.containers.BindMode;
 import org.testcontainers.containers.GenericContainer;
+import org.testcontainers.containers.output.OutputFrame;
 import org.testcontainers.containers.startupcheck.IsRunningStartupCheckStrategy;
 import org.testcontainers.utility.DockerImageName;
 
 /** TwoWayStream in a container that is set up as those of docker/compose.yaml are. */
 final class NodeContainer extends GenericContainer<NodeContainer> {
-  /** A bound on any one wait. Emulation is slow, and slower on a busy host. */
-  static final Duration PATIENCE = Duration.ofMinutes(4);
+  /**
+   * Only a hang reaches this bound on a wait. A container starts two JVMs before it prints
+   * anything, which takes minutes in an emulated guest on a busy host.
+   */
+  static final Duration PATIENCE = Duration.ofMinutes(15);
+
+  /**
+   * A dial tries TCP too once ibverbs has had a third of this time, in which both ends must load
+   * and link cold code. A longer time would delay the report of the killed peer.
+   */
+  private static final String PEER_TIMEOUT = "160s";
 
   static final String SOFT = "soft";
   private static final String ENDLESS = "999999999";
 
   private final List<String> lines = new CopyOnWriteArrayList<>();
+  private volatile boolean outputEnded;
 
   private NodeContainer(Image image, String device, String... address) {
     super(DockerImageName.parse(image.name()));
@@ -35,8 +46,9 @@ final class NodeContainer extends GenericContainer<NodeContainer> {
     withCommand(command.toArray(String[]::new));
     withEnv("NM4J_DRIVERS", "ibverbs,tcp");
     withEnv("NM4J_IB_DEVICE", device);
-    // A dial that ran out of time would move on to TCP.
-    withEnv("NM4J_PEER_TIMEOUT", "40s");
+    withEnv("NM4J_PEER_TIMEOUT", PEER_TIMEOUT);
+    // A spinning thread would take the guest's processor from the peer for which it waits.
+    withEnv("NM4J_SPIN", "0");
     withNetworkMode("host");
     withFileSystemBind(Release.JDK.toString(), "/opt/java/openjdk", BindMode.READ_ONLY);
     if (!device.equals(SOFT)) {
@@ -49,7 +61,7 @@ final class NodeContainer extends GenericContainer<NodeContainer> {
     }
     withImagePullPolicy(_ -> false);
     withStartupCheckStrategy(new IsRunningStartupCheckStrategy().withTimeout(PATIENCE));
-    withLogConsumer(frame -> frame.getUtf8String().lines().forEach(this::record));
+    withLogConsumer(this::record);
   }
 
   static NodeContainer server(Image image, String device, int port) {
@@ -62,11 +74,14 @@ final class NodeContainer extends GenericContainer<NodeContainer> {
 
   /** Waits for the first line of its output that starts so. Log records may come in between. */
   String line(String start) {
+    String problem = "no line starts with \"" + start + "\" among ";
     try {
-      return await().atMost(PATIENCE).until(() -> find(start), Optional::isPresent).orElseThrow();
+      await().atMost(PATIENCE).until(() -> outputEnded || find(start).isPresent());
     } catch (ConditionTimeoutException e) {
-      throw new AssertionError("no line starts with \"" + start + "\" among " + lines, e);
+      throw new AssertionError(problem + lines, e);
     }
+    return find(start)
+        .orElseThrow(() -> new AssertionError("the output has ended, and " + problem + lines));
   }
 
   void kill() {
@@ -84,8 +99,14 @@ final class NodeContainer extends GenericContainer<NodeContainer> {
     return lines.stream().filter(line -> line.startsWith(start)).findFirst();
   }
 
-  private void record(String line) {
-    System.out.println(getContainerName() + ": " + line);
-    lines.add(line);
+  private void record(OutputFrame frame) {
+    if (frame.getType() == OutputFrame.OutputType.END) {
+      outputEnded = true;
+      return;
+    }
+    for (String line : frame.getUtf8String().lines().toList()) {
+      System.out.printf("%tT %s: %s%n", System.currentTimeMillis(), getContainerName(), line);
+      lines.add(line);
+    }
   }
 }

@@ -155,9 +155,9 @@ public interface ClosingContract extends Contract {
   default void eachSubscriberGetsOneTerminalSignalWhileEitherNodeCloses() {
     for (int round = 0; round < cluster().scaled(3); round++) {
       Pair ours = cluster().pair();
-      Terminals.assertOneEachWhile(ours.toB(), ours.a()::close);
+      TerminalSignalCounter.assertOneEachWhile(ours.toB(), ours.a()::close);
       Pair theirs = cluster().pair();
-      Terminals.assertOneEachWhile(theirs.toB(), theirs.b()::close);
+      TerminalSignalCounter.assertOneEachWhile(theirs.toB(), theirs.b()::close);
     }
   }
 

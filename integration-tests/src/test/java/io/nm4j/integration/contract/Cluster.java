@@ -56,7 +56,7 @@ public final class Cluster implements AutoCloseable {
   }
 
   /** Opens two nodes that have not yet talked to each other. */
-  public Pair strangers(String... overrides) {
+  public Pair unconnectedPair(String... overrides) {
     Node a = node(overrides);
     Node b = node(overrides);
     return new Pair(a, b, a.gate(b.url()), b.gate(a.url()));
@@ -64,7 +64,7 @@ public final class Cluster implements AutoCloseable {
 
   /** Opens two nodes, and connects them. */
   public Pair pair(String... overrides) {
-    Pair pair = strangers(overrides);
+    Pair pair = unconnectedPair(overrides);
     long tag = Long.MIN_VALUE;
     await(pair.toB.send(tag, new byte[0]));
     assertThat(await(pair.toA.receiveOne(tag)).bytes()).isEmpty();

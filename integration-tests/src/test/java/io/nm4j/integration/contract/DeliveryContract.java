@@ -132,7 +132,7 @@ public interface DeliveryContract extends Contract {
   @Test
   default void twoNodesThatSendFirstAtOnceLoseNothing() {
     for (int round = 0; round < cluster().scaled(10); round++) {
-      Pair pair = cluster().strangers();
+      Pair pair = cluster().unconnectedPair();
       await(
           Mono.when(
               pair.toB().send(TAG, Payloads.stream(200, i -> i)),

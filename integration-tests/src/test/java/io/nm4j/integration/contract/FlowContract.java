@@ -25,7 +25,7 @@ public interface FlowContract extends Contract {
   @Tag("full") // It waits for seconds, so a plain build runs it on one driver only.
   default void aBurstStraightAfterConnectingSurvivesAConsumerThatBlocksPastTheTimeout() {
     int count = cluster().scaled(50_000);
-    Pair pair = cluster().strangers("peer.timeout=4s");
+    Pair pair = cluster().unconnectedPair("peer.timeout=4s");
     Flux<Message> slow =
         pair.toA()
             .receive(TAG)

@@ -75,7 +75,7 @@ public interface ProcessContract extends Contract {
     CompletableFuture<Void> endless =
         gate.send(-8, Payloads.stream(Integer.MAX_VALUE, _ -> 1000)).toFuture();
 
-    Terminals.assertOneEachWhile(gate, peer::kill);
+    TerminalSignalCounter.assertOneEachWhile(gate, peer::kill);
 
     assertLost(Mono.fromFuture(large));
     assertLost(Mono.fromFuture(endless));

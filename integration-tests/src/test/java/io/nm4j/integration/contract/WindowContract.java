@@ -23,7 +23,7 @@ import reactor.core.publisher.Mono;
 public interface WindowContract extends Contract {
   @Test
   default void putAndGetMoveEverySizeFromAnyMemory() {
-    Pair pair = cluster().strangers();
+    Pair pair = cluster().unconnectedPair();
     int room = 600_000;
     try (RegisteredBuffer owned = pair.b().allocate(room);
         RegisteredBuffer local = pair.a().allocate(room)) {

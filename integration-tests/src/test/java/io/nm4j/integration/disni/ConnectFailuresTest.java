@@ -1,10 +1,10 @@
 package io.nm4j.integration.disni;
 
-import static io.nm4j.integration.disni.Scene.addressOf;
-import static io.nm4j.integration.disni.Scene.blockedInBackground;
-import static io.nm4j.integration.disni.Scene.inBackground;
-import static io.nm4j.integration.disni.Scene.listen;
-import static io.nm4j.integration.disni.Scene.result;
+import static io.nm4j.integration.disni.Fixture.addressOf;
+import static io.nm4j.integration.disni.Fixture.blockedInBackground;
+import static io.nm4j.integration.disni.Fixture.inBackground;
+import static io.nm4j.integration.disni.Fixture.listen;
+import static io.nm4j.integration.disni.Fixture.result;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -27,31 +27,31 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Left to itself, a DiSNI endpoint would wait for ever in most of these cases. */
 @Tag("guest")
 class ConnectFailuresTest {
-  @AutoClose private final Scene scene = new Scene();
+  @AutoClose private final Fixture fixture = new Fixture();
 
   @ParameterizedTest
   @EnumSource
-  void aRefusedConnectionSaysSoAndLeavesTheGroupUsable(Style style) throws Exception {
-    RdmaEndpointGroup<RdmaEndpoint> group = style.group(scene);
+  void aRefusedConnectionSaysSoAndLeavesTheGroupUsable(GroupKind style) throws Exception {
+    RdmaEndpointGroup<RdmaEndpoint> group = style.group(fixture);
     RdmaEndpoint client = group.createEndpoint();
 
     assertFails(
-        connect(client, new InetSocketAddress(Scene.RXE0, 9)),
+        connect(client, new InetSocketAddress(Fixture.RXE0, 9)),
         "192.0.2.1:9",
         "connection refused",
         "nothing listens");
     client.close();
-    assertThat(Scene.link(group, group).client().isConnected()).isTrue();
+    assertThat(Fixture.link(group, group).client().isConnected()).isTrue();
   }
 
   @ParameterizedTest
   @EnumSource
-  void anAddressWithNoDeviceSaysSo(Style style) throws Exception {
+  void anAddressWithNoDeviceSaysSo(GroupKind style) throws Exception {
     ip("link add plain0 type veth peer name plain1");
-    scene.onClose(() -> ip("link del plain0"));
+    fixture.onClose(() -> ip("link del plain0"));
     ip("addr add 198.51.100.1/24 dev plain0");
     ip("link set plain0 up");
-    RdmaEndpointGroup<RdmaEndpoint> group = style.group(scene);
+    RdmaEndpointGroup<RdmaEndpoint> group = style.group(fixture);
 
     // The guest's own interface without RDMA, and an address to which the guest has no route.
     for (String host : new String[] {"198.51.100.1", "203.0.113.1"}) {
@@ -69,8 +69,8 @@ class ConnectFailuresTest {
 
   @ParameterizedTest
   @EnumSource
-  void closingAServerOrItsGroupEndsEveryAccept(Style style) throws Exception {
-    RdmaEndpointGroup<RdmaEndpoint> group = style.group(scene);
+  void closingAServerOrItsGroupEndsEveryAccept(GroupKind style) throws Exception {
+    RdmaEndpointGroup<RdmaEndpoint> group = style.group(fixture);
     RdmaServerEndpoint<RdmaEndpoint> server = listen(group);
     Future<?> first = blockedInBackground(server::accept);
     Future<?> second = blockedInBackground(server::accept);
@@ -89,7 +89,8 @@ class ConnectFailuresTest {
   void closingAServerRefusesTheRequestsItHasNotAccepted() throws Exception {
     CountDownLatch heard = new CountDownLatch(1);
     RdmaServerEndpoint<?> server = listen(hearing(heard, false));
-    Future<?> connecting = connect(Style.ACTIVE.group(scene).createEndpoint(), addressOf(server));
+    Future<?> connecting =
+        connect(GroupKind.ACTIVE.group(fixture).createEndpoint(), addressOf(server));
     assertThat(heard.await(1, TimeUnit.MINUTES)).isTrue();
 
     server.close();
@@ -101,16 +102,17 @@ class ConnectFailuresTest {
     RdmaServerEndpoint<?> server = listen(hearing(new CountDownLatch(1), true));
 
     assertFails(
-        connect(Style.ACTIVE.group(scene).createEndpoint(), addressOf(server)), "turned it down");
+        connect(GroupKind.ACTIVE.group(fixture).createEndpoint(), addressOf(server)),
+        "turned it down");
   }
 
   @Test
   void closingAnEndpointEndsItsConnect() throws Exception {
     CountDownLatch heard = new CountDownLatch(1);
     RdmaServerEndpoint<?> server = listen(hearing(heard, false));
-    RdmaEndpoint client = Style.ACTIVE.group(scene).createEndpoint();
+    RdmaEndpoint client = GroupKind.ACTIVE.group(fixture).createEndpoint();
     Future<?> connecting = connect(client, addressOf(server));
-    await().atMost(Scene.LIMIT).until(() -> heard.getCount() == 0);
+    await().atMost(Fixture.LIMIT).until(() -> heard.getCount() == 0);
 
     client.close();
     assertFails(connecting, "cannot connect to", "was closed");
@@ -119,7 +121,7 @@ class ConnectFailuresTest {
   /** A group that counts connect requests. */
   private RdmaEndpointGroup<RdmaEndpoint> hearing(CountDownLatch heard, boolean full)
       throws IOException {
-    var group = scene.own(new RdmaPassiveEndpointGroup<RdmaEndpoint>(100, 4, 1, 8));
+    var group = fixture.own(new RdmaPassiveEndpointGroup<RdmaEndpoint>(100, 4, 1, 8));
     group.init(
         (id, serverSide) -> {
           heard.countDown();
@@ -132,7 +134,7 @@ class ConnectFailuresTest {
   }
 
   private void ip(String arguments) throws Exception {
-    assertThat(scene.start(("ip " + arguments).split(" ", -1)).exitStatus()).isZero();
+    assertThat(fixture.start(("ip " + arguments).split(" ", -1)).exitStatus()).isZero();
   }
 
   private static Future<?> connect(RdmaEndpoint endpoint, InetSocketAddress address) {

@@ -28,14 +28,14 @@ class DarpcTest {
       Path.of("../nm-disni/target/nm-disni-agent.jar").toAbsolutePath();
   private static final int CALLS = 1000;
 
-  @AutoClose private final Scene scene = new Scene();
+  @AutoClose private final Fixture fixture = new Fixture();
 
   @Test
   void itsServerAndClientRunUnmodified() throws Exception {
     assertThat(AGENT)
         .as("the agent, which \"mvn verify\" builds and \"mvn test\" does not")
         .exists();
-    Scene.Program server = java("server.DaRPCServer -a 192.0.2.1 -p 1");
+    Fixture.Program server = java("server.DaRPCServer -a 192.0.2.1 -p 1");
     await()
         .atMost(Duration.ofMinutes(3))
         .pollInterval(Duration.ofSeconds(1))
@@ -43,7 +43,8 @@ class DarpcTest {
         .until(this::listens);
     long received = Counters.of("rxe0", "rdma_recvs");
 
-    Scene.Program client = java("client.DaRPCClient -a 192.0.2.1 -m batch-stream-take -k " + CALLS);
+    Fixture.Program client =
+        java("client.DaRPCClient -a 192.0.2.1 -m batch-stream-take -k " + CALLS);
 
     assertThat(client.exitStatus()).as(client.output()).isZero();
     // The client prints the number that it was given, whatever happened, so ask the device.
@@ -59,10 +60,10 @@ class DarpcTest {
 
   private void assertRepliesAreRight() throws Exception {
     var group =
-        scene.own(DaRPCClientGroup.createClientGroup(new RdmaRpcProtocol(), 100, 0, 16, 16));
+        fixture.own(DaRPCClientGroup.createClientGroup(new RdmaRpcProtocol(), 100, 0, 16, 16));
     var endpoint = group.createEndpoint();
-    endpoint.getIdPriv().bindAddr(new InetSocketAddress(Scene.RXE1, 0));
-    endpoint.connect(new InetSocketAddress(Scene.RXE0, 1919), 10_000);
+    endpoint.getIdPriv().bindAddr(new InetSocketAddress(Fixture.RXE1, 0));
+    endpoint.connect(new InetSocketAddress(Fixture.RXE0, 1919), 10_000);
     var stream = endpoint.createStream();
     for (int i = 0; i < 100; i++) {
       RdmaRpcRequest request = new RdmaRpcRequest();
@@ -75,17 +76,17 @@ class DarpcTest {
   }
 
   private boolean listens() throws Exception {
-    Scene.Program ids = scene.start("rdma", "resource", "show", "cm_id");
+    Fixture.Program ids = fixture.start("rdma", "resource", "show", "cm_id");
     return ids.exitStatus() == 0 && ids.output().matches("(?s).*LISTEN.*:1919.*");
   }
 
-  private Scene.Program java(String program) throws IOException {
+  private Fixture.Program java(String program) throws IOException {
     List<String> jars =
         Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator, -1))
             .filter(entry -> entry.matches(".*/(disni|darpc|slf4j-api|commons-cli)-[^/]*\\.jar"))
             .toList();
     assertThat(jars).hasSize(5);
-    return scene.start(
+    return fixture.start(
         Stream.concat(
                 Stream.of(
                     Path.of(System.getProperty("java.home"), "bin", "java").toString(),

@@ -1,10 +1,10 @@
 package io.nm4j.integration.disni;
 
+import static io.nm4j.integration.disni.GroupKind.next;
 import static io.nm4j.integration.disni.Requests.buffer;
 import static io.nm4j.integration.disni.Requests.receive;
 import static io.nm4j.integration.disni.Requests.remote;
 import static io.nm4j.integration.disni.Requests.signalled;
-import static io.nm4j.integration.disni.Style.next;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -30,7 +30,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class EndpointGroupsTest {
   private static final int BYTES = 20_000;
 
-  @AutoClose private final Scene scene = new Scene();
+  @AutoClose private final Fixture fixture = new Fixture();
   private final ByteBuffer clientMemory = random(1);
   private final ByteBuffer serverMemory = random(2);
   private RdmaEndpoint client;
@@ -40,7 +40,7 @@ class EndpointGroupsTest {
 
   @ParameterizedTest
   @EnumSource
-  void sendsArriveAndAPreparedCallCanBeChanged(Style style) throws Exception {
+  void sendsArriveAndAPreparedCallCanBeChanged(GroupKind style) throws Exception {
     connect(style);
     assertThat(client.getDstAddr()).isEqualTo(server.getSrcAddr());
     assertThat(client.getPd()).isNotSameAs(server.getPd());
@@ -69,7 +69,7 @@ class EndpointGroupsTest {
 
   @ParameterizedTest
   @EnumSource
-  void readsWritesAndAtomicsReachThePeersMemory(Style style) throws Exception {
+  void readsWritesAndAtomicsReachThePeersMemory(GroupKind style) throws Exception {
     connect(style);
 
     client.postSend(List.of(whole(IbvSendWR.IBV_WR_RDMA_READ))).execute();
@@ -102,31 +102,31 @@ class EndpointGroupsTest {
 
   @ParameterizedTest
   @EnumSource
-  void closingTellsThePeerAndFreesEveryDescriptor(Style style) throws Exception {
+  void closingTellsThePeerAndFreesEveryDescriptor(GroupKind style) throws Exception {
     // The first connection opens the devices, which stay open.
     connect(style);
-    scene.close();
+    fixture.close();
     int before = new File("/proc/self/fd").list().length;
     connect(style);
     SVCPostSend send = client.postSend(List.of(whole(IbvSendWR.IBV_WR_RDMA_WRITE)));
 
     client.close();
-    await().atMost(Scene.LIMIT).until(server::isClosed);
+    await().atMost(Fixture.LIMIT).until(server::isClosed);
     assertThatThrownBy(send::execute)
         .isInstanceOf(IOException.class)
         .hasMessageContaining("closed");
-    scene.close();
+    fixture.close();
     assertThat(new File("/proc/self/fd").list()).hasSizeLessThanOrEqualTo(before);
   }
 
-  private void connect(Style style) throws Exception {
-    var link = Scene.link(style.group(scene), style.group(scene));
+  private void connect(GroupKind style) throws Exception {
+    var link = Fixture.link(style.group(fixture), style.group(fixture));
     client = link.client();
     server = link.server();
     clientRegion = client.registerMemory(clientMemory).execute().free().getMr();
     serverRegion = server.registerMemory(serverMemory).execute().free().getMr();
-    scene.onClose(() -> client.deregisterMemory(clientRegion));
-    scene.onClose(() -> server.deregisterMemory(serverRegion));
+    fixture.onClose(() -> client.deregisterMemory(clientRegion));
+    fixture.onClose(() -> server.deregisterMemory(serverRegion));
   }
 
   private IbvSendWR whole(int opcode) {

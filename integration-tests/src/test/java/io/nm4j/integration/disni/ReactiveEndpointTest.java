@@ -1,6 +1,6 @@
 package io.nm4j.integration.disni;
 
-import static io.nm4j.integration.disni.Scene.LIMIT;
+import static io.nm4j.integration.disni.Fixture.LIMIT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -25,11 +25,11 @@ import reactor.test.StepVerifier;
 class ReactiveEndpointTest {
   private static final int DEPTH = 4;
 
-  @AutoClose private final Scene scene = new Scene();
+  @AutoClose private final Fixture fixture = new Fixture();
 
   @Test
   void anEchoKeepsOrderAndEndsWithTheConnection() throws Exception {
-    var link = Scene.link(group(5000), group(5000));
+    var link = Fixture.link(group(5000), group(5000));
     List<byte[]> messages = messages(100, 5000);
     CompletableFuture<Void> echo =
         link.server().receive().concatMap(link.server()::send).then().toFuture();
@@ -37,11 +37,11 @@ class ReactiveEndpointTest {
 
     Flux.fromIterable(messages).flatMap(link.client()::send, 32).blockLast(LIMIT);
 
-    assertThat(Scene.result(replies)).containsExactlyElementsOf(messages);
+    assertThat(Fixture.result(replies)).containsExactlyElementsOf(messages);
     // The last reply may be here before the server has its acknowledgement.
-    Scene.result(link.server().send(new byte[0]).toFuture());
+    Fixture.result(link.server().send(new byte[0]).toFuture());
     link.client().close();
-    Scene.result(echo);
+    Fixture.result(echo);
     StepVerifier.create(link.server().send(new byte[1]))
         .expectErrorMessage("cannot send: the connection is closed")
         .verify(LIMIT);
@@ -49,7 +49,7 @@ class ReactiveEndpointTest {
 
   @Test
   void aReceiverWithoutDemandHoldsTheSenderBack() throws Exception {
-    var link = Scene.link(group(64), group(64));
+    var link = Fixture.link(group(64), group(64));
     List<byte[]> messages = messages(5 * DEPTH, 64);
     AtomicInteger sent = new AtomicInteger();
     Future<Void> sending =
@@ -65,7 +65,7 @@ class ReactiveEndpointTest {
 
     assertThat(link.server().receive().take(4 * DEPTH).collectList().block(LIMIT))
         .containsExactlyElementsOf(messages.subList(0, 4 * DEPTH));
-    Scene.result(sending);
+    Fixture.result(sending);
     link.client().close();
     assertThat(link.server().receive().collectList().block(LIMIT))
         .containsExactlyElementsOf(messages.subList(4 * DEPTH, 5 * DEPTH));
@@ -73,13 +73,13 @@ class ReactiveEndpointTest {
 
   @Test
   void aMessageTooLongForThePeerFailsTheSendAndEndsBothStreams() throws Exception {
-    var link = Scene.link(group(64), group(8));
+    var link = Fixture.link(group(64), group(8));
 
     StepVerifier.create(link.client().send(new byte[9]))
         .expectError(IOException.class)
         .verify(LIMIT);
     StepVerifier.create(link.server().receive()).expectError(IOException.class).verify(LIMIT);
-    Scene.result(link.client().receive().onErrorComplete().then().toFuture());
+    Fixture.result(link.client().receive().onErrorComplete().then().toFuture());
   }
 
   @Test
@@ -91,14 +91,15 @@ class ReactiveEndpointTest {
 
       assertThatThrownBy(() -> endpoint.connect(new InetSocketAddress(host, 9), 2_000))
           .hasMessageContaining(host);
-      assertThatThrownBy(() -> Scene.result(send)).hasMessageContaining(host);
-      assertThatThrownBy(() -> Scene.result(receive)).hasMessageContaining(host);
+      assertThatThrownBy(() -> Fixture.result(send)).hasMessageContaining(host);
+      assertThatThrownBy(() -> Fixture.result(receive)).hasMessageContaining(host);
       endpoint.close();
     }
   }
 
   private RdmaActiveEndpointGroup<ReactiveEndpoint> group(int maxMessageBytes) throws IOException {
-    var group = scene.own(new RdmaActiveEndpointGroup<ReactiveEndpoint>(1000, false, DEPTH, 1, 64));
+    var group =
+        fixture.own(new RdmaActiveEndpointGroup<ReactiveEndpoint>(1000, false, DEPTH, 1, 64));
     group.init(
         (id, serverSide) -> new ReactiveEndpoint(group, id, serverSide, DEPTH, maxMessageBytes));
     return group;

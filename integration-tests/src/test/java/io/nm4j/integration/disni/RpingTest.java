@@ -1,7 +1,7 @@
 package io.nm4j.integration.disni;
 
+import static io.nm4j.integration.disni.Fixture.LIMIT;
 import static io.nm4j.integration.disni.Requests.buffer;
-import static io.nm4j.integration.disni.Scene.LIMIT;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -49,20 +49,20 @@ class RpingTest {
   private static final int PINGS = 5;
   private static final int WAIT = (int) LIMIT.toMillis();
 
-  @AutoClose private final Scene scene = new Scene();
+  @AutoClose private final Fixture fixture = new Fixture();
 
   @Test
   void aReactiveEndpointServesRpingsClient() throws Exception {
-    var group = scene.own(new RdmaActiveEndpointGroup<Server>(1000, false, 8, 1, 64));
+    var group = fixture.own(new RdmaActiveEndpointGroup<Server>(1000, false, 8, 1, 64));
     group.init((id, serverSide) -> new Server(group, id, serverSide));
-    RdmaServerEndpoint<Server> listener = Scene.listen(group);
-    Future<Server> accepted = Scene.inBackground(listener::accept);
+    RdmaServerEndpoint<Server> listener = Fixture.listen(group);
+    Future<Server> accepted = Fixture.inBackground(listener::accept);
 
     String command =
         "rping -c -V -v -I 192.0.2.2 -a 192.0.2.1 -p %d -S %d -C %d"
-            .formatted(Scene.addressOf(listener).getPort(), PING, PINGS);
-    Scene.Program rping = scene.start(command.split(" ", -1));
-    Server server = Scene.result(accepted);
+            .formatted(Fixture.addressOf(listener).getPort(), PING, PINGS);
+    Fixture.Program rping = fixture.start(command.split(" ", -1));
+    Server server = Fixture.result(accepted);
     long notes =
         server
             .receive()
@@ -84,19 +84,19 @@ class RpingTest {
 
   @Test
   void thePlainVerbsPingRpingsServer() throws Exception {
-    Scene.Program rping = scene.start("rping -s -v -a 192.0.2.1 -p 7174 -S 64".split(" ", -1));
+    Fixture.Program rping = fixture.start("rping -s -v -a 192.0.2.1 -p 7174 -S 64".split(" ", -1));
     await()
         .atMost(LIMIT)
         .until(
             () -> {
-              Scene.Program ids = scene.start("rdma", "resource", "show", "cm_id");
+              Fixture.Program ids = fixture.start("rdma", "resource", "show", "cm_id");
               return ids.exitStatus() == 0 && ids.output().matches("(?s).*LISTEN.*:7174.*");
             });
 
     RdmaEventChannel events = RdmaEventChannel.createEventChannel();
     RdmaCmId id = events.createId(RdmaCm.RDMA_PS_TCP);
     id.resolveAddr(
-        new InetSocketAddress(Scene.RXE1, 0), new InetSocketAddress(Scene.RXE0, 7174), WAIT);
+        new InetSocketAddress(Fixture.RXE1, 0), new InetSocketAddress(Fixture.RXE0, 7174), WAIT);
     expect(events, EventType.RDMA_CM_EVENT_ADDR_RESOLVED);
     id.resolveRoute(WAIT);
     expect(events, EventType.RDMA_CM_EVENT_ROUTE_RESOLVED);

@@ -21,7 +21,7 @@ class ClusterLaunchersTest {
       "mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none";
   private static final String PROGRAM =
       " -XX:TieredStopAtLevel=1 -cp integration-tests/target/test-classes "
-          + RollCall.class.getName();
+          + LauncherCheck.class.getName();
 
   @ParameterizedTest
   @ValueSource(

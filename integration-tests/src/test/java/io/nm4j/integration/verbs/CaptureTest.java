@@ -1,6 +1,6 @@
 package io.nm4j.integration.verbs;
 
-import static io.nm4j.integration.verbs.Bench.MTU;
+import static io.nm4j.integration.verbs.Fixture.MTU;
 import static io.nm4j.verbs.QueuePair.Type.RC;
 import static io.nm4j.verbs.QueuePair.Type.UC;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -36,14 +36,14 @@ import org.junit.jupiter.api.io.TempDir;
 class CaptureTest {
   @TempDir Path folder;
   private final List<String> dump = new ArrayList<>();
-  private Bench bench;
+  private Fixture fixture;
   private DatagramChannel relay;
 
   @Test
   void tsharkDecodesTheTrafficAsInfiniband() throws Exception {
-    try (Bench opened = SoftHcaConformanceTest.loopback(Profile.ROCE);
+    try (Fixture opened = SoftHcaConformanceTest.loopback(Profile.ROCE);
         DatagramChannel socket = DatagramChannel.open(StandardProtocolFamily.INET)) {
-      bench = opened;
+      fixture = opened;
       relay = socket;
       relay
           .bind(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0))
@@ -72,15 +72,15 @@ class CaptureTest {
   }
 
   private void talk() {
-    End a = bench.a;
-    End b = bench.b;
+    End a = fixture.a;
+    End b = fixture.b;
     var path = AddressVector.toGid(1, 1, Gid.ofIpv4(0x7f010000 | relay.socket().getLocalPort()));
     // With no timeout, a slow machine cannot add retransmissions to the capture.
-    bench.attributes.put(Attribute.TIMEOUT, 0);
-    bench.attributes.put(Attribute.RNR_RETRY, 0);
+    fixture.attributes.put(Attribute.TIMEOUT, 0);
+    fixture.attributes.put(Attribute.RNR_RETRY, 0);
     b.queuePair(RC);
 
-    Bench.Connection reliable = connect(RC, path);
+    Fixture.Connection reliable = connect(RC, path);
     reliable.b().post(b.receive(1, 0, 3 * MTU));
     reliable.a().post(a.request(Opcode.SEND, 1, 0, 3 * MTU));
     expect(a, Status.SUCCESS);
@@ -94,30 +94,30 @@ class CaptureTest {
     reliable.a().post(a.request(Opcode.SEND, 5, 0, 100));
     expect(a, Status.RNR_RETRY_EXCEEDED);
 
-    Bench.Connection unreliable = connect(UC, path);
+    Fixture.Connection unreliable = connect(UC, path);
     unreliable.b().post(b.receive(6, 0, 100));
     unreliable.a().post(a.request(Opcode.SEND, 6, 0, 100));
     expect(b, Status.SUCCESS);
 
-    QueuePair receiver = bench.datagrams(b);
+    QueuePair receiver = fixture.datagrams(b);
     receiver.post(b.receive(7, 0, 200));
     var handle = a.own(a.domain.createAddressHandle(path));
-    bench
+    fixture
         .datagrams(a)
-        .post(a.request(Opcode.SEND, 7, 0, 100).to(handle, receiver.number(), Bench.QUEUE_KEY));
+        .post(a.request(Opcode.SEND, 7, 0, 100).to(handle, receiver.number(), Fixture.QUEUE_KEY));
     expect(b, Status.SUCCESS);
   }
 
-  private Bench.Connection connect(QueuePair.Type type, AddressVector path) {
-    var connection = new Bench.Connection(bench.a.queuePair(type), bench.b.queuePair(type));
-    bench.start(type, connection.a(), path, connection.b().number());
-    bench.start(type, connection.b(), path, connection.a().number());
+  private Fixture.Connection connect(QueuePair.Type type, AddressVector path) {
+    var connection = new Fixture.Connection(fixture.a.queuePair(type), fixture.b.queuePair(type));
+    fixture.start(type, connection.a(), path, connection.b().number());
+    fixture.start(type, connection.b(), path, connection.a().number());
     return connection;
   }
 
   private void expect(End end, Status status) {
     End.Done done =
-        bench.await(
+        fixture.await(
             "a completion",
             () -> {
               forward();
@@ -133,8 +133,8 @@ class CaptureTest {
         dump.add(
             "0000 "
                 + HexFormat.ofDelimiter(" ").formatHex(datagram.array(), 0, datagram.position()));
-        boolean fromA = from.equals(LoopbackTest.socketOf(bench.a));
-        relay.send(datagram.flip(), LoopbackTest.socketOf(fromA ? bench.b : bench.a));
+        boolean fromA = from.equals(LoopbackTest.socketOf(fixture.a));
+        relay.send(datagram.flip(), LoopbackTest.socketOf(fromA ? fixture.b : fixture.a));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

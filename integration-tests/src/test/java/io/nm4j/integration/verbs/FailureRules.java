@@ -18,11 +18,11 @@ import org.junit.jupiter.api.Test;
 
 /** How a reliable connection breaks. */
 interface FailureRules {
-  Bench bench();
+  Fixture fixture();
 
   @Test
   default void theKeyOfDeregisteredMemoryIsRefused() {
-    MemoryRegion gone = bench().b.domain.register(bench().b.memory, Access.ALL);
+    MemoryRegion gone = fixture().b.domain.register(fixture().b.memory, Access.ALL);
     gone.close();
 
     expectAccessError(Opcode.WRITE, 0, gone.remoteKey());
@@ -31,13 +31,13 @@ interface FailureRules {
   @Test
   default void anAccessPastTheEndOfARegionIsRefused() {
     for (Opcode opcode : List.of(Opcode.WRITE, Opcode.READ)) {
-      expectAccessError(opcode, End.REGION_BYTES - 4, bench().b.region.remoteKey());
+      expectAccessError(opcode, End.REGION_BYTES - 4, fixture().b.region.remoteKey());
     }
   }
 
   @Test
   default void aRegionAllowsOnlyWhatItWasRegisteredFor() {
-    End b = bench().b;
+    End b = fixture().b;
     MemoryRegion readable = b.own(b.domain.register(b.memory, Access.REMOTE_READ));
 
     expectAccessError(Opcode.WRITE, 0, readable.remoteKey());
@@ -46,7 +46,7 @@ interface FailureRules {
 
   @Test
   default void aKeyOfAnotherDomainIsRefused() {
-    End b = bench().b;
+    End b = fixture().b;
     var other = b.own(b.device.createProtectionDomain());
 
     expectAccessError(Opcode.READ, 0, b.own(other.register(b.memory, Access.ALL)).remoteKey());
@@ -54,125 +54,125 @@ interface FailureRules {
 
   @Test
   default void remoteAccessNeedsPermissionOnTheQueuePairToo() {
-    Bench bench = bench();
-    bench.attributes.put(Attribute.ACCESS_FLAGS, Access.REMOTE_READ);
-    bench.a.put(0, End.bytes(8, 1));
+    Fixture fixture = fixture();
+    fixture.attributes.put(Attribute.ACCESS_FLAGS, Access.REMOTE_READ);
+    fixture.a.put(0, End.bytes(8, 1));
 
-    bench.connect(RC).a().post(bench.a.request(Opcode.WRITE, 1, 0, 8, bench.b, 0));
+    fixture.connect(RC).a().post(fixture.a.request(Opcode.WRITE, 1, 0, 8, fixture.b, 0));
 
-    assertThat(bench.next(bench.a).status())
+    assertThat(fixture.next(fixture.a).status())
         .isIn(Status.REMOTE_ACCESS_ERROR, Status.REMOTE_INVALID_REQUEST);
-    assertThat(bench.b.get(0, 8)).containsOnly(0);
+    assertThat(fixture.b.get(0, 8)).containsOnly(0);
   }
 
   @Test
   default void aMisalignedAtomicIsInvalid() {
-    Bench bench = bench();
-    QueuePair queuePair = bench.connect(RC).a();
-    bench.a.request(Opcode.FETCH_AND_ADD, 1, 0, 8, bench.b, 4).operands(1, 0);
+    Fixture fixture = fixture();
+    QueuePair queuePair = fixture.connect(RC).a();
+    fixture.a.request(Opcode.FETCH_AND_ADD, 1, 0, 8, fixture.b, 4).operands(1, 0);
 
-    if (bench.shows(Difference.REFUSES_MISALIGNED_ATOMIC_AT_ONCE)) {
-      Bench.assertRefused(VerbsException.EINVAL, () -> queuePair.post(bench.a.sends));
+    if (fixture.shows(Difference.REFUSES_MISALIGNED_ATOMIC_AT_ONCE)) {
+      Fixture.assertRefused(VerbsException.EINVAL, () -> queuePair.post(fixture.a.sends));
     } else {
-      queuePair.post(bench.a.sends);
-      bench.expect(bench.a, 1, Status.REMOTE_INVALID_REQUEST);
+      queuePair.post(fixture.a.sends);
+      fixture.expect(fixture.a, 1, Status.REMOTE_INVALID_REQUEST);
     }
   }
 
   @Test
   default void aBadLocalKeyFailsItsSendAndFlushesTheUnsignalledOnesBehind() {
-    Bench bench = bench();
-    Bench.Connection connection = bench.connect(RC);
-    connection.b().post(bench.b.receive(0, 0, 8));
-    MemoryRegion gone = bench.a.domain.register(bench.a.memory, Access.ALL);
+    Fixture fixture = fixture();
+    Fixture.Connection connection = fixture.connect(RC);
+    connection.b().post(fixture.b.receive(0, 0, 8));
+    MemoryRegion gone = fixture.a.domain.register(fixture.a.memory, Access.ALL);
     gone.close();
 
-    bench.a.sends.add(Opcode.SEND, 1, 0).buffer(bench.a.address(0), 8, gone.localKey());
-    connection.a().post(bench.a.sends.add(Opcode.SEND, 2, 0));
+    fixture.a.sends.add(Opcode.SEND, 1, 0).buffer(fixture.a.address(0), 8, gone.localKey());
+    connection.a().post(fixture.a.sends.add(Opcode.SEND, 2, 0));
 
-    expectFailure(bench.a, 1, Status.LOCAL_PROTECTION_ERROR, Status.LOCAL_QP_OPERATION_ERROR);
-    assertThat(bench.expect(bench.a, 2, Status.FLUSHED).queuePair())
+    expectFailure(fixture.a, 1, Status.LOCAL_PROTECTION_ERROR, Status.LOCAL_QP_OPERATION_ERROR);
+    assertThat(fixture.expect(fixture.a, 2, Status.FLUSHED).queuePair())
         .isEqualTo(connection.a().number());
-    bench.expectState(connection.a(), State.ERROR);
+    fixture.expectState(connection.a(), State.ERROR);
   }
 
   @Test
   default void aShortReceiveBufferBreaksBothEnds() {
-    Bench bench = bench();
-    Bench.Connection connection = bench.connect(RC);
-    bench.a.put(0, End.bytes(9, 1));
+    Fixture fixture = fixture();
+    Fixture.Connection connection = fixture.connect(RC);
+    fixture.a.put(0, End.bytes(9, 1));
 
-    connection.b().post(bench.b.receive(1, 0, 8));
-    connection.a().post(bench.a.request(Opcode.SEND, 2, 0, 9));
+    connection.b().post(fixture.b.receive(1, 0, 8));
+    connection.a().post(fixture.a.request(Opcode.SEND, 2, 0, 9));
 
-    expectFailure(bench.b, 1, Status.LOCAL_LENGTH_ERROR, Status.LOCAL_QP_OPERATION_ERROR);
-    expectFailure(bench.a, 2, Status.REMOTE_INVALID_REQUEST, Status.REMOTE_OPERATION_ERROR);
-    bench.expectState(connection.a(), State.ERROR);
-    bench.expectState(connection.b(), State.ERROR);
-    assertThat(bench.b.get(8, 1)).containsOnly(0);
+    expectFailure(fixture.b, 1, Status.LOCAL_LENGTH_ERROR, Status.LOCAL_QP_OPERATION_ERROR);
+    expectFailure(fixture.a, 2, Status.REMOTE_INVALID_REQUEST, Status.REMOTE_OPERATION_ERROR);
+    fixture.expectState(connection.a(), State.ERROR);
+    fixture.expectState(connection.b(), State.ERROR);
+    assertThat(fixture.b.get(8, 1)).containsOnly(0);
   }
 
   @Test
   default void aSendThatFindsNoReceiveGivesUpAfterItsRetries() {
-    Bench bench = bench();
-    bench.attributes.put(Attribute.RNR_RETRY, 2);
+    Fixture fixture = fixture();
+    fixture.attributes.put(Attribute.RNR_RETRY, 2);
 
-    bench.connect(RC).a().post(bench.a.request(Opcode.SEND, 1, 0, 8));
+    fixture.connect(RC).a().post(fixture.a.request(Opcode.SEND, 1, 0, 8));
 
-    bench.expect(bench.a, 1, Status.RNR_RETRY_EXCEEDED);
+    fixture.expect(fixture.a, 1, Status.RNR_RETRY_EXCEEDED);
   }
 
   @Test
   default void aDeadPeerIsNoticedOnlyBySending() {
-    Bench bench = bench();
-    bench.attributes.put(Attribute.TIMEOUT, 10);
-    Bench.Connection connection = bench.connect(RC);
+    Fixture fixture = fixture();
+    fixture.attributes.put(Attribute.TIMEOUT, 10);
+    Fixture.Connection connection = fixture.connect(RC);
     connection.b().close();
     assertThat(connection.a().query().state()).isEqualTo(State.RTS);
 
-    bench.a.request(Opcode.WRITE, 1, 0, 0, bench.b, 0);
-    connection.a().post(bench.a.request(Opcode.SEND, 2, 0, 8));
+    fixture.a.request(Opcode.WRITE, 1, 0, 0, fixture.b, 0);
+    connection.a().post(fixture.a.request(Opcode.SEND, 2, 0, 8));
 
-    bench.expect(bench.a, 1, Status.RETRY_EXCEEDED);
-    bench.expect(bench.a, 2, Status.FLUSHED);
+    fixture.expect(fixture.a, 1, Status.RETRY_EXCEEDED);
+    fixture.expect(fixture.a, 2, Status.FLUSHED);
   }
 
   @Test
   default void theErrorStateFlushesReceivesInOrder() {
-    Bench bench = bench();
-    QueuePair queuePair = bench.connect(RC).a();
-    bench.a.receive(1, 0, 8);
-    queuePair.post(bench.a.receive(2, 8, 8));
+    Fixture fixture = fixture();
+    QueuePair queuePair = fixture.connect(RC).a();
+    fixture.a.receive(1, 0, 8);
+    queuePair.post(fixture.a.receive(2, 8, 8));
 
     queuePair.modify(QueuePairAttributes.to(State.ERROR));
 
-    bench.expect(bench.a, 1, Status.FLUSHED);
-    bench.expect(bench.a, 2, Status.FLUSHED);
+    fixture.expect(fixture.a, 1, Status.FLUSHED);
+    fixture.expect(fixture.a, 2, Status.FLUSHED);
   }
 
   private void expectFailure(End end, long id, Status exact, Status vague) {
-    End.Done done = bench().next(end);
+    End.Done done = fixture().next(end);
     assertThat(done.id()).isEqualTo(id);
     assertThat(done.status())
-        .isIn(exact, bench().shows(Difference.VAGUE_LOCAL_ERRORS) ? vague : exact);
+        .isIn(exact, fixture().shows(Difference.VAGUE_LOCAL_ERRORS) ? vague : exact);
   }
 
   private void expectAccessError(Opcode opcode, int offset, int key) {
-    Bench bench = bench();
-    Bench.Connection connection = bench.connect(RC);
-    bench.a.put(0, End.bytes(8, 1));
+    Fixture fixture = fixture();
+    Fixture.Connection connection = fixture.connect(RC);
+    fixture.a.put(0, End.bytes(8, 1));
 
-    bench.a.request(opcode, 1, 0, 8).remote(bench.b.address(offset), key);
+    fixture.a.request(opcode, 1, 0, 8).remote(fixture.b.address(offset), key);
     connection
         .a()
-        .post(opcode == Opcode.FETCH_AND_ADD ? bench.a.sends.operands(1, 0) : bench.a.sends);
+        .post(opcode == Opcode.FETCH_AND_ADD ? fixture.a.sends.operands(1, 0) : fixture.a.sends);
 
-    bench.expect(bench.a, 1, Status.REMOTE_ACCESS_ERROR);
-    bench.expectState(connection.a(), State.ERROR);
-    bench.expectState(connection.b(), State.ERROR);
-    assertThat(bench.b.get(offset, 4)).containsOnly(0);
-    if (!bench.shows(Difference.NO_ACCESS_ERROR_EVENT)) {
-      bench.expectEvent(bench.b, AsyncEvent.Type.QP_ACCESS_ERROR, connection.b());
+    fixture.expect(fixture.a, 1, Status.REMOTE_ACCESS_ERROR);
+    fixture.expectState(connection.a(), State.ERROR);
+    fixture.expectState(connection.b(), State.ERROR);
+    assertThat(fixture.b.get(offset, 4)).containsOnly(0);
+    if (!fixture.shows(Difference.NO_ACCESS_ERROR_EVENT)) {
+      fixture.expectEvent(fixture.b, AsyncEvent.Type.QP_ACCESS_ERROR, connection.b());
     }
   }
 }

@@ -28,36 +28,37 @@ class LoopbackTest {
 
   @Test
   void strayDatagramsAreCountedAndHarmNothing() throws IOException {
-    try (Bench bench = SoftHcaConformanceTest.loopback(Profile.ROCE);
+    try (Fixture fixture = SoftHcaConformanceTest.loopback(Profile.ROCE);
         DatagramChannel stray = DatagramChannel.open(StandardProtocolFamily.INET)) {
-      Bench.Connection connection = bench.connect(RC);
+      Fixture.Connection connection = fixture.connect(RC);
       stray.bind(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
 
       for (int length : new int[] {1, 16, 100, 9000}) {
-        stray.send(ByteBuffer.wrap(End.bytes(length, length)), socketOf(bench.b));
+        stray.send(ByteBuffer.wrap(End.bytes(length, length)), socketOf(fixture.b));
       }
 
-      bench.await("the count", () -> bench.b.device.counters(1).get("malformed_packets") == 4);
-      connection.a().post(bench.a.request(Opcode.WRITE, 1, 0, 8, bench.b, 0));
-      bench.expect(bench.a, 1);
+      fixture.await("the count", () -> fixture.b.device.counters(1).get("malformed_packets") == 4);
+      connection.a().post(fixture.a.request(Opcode.WRITE, 1, 0, 8, fixture.b, 0));
+      fixture.expect(fixture.a, 1);
     }
   }
 
   @Test
   void manyConnectionsFloodOneSocketAndLoseNothing() {
-    try (Bench bench = SoftHcaConformanceTest.loopback(Profile.ROCE)) {
-      bench.attributes.put(Attribute.PATH_MTU, 4096);
+    try (Fixture fixture = SoftHcaConformanceTest.loopback(Profile.ROCE)) {
+      fixture.attributes.put(Attribute.PATH_MTU, 4096);
       int size = End.REGION_BYTES;
-      byte[] sent = bench.a.put(0, End.bytes(size, 1));
-      List<Bench.Connection> connections = new ArrayList<>();
+      byte[] sent = fixture.a.put(0, End.bytes(size, 1));
+      List<Fixture.Connection> connections = new ArrayList<>();
       for (int i = 0; i < 32; i++) {
-        connections.add(bench.connect(RC));
+        connections.add(fixture.connect(RC));
       }
 
-      connections.forEach(c -> c.a().post(bench.a.request(Opcode.WRITE, 1, 0, size, bench.b, 0)));
+      connections.forEach(
+          c -> c.a().post(fixture.a.request(Opcode.WRITE, 1, 0, size, fixture.b, 0)));
 
-      connections.forEach(_ -> bench.expect(bench.a, 1));
-      assertThat(bench.b.get(0, size)).isEqualTo(sent);
+      connections.forEach(_ -> fixture.expect(fixture.a, 1));
+      assertThat(fixture.b.get(0, size)).isEqualTo(sent);
     }
   }
 

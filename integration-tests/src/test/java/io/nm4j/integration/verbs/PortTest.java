@@ -1,6 +1,6 @@
 package io.nm4j.integration.verbs;
 
-import static io.nm4j.integration.verbs.Bench.assertRefused;
+import static io.nm4j.integration.verbs.Fixture.assertRefused;
 import static io.nm4j.verbs.QueuePair.Type.RC;
 import static io.nm4j.verbs.VerbsException.EINVAL;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -33,45 +33,46 @@ class PortTest {
     simulation.a().changePort(port -> port.withPartitionKeys(List.of(ours)));
     simulation.b().changePort(port -> port.withPartitionKeys(List.of(theirs)));
 
-    assertThat(probe(simulation.bench(), simulation.bench().connect(RC).a())).isEqualTo(outcome);
+    assertThat(probe(simulation.fixture(), simulation.fixture().connect(RC).a()))
+        .isEqualTo(outcome);
     assertThat(simulation.b().counters())
         .containsEntry("pkey_violations", outcome == Status.SUCCESS ? 0L : 7L);
   }
 
   @Test
   void aCrowdedTableHasOneEntryThatLeadsAnywhere() {
-    Bench bench = Simulation.of(1, Profile.CROWDED_ROCE).bench();
-    List<GidEntry> table = bench.a.device.gids(1);
+    Fixture fixture = Simulation.of(1, Profile.CROWDED_ROCE).fixture();
+    List<GidEntry> table = fixture.a.device.gids(1);
     assertThat(table).extracting(GidEntry::index).containsExactly(0, 1, 4, 5);
 
     for (GidEntry entry : table) {
-      QueuePair ours = bench.a.queuePair(RC);
-      QueuePair theirs = bench.b.queuePair(RC);
-      var path = AddressVector.toGid(1, entry.index(), bench.b.gid().gid());
-      bench.start(RC, ours, path, theirs.number());
-      bench.start(RC, theirs, bench.b.pathTo(bench.a), ours.number());
+      QueuePair ours = fixture.a.queuePair(RC);
+      QueuePair theirs = fixture.b.queuePair(RC);
+      var path = AddressVector.toGid(1, entry.index(), fixture.b.gid().gid());
+      fixture.start(RC, ours, path, theirs.number());
+      fixture.start(RC, theirs, fixture.b.pathTo(fixture.a), ours.number());
 
-      assertThat(probe(bench, ours) == Status.SUCCESS).isEqualTo(entry.index() == 5);
+      assertThat(probe(fixture, ours) == Status.SUCCESS).isEqualTo(entry.index() == 5);
     }
-    var hole = AddressVector.toGid(1, 2, bench.b.gid().gid());
-    assertRefused(EINVAL, () -> bench.a.domain.createAddressHandle(hole));
-    assertRefused(EINVAL, () -> bench.a.domain.createAddressHandle(AddressVector.toLid(1, 2)));
+    var hole = AddressVector.toGid(1, 2, fixture.b.gid().gid());
+    assertRefused(EINVAL, () -> fixture.a.domain.createAddressHandle(hole));
+    assertRefused(EINVAL, () -> fixture.a.domain.createAddressHandle(AddressVector.toLid(1, 2)));
   }
 
   @Test
   void aPortThatGoesDownSaysSoAndCarriesNothingUntilItIsBack() {
     Simulation simulation = Simulation.of(1, Profile.ROCE);
-    Bench bench = simulation.bench();
-    QueuePair queuePair = bench.connect(RC).a();
+    Fixture fixture = simulation.fixture();
+    QueuePair queuePair = fixture.connect(RC).a();
 
     simulation.b().changePort(port -> port.withState(Port.State.DOWN));
-    queuePair.post(bench.a.request(Opcode.WRITE, 1, 0, 0));
+    queuePair.post(fixture.a.request(Opcode.WRITE, 1, 0, 0));
     simulation.settle();
-    assertThat(bench.a.poll()).isNull();
+    assertThat(fixture.a.poll()).isNull();
     simulation.b().changePort(port -> port.withState(Port.State.ACTIVE));
 
-    bench.expect(bench.a, 1);
-    assertThat(bench.b.events())
+    fixture.expect(fixture.a, 1);
+    assertThat(fixture.b.events())
         .containsExactly(
             new AsyncEvent(AsyncEvent.Type.PORT_ERROR, 1, null),
             new AsyncEvent(AsyncEvent.Type.PORT_ACTIVE, 1, null));
@@ -80,34 +81,34 @@ class PortTest {
   @Test
   void aNewLidEndsOldPathsAndOpensNewOnes() {
     Simulation simulation = Simulation.of(1, Profile.INFINIBAND);
-    Bench bench = simulation.bench();
-    QueuePair old = bench.connect(RC).a();
+    Fixture fixture = simulation.fixture();
+    QueuePair old = fixture.connect(RC).a();
 
     simulation.b().changePort(port -> port.withLid(77));
 
-    assertThat(bench.b.events())
+    assertThat(fixture.b.events())
         .containsExactly(new AsyncEvent(AsyncEvent.Type.LID_CHANGE, 1, null));
-    assertThat(probe(bench, old)).isEqualTo(Status.RETRY_EXCEEDED);
-    assertThat(probe(bench, bench.connect(RC).a())).isEqualTo(Status.SUCCESS);
+    assertThat(probe(fixture, old)).isEqualTo(Status.RETRY_EXCEEDED);
+    assertThat(probe(fixture, fixture.connect(RC).a())).isEqualTo(Status.SUCCESS);
   }
 
   @Test
   void aPortDropsPacketsAboveItsMtu() {
     Simulation simulation = Simulation.of(1, Profile.ROCE);
-    Bench bench = simulation.bench();
-    QueuePair queuePair = bench.connect(RC).a();
+    Fixture fixture = simulation.fixture();
+    QueuePair queuePair = fixture.connect(RC).a();
     simulation.b().changePort(port -> port.withMtu(512));
 
-    bench.a.request(Opcode.WRITE, 1, 0, 512, bench.b, 0);
-    queuePair.post(bench.a.request(Opcode.WRITE, 2, 0, 513, bench.b, 0));
+    fixture.a.request(Opcode.WRITE, 1, 0, 512, fixture.b, 0);
+    queuePair.post(fixture.a.request(Opcode.WRITE, 2, 0, 513, fixture.b, 0));
 
-    bench.expect(bench.a, 1);
-    bench.expect(bench.a, 2, Status.RETRY_EXCEEDED);
-    assertRefused(EINVAL, () -> bench.connect(RC));
+    fixture.expect(fixture.a, 1);
+    fixture.expect(fixture.a, 2, Status.RETRY_EXCEEDED);
+    assertRefused(EINVAL, () -> fixture.connect(RC));
   }
 
-  private static Status probe(Bench bench, QueuePair queuePair) {
-    queuePair.post(bench.a.request(Opcode.WRITE, 1, 0, 0));
-    return bench.next(bench.a).status();
+  private static Status probe(Fixture fixture, QueuePair queuePair) {
+    queuePair.post(fixture.a.request(Opcode.WRITE, 1, 0, 0));
+    return fixture.next(fixture.a).status();
   }
 }

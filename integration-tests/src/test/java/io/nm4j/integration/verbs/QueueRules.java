@@ -1,6 +1,6 @@
 package io.nm4j.integration.verbs;
 
-import static io.nm4j.integration.verbs.Bench.assertRefused;
+import static io.nm4j.integration.verbs.Fixture.assertRefused;
 import static io.nm4j.verbs.QueuePair.Type.RC;
 import static io.nm4j.verbs.VerbsException.EINVAL;
 import static io.nm4j.verbs.VerbsException.ENOMEM;
@@ -17,177 +17,178 @@ import org.junit.jupiter.api.Test;
 
 /** The capacities of queues, shared receives, and notification. */
 interface QueueRules {
-  Bench bench();
+  Fixture fixture();
 
   @Test
   default void aListStopsAtItsFirstFailure() {
-    Bench bench = bench();
-    QueuePair queuePair = bench.connect(RC).a();
+    Fixture fixture = fixture();
+    QueuePair queuePair = fixture.connect(RC).a();
     int depth = queuePair.capacities().receiveDepth();
-    for (int id = 0; id < bench.a.receives.capacity(); id++) {
-      bench.a.receive(id, 0, 8);
+    for (int id = 0; id < fixture.a.receives.capacity(); id++) {
+      fixture.a.receive(id, 0, 8);
     }
 
-    assertThat(assertRefused(ENOMEM, () -> queuePair.post(bench.a.receives)).accepted())
-        .isBetween(depth, bench.shows(Difference.HOLDS_MORE_THAN_IT_GRANTS) ? 2 * depth : depth);
-    assertThat(bench.a.receives.size()).isZero();
+    assertThat(assertRefused(ENOMEM, () -> queuePair.post(fixture.a.receives)).accepted())
+        .isBetween(depth, fixture.shows(Difference.HOLDS_MORE_THAN_IT_GRANTS) ? 2 * depth : depth);
+    assertThat(fixture.a.receives.size()).isZero();
   }
 
   @Test
   default void unsignalledSendsKeepTheirSlotsUntilALaterCompletionIsPolled() {
-    Bench bench = bench();
-    End a = bench.a;
-    QueuePair queuePair = bench.connect(RC).a();
+    Fixture fixture = fixture();
+    End a = fixture.a;
+    QueuePair queuePair = fixture.connect(RC).a();
     for (int id = 1; id < queuePair.capacities().sendDepth(); id++) {
       a.sends.add(Opcode.WRITE, id, 0).remote(0, 0);
     }
     a.completions.arm(false);
     queuePair.post(a.request(Opcode.WRITE, 0, 0, 0).remote(0, 0));
-    bench.await("the last send to be done", a.channel::nextEvent);
+    fixture.await("the last send to be done", a.channel::nextEvent);
 
-    if (!bench.shows(Difference.FREES_SEND_SLOTS_EARLY)) {
+    if (!fixture.shows(Difference.FREES_SEND_SLOTS_EARLY)) {
       assertRefused(ENOMEM, () -> queuePair.post(a.request(Opcode.WRITE, -1, 0, 0).remote(0, 0)));
     }
-    bench.expect(a, 0);
+    fixture.expect(a, 0);
     queuePair.post(a.request(Opcode.WRITE, -2, 0, 0).remote(0, 0));
-    bench.expect(a, -2);
+    fixture.expect(a, -2);
   }
 
   @Test
   default void armingIsOneShotAndCoversOnlyLaterEntries() {
-    Bench bench = bench();
-    End b = bench.b;
-    Bench.Connection connection = bench.connect(RC);
+    Fixture fixture = fixture();
+    End b = fixture.b;
+    Fixture.Connection connection = fixture.connect(RC);
     deliver(connection, 1, 0);
 
     b.completions.arm(false);
-    assertThat(bench.isReadable(b.channel.descriptor())).isFalse();
+    assertThat(fixture.isReadable(b.channel.descriptor())).isFalse();
     assertThat(b.channel.nextEvent()).isNull();
 
     deliver(connection, 2, 0);
-    bench.await("a readable channel", () -> bench.isReadable(b.channel.descriptor()));
+    fixture.await("a readable channel", () -> fixture.isReadable(b.channel.descriptor()));
     assertThat(b.channel.nextEvent()).isSameAs(b.completions);
 
     deliver(connection, 3, 0);
     for (int id = 1; id <= 3; id++) {
-      bench.expect(b, id);
+      fixture.expect(b, id);
     }
-    assertThat(bench.isReadable(b.channel.descriptor())).isFalse();
+    assertThat(fixture.isReadable(b.channel.descriptor())).isFalse();
   }
 
   @Test
   default void aQueueArmedForSolicitedEventsSleepsThroughOthers() {
-    Bench bench = bench();
-    Bench.Connection connection = bench.connect(RC);
-    bench.b.completions.arm(true);
+    Fixture fixture = fixture();
+    Fixture.Connection connection = fixture.connect(RC);
+    fixture.b.completions.arm(true);
 
     deliver(connection, 1, 0);
-    bench.expect(bench.b, 1);
-    assertThat(bench.b.channel.nextEvent()).isNull();
+    fixture.expect(fixture.b, 1);
+    assertThat(fixture.b.channel.nextEvent()).isNull();
 
     deliver(connection, 2, SendList.SOLICITED);
-    assertThat(bench.await("an event", bench.b.channel::nextEvent)).isSameAs(bench.b.completions);
+    assertThat(fixture.await("an event", fixture.b.channel::nextEvent))
+        .isSameAs(fixture.b.completions);
   }
 
   @Test
   default void resizingKeepsTheEntries() {
-    Bench bench = bench();
-    Bench.Connection connection = bench.connect(RC);
+    Fixture fixture = fixture();
+    Fixture.Connection connection = fixture.connect(RC);
     for (int id = 1; id <= 4; id++) {
       deliver(connection, id, 0);
     }
 
-    assertRefused(EINVAL, () -> bench.b.completions.resize(2));
-    bench.b.completions.resize(2000);
+    assertRefused(EINVAL, () -> fixture.b.completions.resize(2));
+    fixture.b.completions.resize(2000);
 
-    assertThat(bench.b.completions.capacity()).isGreaterThanOrEqualTo(2000);
+    assertThat(fixture.b.completions.capacity()).isGreaterThanOrEqualTo(2000);
     for (int id = 1; id <= 4; id++) {
-      bench.expect(bench.b, id);
+      fixture.expect(fixture.b, id);
     }
   }
 
   @Test
   default void anOverrunRaisesAnEvent() {
-    Bench bench = bench();
-    End a = bench.a;
+    Fixture fixture = fixture();
+    End a = fixture.a;
     CompletionQueue small = a.own(a.device.createCompletionQueue(2, null));
     QueuePair queuePair = a.queuePair(RC, small, null, new QueuePair.Capacities(32, 1, 1, 1, 0));
-    bench.connect(RC, queuePair, bench.b.queuePair(RC));
+    fixture.connect(RC, queuePair, fixture.b.queuePair(RC));
 
     for (int id = 0; id <= small.capacity(); id++) {
       a.request(Opcode.WRITE, id, 0, 0).remote(0, 0);
     }
     queuePair.post(a.sends);
 
-    bench.await("a readable device", () -> bench.isReadable(a.device.eventDescriptor()));
-    bench.expectEvent(a, AsyncEvent.Type.CQ_ERROR, small);
+    fixture.await("a readable device", () -> fixture.isReadable(a.device.eventDescriptor()));
+    fixture.expectEvent(a, AsyncEvent.Type.CQ_ERROR, small);
   }
 
   @Test
   default void closingAQueuePairErasesItsCompletions() {
-    Bench bench = bench();
-    Bench.Connection connection = bench.connect(RC);
+    Fixture fixture = fixture();
+    Fixture.Connection connection = fixture.connect(RC);
     deliver(connection, 1, 0);
 
     connection.b().close();
 
-    assertThat(bench.b.poll() != null)
-        .isEqualTo(bench.shows(Difference.KEEPS_COMPLETIONS_OF_CLOSED_QUEUE_PAIR));
+    assertThat(fixture.b.poll() != null)
+        .isEqualTo(fixture.shows(Difference.KEEPS_COMPLETIONS_OF_CLOSED_QUEUE_PAIR));
   }
 
   @Test
   default void queuePairsShareReceivesAndTheLimitEventFiresOnce() {
-    Bench bench = bench();
-    End b = bench.b;
+    Fixture fixture = fixture();
+    End b = fixture.b;
     SharedReceiveQueue shared = b.own(b.domain.createSharedReceiveQueue(8, 1));
-    Bench.Connection[] connections = {share(shared), share(shared)};
+    Fixture.Connection[] connections = {share(shared), share(shared)};
     for (int id = 0; id < 6; id++) {
       shared.post(b.receive(id, 0, 8));
     }
     shared.armLimit(4);
 
     for (int id = 0; id < 6; id++) {
-      Bench.Connection connection = connections[id % 2];
-      connection.a().post(bench.a.sends.add(Opcode.SEND, id, 0));
-      assertThat(bench.expect(b, id).queuePair()).isEqualTo(connection.b().number());
+      Fixture.Connection connection = connections[id % 2];
+      connection.a().post(fixture.a.sends.add(Opcode.SEND, id, 0));
+      assertThat(fixture.expect(b, id).queuePair()).isEqualTo(connection.b().number());
       assertThat(b.events()).hasSize(id < 2 ? 0 : 1);
     }
 
-    bench.expectEvent(b, AsyncEvent.Type.SRQ_LIMIT_REACHED, shared);
+    fixture.expectEvent(b, AsyncEvent.Type.SRQ_LIMIT_REACHED, shared);
     assertRefused(EINVAL, () -> connections[0].b().post(b.receive(9, 0, 8)));
   }
 
   @Test
   default void aFailedQueuePairLeavesSharedReceivesToTheOthers() {
-    Bench bench = bench();
-    End b = bench.b;
+    Fixture fixture = fixture();
+    End b = fixture.b;
     SharedReceiveQueue shared = b.own(b.domain.createSharedReceiveQueue(8, 1));
-    Bench.Connection failing = share(shared);
-    Bench.Connection other = share(shared);
+    Fixture.Connection failing = share(shared);
+    Fixture.Connection other = share(shared);
     shared.post(b.receive(1, 0, 8));
 
     failing.b().modify(QueuePairAttributes.to(QueuePair.State.ERROR));
-    if (!bench.shows(Difference.NO_LAST_WQE_EVENT)) {
-      bench.expectEvent(b, AsyncEvent.Type.LAST_WQE_REACHED, failing.b());
+    if (!fixture.shows(Difference.NO_LAST_WQE_EVENT)) {
+      fixture.expectEvent(b, AsyncEvent.Type.LAST_WQE_REACHED, failing.b());
     }
-    other.a().post(bench.a.sends.add(Opcode.SEND, 2, 0));
+    other.a().post(fixture.a.sends.add(Opcode.SEND, 2, 0));
 
-    assertThat(bench.expect(b, 1).queuePair()).isEqualTo(other.b().number());
+    assertThat(fixture.expect(b, 1).queuePair()).isEqualTo(other.b().number());
   }
 
-  private Bench.Connection share(SharedReceiveQueue shared) {
-    return bench().connect(RC, bench().a.queuePair(RC), bench().b.queuePair(shared));
+  private Fixture.Connection share(SharedReceiveQueue shared) {
+    return fixture().connect(RC, fixture().a.queuePair(RC), fixture().b.queuePair(shared));
   }
 
   /**
    * Leaves a completion in the receiver's queue. A device may acknowledge a send just before it
    * adds that entry, so a write follows, which it carries out later.
    */
-  private void deliver(Bench.Connection connection, long id, int flags) {
-    Bench bench = bench();
-    connection.b().post(bench.b.receive(id, 0, 8));
-    bench.a.sends.add(Opcode.SEND, id, flags);
-    connection.a().post(bench.a.request(Opcode.WRITE, id, 0, 0).remote(0, 0));
-    bench.expect(bench.a, id);
+  private void deliver(Fixture.Connection connection, long id, int flags) {
+    Fixture fixture = fixture();
+    connection.b().post(fixture.b.receive(id, 0, 8));
+    fixture.a.sends.add(Opcode.SEND, id, flags);
+    connection.a().post(fixture.a.request(Opcode.WRITE, id, 0, 0).remote(0, 0));
+    fixture.expect(fixture.a, id);
   }
 }

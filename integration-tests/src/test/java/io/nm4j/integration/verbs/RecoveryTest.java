@@ -1,6 +1,6 @@
 package io.nm4j.integration.verbs;
 
-import static io.nm4j.integration.verbs.Bench.MTU;
+import static io.nm4j.integration.verbs.Fixture.MTU;
 import static io.nm4j.verbs.QueuePair.Type.RC;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -32,7 +32,7 @@ class RecoveryTest {
 
   private final Simulation simulation = Simulation.of(1, Profile.ROCE);
   private final SimulatedFabric fabric = simulation.fabric();
-  private final Bench bench = simulation.bench();
+  private final Fixture fixture = simulation.fixture();
 
   @Test
   void everyRequestHappensOnceAndInOrderUnderLossDuplicationAndReordering() {
@@ -55,12 +55,12 @@ class RecoveryTest {
     List<Packet> lost = new ArrayList<>();
     fabric.setFilter(p -> !(p.operation.isResponse() && lost.isEmpty() && lost.add(p)));
 
-    bench.a.request(Opcode.FETCH_AND_ADD, 1, 0, 8, bench.b, 0).operands(5, 0);
-    bench.connect(RC).a().post(bench.a.sends);
+    fixture.a.request(Opcode.FETCH_AND_ADD, 1, 0, 8, fixture.b, 0).operands(5, 0);
+    fixture.connect(RC).a().post(fixture.a.sends);
 
-    bench.expect(bench.a, 1);
-    assertThat(bench.a.memory.get(JAVA_LONG, 0)).isZero();
-    assertThat(bench.b.memory.get(JAVA_LONG, 0)).isEqualTo(5);
+    fixture.expect(fixture.a, 1);
+    assertThat(fixture.a.memory.get(JAVA_LONG, 0)).isZero();
+    assertThat(fixture.b.memory.get(JAVA_LONG, 0)).isEqualTo(5);
     assertThat(simulation.b().counters()).containsEntry("duplicate_requests", 1L);
   }
 
@@ -70,9 +70,9 @@ class RecoveryTest {
     fabric.setFilter(
         p -> !(p.operation == Operation.WRITE_MIDDLE && lost.isEmpty() && lost.add(p)));
 
-    bench.connect(RC).a().post(bench.a.request(Opcode.WRITE, 1, 0, 4 * MTU, bench.b, 0));
+    fixture.connect(RC).a().post(fixture.a.request(Opcode.WRITE, 1, 0, 4 * MTU, fixture.b, 0));
 
-    bench.expect(bench.a, 1);
+    fixture.expect(fixture.a, 1);
     assertThat(simulation.a().counters())
         .containsEntry("ack_timeouts", 0L)
         .containsEntry("retransmitted_packets", 3L);
@@ -80,52 +80,52 @@ class RecoveryTest {
 
   @Test
   void aPartitionFailsASendAfterItsTimeoutsAndNoSooner() {
-    QueuePair queuePair = bench.connect(RC).a();
+    QueuePair queuePair = fixture.connect(RC).a();
     fabric.partition(simulation.a(), simulation.b());
 
-    queuePair.post(bench.a.request(Opcode.WRITE, 1, 0, 0));
+    queuePair.post(fixture.a.request(Opcode.WRITE, 1, 0, 0));
 
-    bench.expect(bench.a, 1, Status.RETRY_EXCEEDED);
+    fixture.expect(fixture.a, 1, Status.RETRY_EXCEEDED);
     assertThat(fabric.now() / (4096L << 18)).isEqualTo(7);
   }
 
   @Test
   void aTimeoutOfZeroWaitsForEver() {
-    bench.attributes.put(Attribute.TIMEOUT, 0);
+    fixture.attributes.put(Attribute.TIMEOUT, 0);
     fabric.setFaults(Faults.NONE.withLoss(1));
 
-    bench.connect(RC).a().post(bench.a.request(Opcode.WRITE, 1, 0, 0));
+    fixture.connect(RC).a().post(fixture.a.request(Opcode.WRITE, 1, 0, 0));
     simulation.settle();
 
     assertThat(fabric.nextEventTime()).isEqualTo(Long.MAX_VALUE);
-    assertThat(bench.a.poll()).isNull();
+    assertThat(fixture.a.poll()).isNull();
   }
 
   @Test
   void anRnrTimerOfZeroIsTheLongestWait() {
-    bench.attributes.put(Attribute.MIN_RNR_TIMER, 0);
-    Bench.Connection connection = bench.connect(RC);
-    connection.a().post(bench.a.request(Opcode.SEND, 1, 0, 8));
+    fixture.attributes.put(Attribute.MIN_RNR_TIMER, 0);
+    Fixture.Connection connection = fixture.connect(RC);
+    connection.a().post(fixture.a.request(Opcode.SEND, 1, 0, 8));
     fabric.advanceTo(1_000_000);
 
-    connection.b().post(bench.b.receive(2, 0, 8));
+    connection.b().post(fixture.b.receive(2, 0, 8));
 
-    bench.expect(bench.b, 2);
+    fixture.expect(fixture.b, 2);
     assertThat(fabric.now() / 1_000_000).isEqualTo(655);
   }
 
   @Test
   void anUnreliableConnectionLosesTheWholeOfADamagedMessageAndGoesOn() {
-    Bench.Connection connection = bench.connect(QueuePair.Type.UC);
+    Fixture.Connection connection = fixture.connect(QueuePair.Type.UC);
     fabric.setFilter(packet -> packet.operation != Operation.SEND_MIDDLE);
-    connection.b().post(bench.b.receive(1, 0, 4 * MTU));
+    connection.b().post(fixture.b.receive(1, 0, 4 * MTU));
 
-    bench.a.request(Opcode.SEND, 2, 0, 3 * MTU);
-    connection.a().post(bench.a.request(Opcode.SEND, 3, 0, MTU + 1));
+    fixture.a.request(Opcode.SEND, 2, 0, 3 * MTU);
+    connection.a().post(fixture.a.request(Opcode.SEND, 3, 0, MTU + 1));
 
-    assertThat(bench.expect(bench.b, 1).length()).isEqualTo(MTU + 1);
-    bench.expect(bench.a, 2);
-    bench.expect(bench.a, 3);
+    assertThat(fixture.expect(fixture.b, 1).length()).isEqualTo(MTU + 1);
+    fixture.expect(fixture.a, 2);
+    fixture.expect(fixture.a, 3);
   }
 
   /** Posts a random mix at once, with receives that come late. Returns the sender's counters. */
@@ -139,11 +139,11 @@ class RecoveryTest {
                 .withDuplication(random.nextDouble(0.2))
                 .withReordering(random.nextDouble(0.2), Duration.ofNanos(random.nextLong(500_000)))
                 .withDelay(Duration.ofNanos(random.nextLong(20_000))));
-    Bench bench = run.bench();
-    bench.attributes.put(Attribute.TIMEOUT, 8);
-    Bench.Connection connection = bench.connect(RC);
-    End a = bench.a;
-    End b = bench.b;
+    Fixture fixture = run.fixture();
+    fixture.attributes.put(Attribute.TIMEOUT, 8);
+    Fixture.Connection connection = fixture.connect(RC);
+    End a = fixture.a;
+    End b = fixture.b;
     List<Runnable> checks = new ArrayList<>();
     long sum = 0;
 
@@ -170,7 +170,7 @@ class RecoveryTest {
           () -> {
             assertThat(to.get(at, size)).isEqualTo(bytes);
             if (consumes) {
-              assertThat(bench.expect(b, id).length()).isEqualTo(size);
+              assertThat(fixture.expect(b, id).length()).isEqualTo(size);
             }
           });
     }
@@ -178,14 +178,14 @@ class RecoveryTest {
     run.fabric().schedule(random.nextLong(3_000_000), () -> connection.b().post(b.receives));
 
     for (int id = 0; id < REQUESTS; id++) {
-      bench.expect(a, id);
+      fixture.expect(a, id);
       checks.get(id).run();
     }
     run.settle();
     assertThat(b.memory.get(JAVA_LONG, COUNTER)).isEqualTo(sum);
     assertThat(b.poll()).isNull();
     assertThat(b.events()).isEmpty();
-    bench.close();
+    fixture.close();
     assertThat(run.a().usage()).isEqualTo(Adapter.Usage.NONE);
     return run.a().counters();
   }

@@ -1,6 +1,6 @@
 package io.nm4j.integration.verbs;
 
-import static io.nm4j.integration.verbs.Bench.assertRefused;
+import static io.nm4j.integration.verbs.Fixture.assertRefused;
 import static io.nm4j.verbs.QueuePair.Type.RC;
 import static io.nm4j.verbs.VerbsException.EBUSY;
 import static io.nm4j.verbs.VerbsException.EINVAL;
@@ -25,13 +25,13 @@ import org.junit.jupiter.api.Test;
 
 /** Queries, states, and the life of resources. */
 interface ResourceRules {
-  Bench bench();
+  Fixture fixture();
 
   @Test
   default void aDeviceDescribesItself() {
-    Device device = bench().a.device;
+    Device device = fixture().a.device;
 
-    assertThat(device.guid()).isNotZero().isNotEqualTo(bench().b.device.guid());
+    assertThat(device.guid()).isNotZero().isNotEqualTo(fixture().b.device.guid());
     assertThat(device.limits().ports()).isEqualTo(1);
     assertThat(device.limits().queueDepth()).isGreaterThanOrEqualTo(1024);
     assertThat(device.port(1).state()).isEqualTo(Port.State.ACTIVE);
@@ -45,7 +45,7 @@ interface ResourceRules {
 
   @Test
   default void requestsPastTheDevicesLimitsAreRefused() {
-    End a = bench().a;
+    End a = fixture().a;
     int depth = a.device.limits().queueDepth();
     int entries = a.device.limits().completionQueueEntries();
 
@@ -61,7 +61,7 @@ interface ResourceRules {
 
   @Test
   default void aRegionNeedsNativeMemoryAndLocalWriteForRemoteWrite() {
-    End a = bench().a;
+    End a = fixture().a;
 
     assertRefused(EINVAL, () -> a.domain.register(a.memory, Access.REMOTE_WRITE));
     assertRefused(EINVAL, () -> a.domain.register(MemorySegment.ofArray(new byte[8]), 0));
@@ -69,12 +69,15 @@ interface ResourceRules {
 
   @Test
   default void aMissingOrExtraAttributeChangesNothing() {
-    Bench bench = bench();
-    QueuePair queuePair = bench.a.queuePair(RC);
+    Fixture fixture = fixture();
+    QueuePair queuePair = fixture.a.queuePair(RC);
     State before = State.RESET;
 
     for (QueuePairAttributes right :
-        List.of(bench.toInit(), bench.toRtr(RC, bench.a.pathTo(bench.b), 9), bench.toRts(RC))) {
+        List.of(
+            fixture.toInit(),
+            fixture.toRtr(RC, fixture.a.pathTo(fixture.b), 9),
+            fixture.toRts(RC))) {
       for (Attribute missing : right.values().keySet()) {
         Map<Attribute, Integer> rest = new EnumMap<>(right.values());
         rest.remove(missing);
@@ -90,38 +93,38 @@ interface ResourceRules {
 
   @Test
   default void aQueryReturnsWhatWasSet() {
-    Bench bench = bench();
-    Bench.Connection connection = bench.connect(RC);
+    Fixture fixture = fixture();
+    Fixture.Connection connection = fixture.connect(RC);
 
     QueuePairAttributes found = connection.a().query();
 
     assertThat(found.state()).isEqualTo(State.RTS);
-    assertThat(found.path()).isEqualTo(bench.a.pathTo(bench.b));
+    assertThat(found.path()).isEqualTo(fixture.a.pathTo(fixture.b));
     assertThat(found.values())
-        .containsAllEntriesOf(bench.attributes)
+        .containsAllEntriesOf(fixture.attributes)
         .containsEntry(Attribute.DEST_QPN, connection.b().number())
-        .containsEntry(Attribute.SQ_PSN, Bench.FIRST_PSN);
+        .containsEntry(Attribute.SQ_PSN, Fixture.FIRST_PSN);
   }
 
   @Test
   default void theErrorStateIsLeftOnlyThroughReset() {
-    Bench bench = bench();
-    Bench.Connection old = bench.connect(RC);
+    Fixture fixture = fixture();
+    Fixture.Connection old = fixture.connect(RC);
     old.a().modify(QueuePairAttributes.to(State.ERROR));
 
     assertRefused(EINVAL, () -> old.a().modify(QueuePairAttributes.to(State.RTS)));
-    assertRefused(EINVAL, () -> old.a().modify(bench.toInit()));
+    assertRefused(EINVAL, () -> old.a().modify(fixture.toInit()));
 
     old.a().modify(QueuePairAttributes.to(State.RESET));
-    Bench.Connection again = bench.connect(RC, old.a(), bench.b.queuePair(RC));
-    again.b().post(bench.b.receive(1, 0, 8));
-    again.a().post(bench.a.request(Opcode.SEND, 2, 0, 8));
-    bench.expect(bench.a, 2);
+    Fixture.Connection again = fixture.connect(RC, old.a(), fixture.b.queuePair(RC));
+    again.b().post(fixture.b.receive(1, 0, 8));
+    again.a().post(fixture.a.request(Opcode.SEND, 2, 0, 8));
+    fixture.expect(fixture.a, 2);
   }
 
   @Test
   default void aResourceInUseCannotBeClosed() {
-    End a = bench().a;
+    End a = fixture().a;
     var shared = a.own(a.domain.createSharedReceiveQueue(4, 1));
     a.queuePair(shared);
 
@@ -132,7 +135,7 @@ interface ResourceRules {
 
   @Test
   default void aClosedResourceThrowsAndClosesAgainQuietly() {
-    End a = bench().a;
+    End a = fixture().a;
     QueuePair queuePair = a.queuePair(RC);
 
     queuePair.close();
@@ -144,7 +147,7 @@ interface ResourceRules {
 
   @Test
   default void aListRefusesToOutgrowItsRoom() {
-    SendList list = bench().a.device.newSendList(1, 1);
+    SendList list = fixture().a.device.newSendList(1, 1);
 
     assertThatIndexOutOfBoundsException().isThrownBy(() -> list.buffer(0, 0, 0));
     list.add(Opcode.SEND, 1, 0).buffer(0, 0, 0);

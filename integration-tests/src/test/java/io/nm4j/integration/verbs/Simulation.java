@@ -5,14 +5,14 @@ import io.nm4j.softhca.Profile;
 import io.nm4j.softhca.fabric.SimulatedFabric;
 import java.util.Set;
 
-/** A bench on a simulated fabric, with the adapters behind its ends. */
-record Simulation(SimulatedFabric fabric, Adapter a, Adapter b, Bench bench) {
+/** A fixture on a simulated fabric, with the adapters behind its ends. */
+record Simulation(SimulatedFabric fabric, Adapter a, Adapter b, Fixture fixture) {
   static Simulation of(long seed, Profile profile) {
     SimulatedFabric fabric = new SimulatedFabric(seed);
     Adapter a = fabric.add(profile);
     Adapter b = fabric.add(profile);
     return new Simulation(
-        fabric, a, b, new Bench(a.open("soft"), b.open("soft"), fabric, Set.of()));
+        fabric, a, b, new Fixture(a.open("soft"), b.open("soft"), fabric, Set.of()));
   }
 
   /** Lets a virtual second pass. */

@@ -10,7 +10,7 @@ class SoftHcaConformanceTest {
   @Nested
   class SimulatedRoce extends VerbsConformance {
     @Override
-    Bench open() {
+    Fixture open() {
       return simulated(Profile.ROCE);
     }
   }
@@ -18,7 +18,7 @@ class SoftHcaConformanceTest {
   @Nested
   class SimulatedInfiniband extends VerbsConformance {
     @Override
-    Bench open() {
+    Fixture open() {
       return simulated(Profile.INFINIBAND);
     }
   }
@@ -26,7 +26,7 @@ class SoftHcaConformanceTest {
   @Nested
   class SimulatedCrowdedRoce extends VerbsConformance {
     @Override
-    Bench open() {
+    Fixture open() {
       return simulated(Profile.CROWDED_ROCE);
     }
   }
@@ -34,7 +34,7 @@ class SoftHcaConformanceTest {
   @Nested
   class LoopbackRoce extends VerbsConformance {
     @Override
-    Bench open() {
+    Fixture open() {
       return loopback(Profile.ROCE);
     }
   }
@@ -42,19 +42,19 @@ class SoftHcaConformanceTest {
   @Nested
   class LoopbackInfiniband extends VerbsConformance {
     @Override
-    Bench open() {
+    Fixture open() {
       return loopback(Profile.INFINIBAND);
     }
   }
 
-  static Bench loopback(Profile profile) {
+  static Fixture loopback(Profile profile) {
     LoopbackFabric fabric = new LoopbackFabric(profile);
-    return new Bench(fabric.open("soft"), fabric.open("soft"), null, Set.of());
+    return new Fixture(fabric.open("soft"), fabric.open("soft"), null, Set.of());
   }
 
-  private static Bench simulated(Profile profile) {
+  private static Fixture simulated(Profile profile) {
     SimulatedFabric fabric = new SimulatedFabric(1);
-    return new Bench(
+    return new Fixture(
         fabric.add(profile).open("soft"), fabric.add(profile).open("soft"), fabric, Set.of());
   }
 }

@@ -17,15 +17,16 @@ import org.junit.jupiter.api.Test;
 @Tag("guest")
 class SoftRoceConformanceTest extends VerbsConformance {
   @Override
-  Bench open() {
+  Fixture open() {
     Verbs verbs = Libibverbs.load();
-    return new Bench(verbs.open("rxe0"), verbs.open("rxe1"), null, EnumSet.allOf(Difference.class));
+    return new Fixture(
+        verbs.open("rxe0"), verbs.open("rxe1"), null, EnumSet.allOf(Difference.class));
   }
 
   @Test
   void postingAndPollingAllocateNothing() {
-    End a = bench().a;
-    Bench.Connection connection = bench().connect(QueuePair.Type.RC);
+    End a = fixture().a;
+    Fixture.Connection connection = fixture().connect(QueuePair.Type.RC);
     Completions batch = a.device.newCompletions(4);
     var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     long least = Long.MAX_VALUE;
@@ -34,10 +35,10 @@ class SoftRoceConformanceTest extends VerbsConformance {
     for (int round = 0; round < 10 && least > 0; round++) {
       long before = threads.getCurrentThreadAllocatedBytes();
       for (int id = 0; id < 100; id++) {
-        connection.b().post(bench().b.receive(id, 0, 8));
+        connection.b().post(fixture().b.receive(id, 0, 8));
         connection.a().post(a.request(Opcode.SEND, id, 0, 8));
         awaitSuccess(a, batch);
-        awaitSuccess(bench().b, batch);
+        awaitSuccess(fixture().b, batch);
       }
       least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
     }

@@ -1,8 +1,8 @@
 package io.nm4j.integration.verbs;
 
-import static io.nm4j.integration.verbs.Bench.MTU;
-import static io.nm4j.integration.verbs.Bench.QUEUE_KEY;
-import static io.nm4j.integration.verbs.Bench.assertRefused;
+import static io.nm4j.integration.verbs.Fixture.MTU;
+import static io.nm4j.integration.verbs.Fixture.QUEUE_KEY;
+import static io.nm4j.integration.verbs.Fixture.assertRefused;
 import static io.nm4j.verbs.QueuePair.Type.RC;
 import static io.nm4j.verbs.VerbsException.EINVAL;
 import static io.nm4j.verbs.VerbsException.ENOMEM;
@@ -30,48 +30,48 @@ import org.junit.jupiter.api.Test;
 /** The mistakes that the software HCA punishes, and that a kinder device might let pass. */
 class StrictnessTest {
   private final Simulation simulation = Simulation.of(1, Profile.ROCE);
-  private final Bench bench = simulation.bench();
-  private final End a = bench.a;
-  private final End b = bench.b;
+  private final Fixture fixture = simulation.fixture();
+  private final End a = fixture.a;
+  private final End b = fixture.b;
 
   @Test
   void aBufferIsReadAfterThePost() {
-    Bench.Connection connection = bench.connect(RC);
+    Fixture.Connection connection = fixture.connect(RC);
     connection.b().post(b.receive(1, 0, 8));
 
     connection.a().post(a.request(Opcode.SEND, 2, 0, 8));
     byte[] late = a.put(0, End.bytes(8, 1));
 
-    bench.expect(b, 1);
+    fixture.expect(b, 1);
     assertThat(b.get(0, 8)).isEqualTo(late);
   }
 
   @Test
   void theLastByteOfAWriteLandsBeforeTheFirst() {
-    QueuePair queuePair = bench.connect(RC).a();
+    QueuePair queuePair = fixture.connect(RC).a();
     a.memory.fill((byte) 1);
 
     for (int size : new int[] {16, 5 * MTU}) {
       b.memory.fill((byte) 0);
       queuePair.post(a.request(Opcode.WRITE, 1, 0, size, b, 0));
 
-      bench.await("the last byte", () -> b.get(size - 1, 1)[0] == 1);
+      fixture.await("the last byte", () -> b.get(size - 1, 1)[0] == 1);
       assertThat(b.get(0, 1)).containsOnly(0);
-      bench.expect(a, 1);
+      fixture.expect(a, 1);
       assertThat(b.get(0, size)).containsOnly(1);
     }
   }
 
   @Test
   void theUndefinedFieldsOfFailedCompletionsAreNoise() {
-    QueuePair queuePair = bench.connect(RC).a();
+    QueuePair queuePair = fixture.connect(RC).a();
     queuePair.modify(QueuePairAttributes.to(State.ERROR));
     Set<Object> kinds = new HashSet<>();
     Set<Object> lengths = new HashSet<>();
 
     for (int id = 0; id < 20; id++) {
       queuePair.post(a.receive(id, 0, 8));
-      End.Done done = bench.expect(a, id, Status.FLUSHED);
+      End.Done done = fixture.expect(a, id, Status.FLUSHED);
       kinds.add(done.kind());
       lengths.add(done.length());
     }
@@ -82,24 +82,24 @@ class StrictnessTest {
 
   @Test
   void aLocalKeyDoesNotPassForARemoteOne() {
-    bench
+    fixture
         .connect(RC)
         .a()
         .post(a.request(Opcode.READ, 1, 0, 8).remote(b.address(0), b.region.localKey()));
 
-    bench.expect(a, 1, Status.REMOTE_ACCESS_ERROR);
+    fixture.expect(a, 1, Status.REMOTE_ACCESS_ERROR);
   }
 
   @Test
   void memoryThatIsFreedWhileRegisteredFailsItsRequest() {
-    QueuePair queuePair = bench.connect(RC).a();
+    QueuePair queuePair = fixture.connect(RC).a();
     try (Arena arena = Arena.ofShared()) {
       var region = a.domain.register(arena.allocate(8), Access.LOCAL_READ);
       a.sends.add(Opcode.SEND, 1, 0).buffer(region.memory().address(), 8, region.localKey());
       queuePair.post(a.sends);
     }
 
-    bench.expect(a, 1, Status.LOCAL_PROTECTION_ERROR);
+    fixture.expect(a, 1, Status.LOCAL_PROTECTION_ERROR);
   }
 
   @Test
@@ -125,8 +125,8 @@ class StrictnessTest {
     QueuePair queuePair = a.queuePair(RC);
 
     assertRefused(EINVAL, () -> queuePair.post(a.receive(1, 0, 8)));
-    queuePair.modify(bench.toInit());
-    queuePair.modify(bench.toRtr(RC, a.pathTo(b), 9));
+    queuePair.modify(fixture.toInit());
+    queuePair.modify(fixture.toRtr(RC, a.pathTo(b), 9));
     assertRefused(EINVAL, () -> queuePair.post(a.request(Opcode.SEND, 2, 0, 8)));
   }
 
@@ -134,8 +134,8 @@ class StrictnessTest {
   void aRequestMustFitTheQueuePairsCapacities() {
     QueuePair queuePair =
         a.queuePair(RC, a.completions, null, new QueuePair.Capacities(4, 4, 1, 1, 16));
-    bench.attributes.put(Attribute.MAX_QP_RD_ATOMIC, 0);
-    bench.connect(RC, queuePair, b.queuePair(RC));
+    fixture.attributes.put(Attribute.MAX_QP_RD_ATOMIC, 0);
+    fixture.connect(RC, queuePair, b.queuePair(RC));
 
     assertRefused(
         EINVAL, () -> queuePair.post(a.request(Opcode.SEND, 1, 0, 17).flag(SendList.INLINE)));
@@ -147,38 +147,38 @@ class StrictnessTest {
   void pathMtusThatDisagreeBreakTheConnection() {
     QueuePair sender = a.queuePair(RC);
     QueuePair receiver = b.queuePair(RC);
-    bench.start(RC, receiver, b.pathTo(a), sender.number());
-    bench.attributes.put(Attribute.PATH_MTU, 2 * MTU);
-    bench.start(RC, sender, a.pathTo(b), receiver.number());
+    fixture.start(RC, receiver, b.pathTo(a), sender.number());
+    fixture.attributes.put(Attribute.PATH_MTU, 2 * MTU);
+    fixture.start(RC, sender, a.pathTo(b), receiver.number());
     receiver.post(b.receive(1, 0, 2 * MTU));
 
     sender.post(a.request(Opcode.SEND, 2, 0, MTU + 1));
 
-    bench.expect(a, 2, Status.REMOTE_INVALID_REQUEST);
-    bench.expectEvent(b, AsyncEvent.Type.QP_REQUEST_ERROR, receiver);
+    fixture.expect(a, 2, Status.REMOTE_INVALID_REQUEST);
+    fixture.expectEvent(b, AsyncEvent.Type.QP_REQUEST_ERROR, receiver);
   }
 
   @Test
   void anAddressHandleMustOutliveItsSends() {
-    QueuePair sender = bench.datagrams(a);
+    QueuePair sender = fixture.datagrams(a);
     AddressHandle handle = a.domain.createAddressHandle(a.pathTo(b));
     a.request(Opcode.SEND, 1, 0, 8).to(handle, 9, QUEUE_KEY);
     sender.post(a.request(Opcode.SEND, 2, 0, 8).to(handle, 9, QUEUE_KEY));
 
     handle.close();
 
-    bench.expect(a, 1, Status.LOCAL_QP_OPERATION_ERROR);
-    bench.expect(a, 2, Status.FLUSHED);
+    fixture.expect(a, 1, Status.LOCAL_QP_OPERATION_ERROR);
+    fixture.expect(a, 2, Status.FLUSHED);
     assertThat(sender.query().state()).isEqualTo(State.SQE);
     sender.modify(QueuePairAttributes.to(State.RTS));
     sender.post(
         a.request(Opcode.SEND, 3, 0, 8).to(a.domain.createAddressHandle(a.pathTo(b)), 9, 1));
-    bench.expect(a, 3);
+    fixture.expect(a, 3);
   }
 
   @Test
   void aPrivilegedQueueKeyIsRefused() {
-    QueuePair queuePair = bench.datagrams(a);
+    QueuePair queuePair = fixture.datagrams(a);
     var change = QueuePairAttributes.to(State.RTS).with(Attribute.QKEY, 0x80010000);
 
     assertRefused(VerbsException.EPERM, () -> queuePair.modify(change));
@@ -188,12 +188,12 @@ class StrictnessTest {
   void anOverrunRuinsTheQueueAndItsQueuePairs() {
     CompletionQueue small = a.device.createCompletionQueue(1, null);
     QueuePair queuePair = a.queuePair(RC, small, null, new QueuePair.Capacities(4, 4, 1, 1, 0));
-    bench.connect(RC, queuePair, b.queuePair(RC));
+    fixture.connect(RC, queuePair, b.queuePair(RC));
 
     a.request(Opcode.WRITE, 1, 0, 0);
     queuePair.post(a.request(Opcode.WRITE, 2, 0, 0));
 
-    bench.expectEvent(a, AsyncEvent.Type.QP_FATAL, queuePair);
+    fixture.expectEvent(a, AsyncEvent.Type.QP_FATAL, queuePair);
     assertRefused(VerbsException.EIO, () -> a.poll(small));
     assertThat(queuePair.query().state()).isEqualTo(State.ERROR);
   }
@@ -201,16 +201,16 @@ class StrictnessTest {
   @Test
   void aSharedReceiveThatWasBegunIsFlushedBeforeTheLastWqeEvent() {
     var shared = b.domain.createSharedReceiveQueue(2, 1);
-    Bench.Connection connection = bench.connect(RC, a.queuePair(RC), b.queuePair(shared));
+    Fixture.Connection connection = fixture.connect(RC, a.queuePair(RC), b.queuePair(shared));
     b.receive(1, 0, 100 * MTU);
     shared.post(b.receive(2, 0, 8));
     connection.a().post(a.request(Opcode.SEND, 3, 0, 100 * MTU));
-    bench.await("the first packet", () -> simulation.b().usage().sharedReceives() == 1);
+    fixture.await("the first packet", () -> simulation.b().usage().sharedReceives() == 1);
 
     simulation.a().kill();
     connection.b().modify(QueuePairAttributes.to(State.ERROR));
 
-    bench.expectEvent(b, AsyncEvent.Type.LAST_WQE_REACHED, connection.b());
+    fixture.expectEvent(b, AsyncEvent.Type.LAST_WQE_REACHED, connection.b());
     assertRefused(ENOMEM, () -> shared.post(b.receive(1, 0, 8)));
     assertThat(b.poll()).returns(1L, End.Done::id).returns(Status.FLUSHED, End.Done::status);
     shared.post(b.receive(1, 0, 8));
@@ -218,7 +218,7 @@ class StrictnessTest {
 
   @Test
   void aKilledProcessLeavesNothingAndItsSuccessorGetsItsAddress() {
-    Bench.Connection connection = bench.connect(RC);
+    Fixture.Connection connection = fixture.connect(RC);
     var address = b.gid();
     a.put(0, End.bytes(8, 1));
     connection.a().post(a.request(Opcode.WRITE, 1, 0, 8, b, 0));
@@ -226,7 +226,7 @@ class StrictnessTest {
     simulation.b().kill();
 
     assertThat(simulation.b().usage()).isEqualTo(Adapter.Usage.NONE);
-    bench.expect(a, 1, Status.RETRY_EXCEEDED);
+    fixture.expect(a, 1, Status.RETRY_EXCEEDED);
     assertThat(b.get(0, 8)).containsOnly(0);
     End successor = new End(simulation.b().open("soft"));
     assertThat(successor.gid()).isEqualTo(address);

@@ -6,22 +6,22 @@ import org.junit.jupiter.api.BeforeEach;
 /** The rules that every implementation of the verbs keeps, but for each {@link Difference}. */
 abstract class VerbsConformance
     implements ResourceRules, TransferRules, FailureRules, DatagramRules, QueueRules {
-  private Bench bench;
+  private Fixture fixture;
 
-  abstract Bench open();
+  abstract Fixture open();
 
   @Override
-  public Bench bench() {
-    return bench;
+  public Fixture fixture() {
+    return fixture;
   }
 
   @BeforeEach
-  void openBench() {
-    bench = open();
+  void openFixture() {
+    fixture = open();
   }
 
   @AfterEach
-  void closeBench() {
-    bench.close();
+  void closeFixture() {
+    fixture.close();
   }
 }

@@ -9,8 +9,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /** One program for every launcher. With an argument, the last rank fails in that way. */
-final class RollCall {
-  private RollCall() {}
+final class LauncherCheck {
+  private LauncherCheck() {}
 
   public static void main(String[] arguments) throws InterruptedException {
     List<String> faults = List.of(arguments);

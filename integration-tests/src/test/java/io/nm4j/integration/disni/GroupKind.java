@@ -17,17 +17,17 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 
 /** DiSNI's two kinds of endpoint group. Their threads are told to wait for ever. */
-enum Style {
+enum GroupKind {
   ACTIVE,
   PASSIVE;
 
-  RdmaEndpointGroup<RdmaEndpoint> group(Scene scene) throws IOException {
+  RdmaEndpointGroup<RdmaEndpoint> group(Fixture fixture) throws IOException {
     if (this == ACTIVE) {
-      var group = scene.own(new RdmaActiveEndpointGroup<Active>(-1, false, 16, 2, 256));
+      var group = fixture.own(new RdmaActiveEndpointGroup<Active>(-1, false, 16, 2, 256));
       group.init((id, serverSide) -> new Active(group, id, serverSide));
       return widen(group);
     }
-    var group = scene.own(new RdmaPassiveEndpointGroup<Passive>(-1, 16, 2, 64));
+    var group = fixture.own(new RdmaPassiveEndpointGroup<Passive>(-1, 16, 2, 64));
     group.init((id, serverSide) -> new Passive(group, id, serverSide));
     return widen(group);
   }
@@ -36,11 +36,11 @@ enum Style {
   static IbvWC next(RdmaEndpoint endpoint) throws Exception {
     if (endpoint instanceof Active active) {
       return Objects.requireNonNull(
-          active.completions.poll(Scene.LIMIT.toSeconds(), TimeUnit.SECONDS), "no completion");
+          active.completions.poll(Fixture.LIMIT.toSeconds(), TimeUnit.SECONDS), "no completion");
     }
     IbvWC[] one = {new IbvWC()};
     SVCPollCq poll = endpoint.getCqProvider().getCQ().poll(one, 1);
-    await().atMost(Scene.LIMIT).until(() -> poll.execute().getPolls() == 1);
+    await().atMost(Fixture.LIMIT).until(() -> poll.execute().getPolls() == 1);
     return one[0];
   }
 

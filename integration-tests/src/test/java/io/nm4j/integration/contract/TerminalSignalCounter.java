@@ -18,7 +18,7 @@ import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 
 /** Counts the terminal signals of subscribers that eight threads make while a gate ends. */
-final class Terminals {
+final class TerminalSignalCounter {
   private static final int THREADS = 8;
   private static final int MOST_PER_THREAD = 2_000;
   private static final int AFTER_THE_END = 14;
@@ -26,10 +26,10 @@ final class Terminals {
   private final Queue<Counting> subscribers = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean ended = new AtomicBoolean();
 
-  private Terminals() {}
+  private TerminalSignalCounter() {}
 
   static void assertOneEachWhile(Gate gate, Runnable ending) {
-    Terminals terminals = new Terminals();
+    TerminalSignalCounter terminals = new TerminalSignalCounter();
     List<CompletableFuture<Void>> threads =
         IntStream.range(0, THREADS)
             .mapToObj(

@@ -19,7 +19,7 @@ import java.util.concurrent.TimeUnit;
 import org.awaitility.Awaitility;
 
 /** The endpoints, threads and processes of one test in the guest, closed in reverse order. */
-final class Scene implements AutoCloseable {
+final class Fixture implements AutoCloseable {
   static final Duration LIMIT = Duration.ofSeconds(60);
   static final InetAddress RXE0 = InetAddress.ofLiteral("192.0.2.1");
   static final InetAddress RXE1 = InetAddress.ofLiteral("192.0.2.2");
@@ -42,7 +42,7 @@ final class Scene implements AutoCloseable {
     }
   }
 
-  Scene() {
+  Fixture() {
     Disni.install();
   }
 

@@ -39,7 +39,7 @@ import java.util.function.Supplier;
 import org.assertj.core.api.InstanceOfAssertFactories;
 
 /** Two ends, and the ways to connect them and to wait for them, in real or in virtual time. */
-final class Bench implements AutoCloseable {
+final class Fixture implements AutoCloseable {
   static final int MTU = 1024;
   static final int QUEUE_KEY = 0x1234567;
 
@@ -71,7 +71,7 @@ final class Bench implements AutoCloseable {
   private final Set<Difference> differences;
 
   /** The simulation is null in real time. */
-  Bench(Device a, Device b, SimulatedFabric simulation, Set<Difference> differences) {
+  Fixture(Device a, Device b, SimulatedFabric simulation, Set<Difference> differences) {
     this.a = new End(a);
     this.b = new End(b);
     this.simulation = simulation;

@@ -19,5 +19,10 @@
       <groupId>io.nm4j</groupId>
       <artifactId>nm-core</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.nm4j</groupId>
+      <artifactId>nm-soft-hca</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -17,8 +17,8 @@ final class AsyncEvents implements AutoCloseable {
 
   private final Descriptors descriptors;
   private final Device device;
-  private final ChosenPort port;
-  private final Connections connections;
+  private final PortConfig port;
+  private final RcLinkTable connections;
   private final ReceivePool receives;
   private final Consumer<String> onFatal;
   private final Counter events;
@@ -26,8 +26,8 @@ final class AsyncEvents implements AutoCloseable {
   AsyncEvents(
       DriverHost host,
       Device device,
-      ChosenPort port,
-      Connections connections,
+      PortConfig port,
+      RcLinkTable connections,
       ReceivePool receives,
       Consumer<String> onFatal) {
     this.device = device;
@@ -47,26 +47,22 @@ final class AsyncEvents implements AutoCloseable {
 
   private void onReadable() {
     try {
-      drain();
+      for (AsyncEvent event = device.nextEvent(); event != null; event = device.nextEvent()) {
+        events.increment();
+        if (event.subject() instanceof QueuePair queuePair) {
+          onQueuePair(event.type(), queuePair);
+        } else if (event.port() == 0 || event.port() == port.number()) {
+          onContext(event.type());
+        }
+      }
     } catch (VerbsException e) {
       onFatal.accept(String.valueOf(e.getMessage()));
     }
   }
 
-  private void drain() {
-    for (AsyncEvent event = device.nextEvent(); event != null; event = device.nextEvent()) {
-      events.increment();
-      if (event.subject() instanceof QueuePair queuePair) {
-        onQueuePair(event.type(), queuePair);
-      } else if (event.port() == 0 || event.port() == port.number()) {
-        onContext(event.type());
-      }
-    }
-  }
-
   private void onQueuePair(AsyncEvent.Type type, QueuePair queuePair) {
     switch (type) {
-      case LAST_WQE_REACHED -> connections.lastReceiveTaken(queuePair);
+      case LAST_WQE_REACHED -> connections.lastWqeReached(queuePair);
       case QP_FATAL, QP_REQUEST_ERROR, QP_ACCESS_ERROR ->
           connections.failed(queuePair, "the RDMA device reported " + type);
       default -> {}
@@ -76,8 +72,8 @@ final class AsyncEvents implements AutoCloseable {
   private void onContext(AsyncEvent.Type type) {
     switch (type) {
       case CQ_ERROR, SRQ_ERROR, DEVICE_FATAL -> onFatal.accept("it reported " + type);
-      case SRQ_LIMIT_REACHED -> receives.ranLow();
-      case GID_CHANGE -> port.followGid();
+      case SRQ_LIMIT_REACHED -> receives.limitReached();
+      case GID_CHANGE -> port.refreshGidIndex();
       // The port may be back within peer.timeout, so its connections are left to their retries.
       case PORT_ERROR -> LOG.log(Level.WARNING, "RDMA port {0} went down", port.name());
       case PORT_ACTIVE -> LOG.log(Level.INFO, "RDMA port {0} is active again", port.name());

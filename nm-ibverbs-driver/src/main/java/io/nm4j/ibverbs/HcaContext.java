@@ -31,31 +31,31 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * HcaContext
- * ├─ Device, ProtectionDomain, ChosenPort, RegisteredMemory
+ * ├─ Device, ProtectionDomain, PortConfig, RegisteredMemory
  * ├─ UdEndpoint → Management → Connector, Queries
  * ├─ VectorConnect
- * ├─ Connections → RcLink → SendQueue → SendPool
+ * ├─ RcLinkTable → RcLink → SendQueue → SendPool
  * └─ ReceivePool, CompletionPump, AsyncEvents
  * </pre>
  *
  * <p>Datagrams, sends and receives share one completion queue, so an idle cycle costs one poll.
  */
-final class HcaContext implements Connections.Owner, AutoCloseable {
+final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
   private static final System.Logger LOG = System.getLogger(HcaContext.class.getName());
 
   private final DriverHost host;
   private final Driver driver;
-  private final Teardown teardown = new Teardown();
+  private final CloseStack cleanup = new CloseStack();
   private final CompletionPump.Handler dispatch = this::completed;
   private final Device device;
-  private final ChosenPort port;
-  private final Sizing sizing;
+  private final PortConfig port;
+  private final PoolSizes sizes;
   private final CompletionPump pump;
   private final AsyncEvents events;
   private final UdEndpoint endpoint;
   private final int endpointNumber;
   private final Management management;
-  private final Connections connections;
+  private final RcLinkTable connections;
   private final VectorConnect vector;
   private final Connector<RcLink> connector;
   private final Queries queries;
@@ -69,50 +69,50 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
       throws UnusableException {
     this.host = host;
     this.driver = driver;
-    Liveness liveness = new Liveness(host.settings().get(EngineSettings.PEER_TIMEOUT).toNanos());
+    var timing = new KeepaliveTiming(host.settings().get(EngineSettings.PEER_TIMEOUT).toNanos());
     try {
-      device = teardown.add(verbs.open(name.device()));
-      port = new ChosenPort(device, name.number(), host.settings());
-      ProtectionDomain domain = teardown.add(device.createProtectionDomain());
+      device = cleanup.add(verbs.open(name.device()));
+      port = new PortConfig(device, name.number(), host.settings());
+      ProtectionDomain domain = cleanup.add(device.createProtectionDomain());
       RegisteredMemory memory =
-          teardown.add(RegisteredMemory.register(device, domain, host.settings(), ports));
-      sizing = memory.sizing();
-      pump = teardown.add(new CompletionPump(host, device, sizing.completions()));
+          cleanup.add(RegisteredMemory.register(device, domain, host.settings(), ports));
+      sizes = memory.sizes();
+      int entries = sizes.completions();
+      pump = cleanup.add(new CompletionPump(host.descriptors(), host.counters(), device, entries));
       ReceivePool receives =
-          teardown.add(ReceivePool.open(host.counters(), device, domain, memory.receives()));
-      SendPool sends = new SendPool(host.counters(), device, memory.sends(), sizing);
+          cleanup.add(ReceivePool.open(host.counters(), device, domain, memory.receives()));
+      SendPool sends = new SendPool(host.counters(), device, memory.sends(), sizes);
       RcQueuePairs queuePairs =
           new RcQueuePairs(
-              domain, device.limits(), port, pump.queue(), receives, sizing.sendDepth(), liveness);
+              domain, device.limits(), port, pump.queue(), receives, sizes.sendDepth(), timing);
       connections =
-          teardown.add(
-              new Connections(host, this, sizing, queuePairs, sends, receives, pump, liveness));
+          cleanup.add(
+              new RcLinkTable(host, this, sizes, queuePairs, sends, receives, pump, timing));
       endpoint =
-          teardown.add(
-              new UdEndpoint(host, device, domain, port, pump.queue(), memory.datagrams()));
-      events = teardown.add(new AsyncEvents(host, device, port, connections, receives, this::fail));
+          cleanup.add(new UdEndpoint(host, device, domain, port, pump.queue(), memory.datagrams()));
+      events = cleanup.add(new AsyncEvents(host, device, port, connections, receives, this::fail));
     } catch (VerbsException e) {
-      teardown.close();
+      cleanup.close();
       String remedy =
           e.errno() == VerbsException.ENOMEM
               ? "; if the locked-memory limit is low, " + RegisteredMemory.REMEDY
               : "";
       throw new UnusableException("cannot use port " + name + ": " + e.getMessage() + remedy, e);
     } catch (UnusableException | RuntimeException e) {
-      teardown.close();
+      cleanup.close();
       throw e;
     }
     endpointNumber = endpoint.address().queuePair();
-    management = teardown.add(new Management(host, endpoint));
+    management = cleanup.add(new Management(host, endpoint));
     int vectorLimit = host.settings().get(JobSettings.PRECONNECT);
-    vector = teardown.add(new VectorConnect(host.timers(), connections, vectorLimit));
-    connector = teardown.add(new Connector<>(host, management, vector::spareOrNew));
+    vector = cleanup.add(new VectorConnect(host.timers(), connections, vectorLimit));
+    connector = cleanup.add(new Connector<>(host, management, vector::spareOrNew));
     queries = new Queries(management, this::info, () -> device.counters(name.number()));
     address =
-        new PortAddress(port.network(software), endpoint.address(), management.key(), List.of());
+        new PortAddress(port.fabric(software), endpoint.address(), management.key(), List.of());
     Counter registered = host.counters().counter("ibverbs.registered.bytes");
-    registered.add(sizing.registeredBytes());
-    teardown.add(() -> registered.add(-sizing.registeredBytes()));
+    registered.add(sizes.registeredBytes());
+    cleanup.add(() -> registered.add(-sizes.registeredBytes()));
   }
 
   PortAddress address() {
@@ -121,21 +121,22 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
 
   PortAddress wideAddress(int rank, int size) {
     return new PortAddress(
-        address.network(), address.context(), address.key(), vector.prepare(rank, size));
+        address.fabric(), address.context(), address.key(), vector.prepare(rank, size));
   }
 
   void preconnect(int peerRank, PortAddress remote) throws UnusableException {
-    vector.join(peerRank, remote);
+    vector.preconnect(peerRank, remote);
   }
 
   Link dial(ContextAddress remote, LinkListener listener) throws UnusableException {
+    assert host.isEngineThread();
     if (failure != null) {
       throw new UnusableException(failure);
     }
-    Dial dial = new Dial(listener);
+    PendingRcLink dial = new PendingRcLink(listener);
     if (!vector.dial(remote, dial)) {
       try {
-        dial.onGiveUp(connector.dial(remote, dial));
+        dial.onCancel(connector.dial(remote, dial));
       } catch (RefusedException e) {
         throw new UnusableException(e.getMessage(), e);
       }
@@ -152,6 +153,7 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
   }
 
   int poll() {
+    assert host.isEngineThread();
     try {
       return failure == null ? pump.poll(dispatch) + connections.poll() : 0;
     } catch (VerbsException e) {
@@ -174,9 +176,9 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
   }
 
   @Override
-  public void firstHeard(RcLink link) {
-    connector.heardOn(link.terms().queuePair());
-    vector.unpark(link);
+  public void firstPacket(RcLink link) {
+    connector.firstPacketReceived(link.info().queuePair());
+    vector.activate(link);
   }
 
   @Override
@@ -185,15 +187,15 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
   }
 
   @Override
-  public void retiring(RcLink link, boolean tellPeer) {
-    connector.release(link.terms().queuePair(), tellPeer && failure == null);
+  public void draining(RcLink link, boolean tellPeer) {
+    connector.release(link.info().queuePair(), tellPeer && failure == null);
     vector.forget(link);
   }
 
   @Override
   public void close() {
     failure = "the node is closed";
-    teardown.close();
+    cleanup.close();
   }
 
   @Override
@@ -213,14 +215,14 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
     }
   }
 
-  /** Gives the port up for good. The node's other ports and drivers carry on. */
+  /** Stops using the port permanently. The node's other ports and drivers continue. */
   private void fail(String reason) {
     if (failure == null) {
       failure = "RDMA port " + port.name() + " failed: " + reason;
       LOG.log(Level.ERROR, failure);
       // A device that was removed leaves its descriptors readable for ever.
       events.close();
-      pump.stopWaiting();
+      pump.unwatchChannel();
       connections.failAll(failure);
       management.close();
     }
@@ -232,7 +234,7 @@ final class HcaContext implements Connections.Owner, AutoCloseable {
         device.guid(),
         port.number(),
         connections.size(),
-        sizing.peers(),
-        sizing.registeredBytes());
+        sizes.peers(),
+        sizes.registeredBytes());
   }
 }

@@ -22,7 +22,7 @@ public final class IbverbsDriver implements Driver {
   private static final System.Logger LOG = System.getLogger(IbverbsDriver.class.getName());
 
   /** Each route that fails costs a share of the connect deadline. */
-  private static final int MOST_ROUTES = 4;
+  private static final int MAX_ROUTES = 4;
 
   private final List<HcaContext> contexts = new ArrayList<>();
 
@@ -48,9 +48,9 @@ public final class IbverbsDriver implements Driver {
   private static IbverbsDriver open(
       DriverHost host, Verbs verbs, List<String> wanted, boolean software)
       throws UnusableException {
-    boolean named = !wanted.isEmpty() && !wanted.equals(List.of("auto"));
-    List<PortName> ports = named ? PortSurvey.named(verbs, wanted) : PortSurvey.all(verbs);
-    ports = ports.subList(0, Math.min(ports.size(), PortAddress.MOST_PORTS));
+    boolean named = !PortSelector.selectsAll(wanted);
+    List<PortName> ports = named ? PortSelector.named(verbs, wanted) : PortSelector.all(verbs);
+    ports = ports.subList(0, Math.min(ports.size(), PortAddress.MAX_PORTS));
     IbverbsDriver driver = new IbverbsDriver();
     List<String> problems = new ArrayList<>();
     for (PortName port : ports) {
@@ -81,7 +81,7 @@ public final class IbverbsDriver implements Driver {
   @Override
   public List<Route> routes(byte[] address) throws UnusableException {
     List<PortPair> pairs = PortPair.between(contexts, address);
-    return List.copyOf(pairs.subList(0, Math.min(pairs.size(), MOST_ROUTES)));
+    return List.copyOf(pairs.subList(0, Math.min(pairs.size(), MAX_ROUTES)));
   }
 
   @Override

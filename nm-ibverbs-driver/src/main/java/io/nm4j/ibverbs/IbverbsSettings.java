@@ -29,7 +29,7 @@ final class IbverbsSettings {
       Setting.size(
           "ib.memory",
           "4 MiB",
-          Sizing.LEAST_MEMORY,
+          PoolSizes.MIN_MEMORY,
           1 << 30,
           "Memory to register for each port. The ports together take at most half of the"
               + " locked-memory limit.");

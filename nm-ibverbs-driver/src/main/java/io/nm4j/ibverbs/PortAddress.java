@@ -1,7 +1,7 @@
 package io.nm4j.ibverbs;
 
 import io.nm4j.core.driver.UnusableException;
-import io.nm4j.udconnect.connect.Terms;
+import io.nm4j.udconnect.connect.QueuePairInfo;
 import io.nm4j.udconnect.datagram.ContextAddress;
 import io.nm4j.udconnect.mad.AccessKey;
 import io.nm4j.verbs.GidEntry;
@@ -26,8 +26,9 @@ import java.util.List;
  *
  * @param vector in a wide address, the queue pair kept for each rank; otherwise empty
  */
-record PortAddress(Network network, ContextAddress context, AccessKey key, List<Terms> vector) {
-  static final int MOST_PORTS = 32;
+record PortAddress(
+    FabricId fabric, ContextAddress context, AccessKey key, List<QueuePairInfo> vector) {
+  static final int MAX_PORTS = 32;
 
   private static final int VERSION = 1;
   private static final int FIXED_BYTES = 4 + ContextAddress.BYTES + AccessKey.BYTES + 2;
@@ -56,7 +57,7 @@ record PortAddress(Network network, ContextAddress context, AccessKey key, List<
       for (int left = Byte.toUnsignedInt(in.get()); left > 0; left--) {
         ports.add(read(in));
       }
-      if (ports.isEmpty() || ports.size() > MOST_PORTS || in.hasRemaining()) {
+      if (ports.isEmpty() || ports.size() > MAX_PORTS || in.hasRemaining()) {
         throw new IllegalArgumentException(ports.size() + " ports in " + address.length + " bytes");
       }
       return ports;
@@ -66,12 +67,12 @@ record PortAddress(Network network, ContextAddress context, AccessKey key, List<
   }
 
   private void write(ByteBuffer out) {
-    out.put((byte) (network.software() ? 1 : 0)).put((byte) TYPES.indexOf(network.type()));
-    out.putChar((char) network.partition());
+    out.put((byte) (fabric.software() ? 1 : 0)).put((byte) TYPES.indexOf(fabric.type()));
+    out.putChar((char) fabric.partition());
     context.write(out);
     key.write(out);
     out.putChar((char) vector.size());
-    for (Terms slot : vector) {
+    for (QueuePairInfo slot : vector) {
       out.putInt(slot.readsServed() << 24 | slot.queuePair());
       out.put((byte) (slot.firstPsn() >>> 16)).putChar((char) slot.firstPsn());
     }
@@ -83,22 +84,22 @@ record PortAddress(Network network, ContextAddress context, AccessKey key, List<
     if (type >= TYPES.size()) {
       throw new IllegalArgumentException("GID type " + type);
     }
-    Network network = new Network(software, TYPES.get(type), in.getChar());
+    FabricId fabric = new FabricId(software, TYPES.get(type), in.getChar());
     ContextAddress context = ContextAddress.read(in);
     AccessKey key = AccessKey.read(in);
-    List<Terms> vector = new ArrayList<>();
+    List<QueuePairInfo> vector = new ArrayList<>();
     for (int left = in.getChar(); left > 0; left--) {
       int word = in.getInt();
       int firstPsn = Byte.toUnsignedInt(in.get()) << 16 | in.getChar();
-      vector.add(new Terms(word & 0xffffff, firstPsn, word >>> 24));
+      vector.add(new QueuePairInfo(word & 0xffffff, firstPsn, word >>> 24));
     }
-    return new PortAddress(network, context, key, vector);
+    return new PortAddress(fabric, context, key, vector);
   }
 
   @Override
   public String toString() {
-    return network.type() == GidEntry.Type.INFINIBAND
-        ? "LID %d, GID %s (%s)".formatted(context.lid(), context.gid(), network)
-        : "GID %s (%s)".formatted(context.gid(), network);
+    return fabric.type() == GidEntry.Type.INFINIBAND
+        ? "LID %d, GID %s (%s)".formatted(context.lid(), context.gid(), fabric)
+        : "GID %s (%s)".formatted(context.gid(), fabric);
   }
 }

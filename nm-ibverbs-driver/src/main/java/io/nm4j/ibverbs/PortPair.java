@@ -11,11 +11,13 @@ import java.util.List;
 /** One of our ports and one of a peer's, which may be able to reach each other. */
 record PortPair(HcaContext local, PortAddress remote) implements Route {
   /**
-   * Nearest first. Ties fall by the incarnations, which spreads peers over equal ports. Both ends
-   * compute the same order, so ranks agree on a pair with no word exchanged.
+   * Nearest first, and then by the XOR of the incarnations, which spreads peers over equal ports.
+   * Both ends compute the same order, so ranks agree on a pair without a message.
    */
   private static final Comparator<PortPair> BEST_FIRST =
-      Comparator.comparingInt(PortPair::nearness).reversed().thenComparingLong(PortPair::lot);
+      Comparator.comparingInt(PortPair::commonPrefixBits)
+          .reversed()
+          .thenComparingLong(PortPair::tieBreaker);
 
   /** The pairs worth trying, best first and never none. */
   static List<PortPair> between(List<HcaContext> ours, byte[] peer) throws UnusableException {
@@ -24,8 +26,8 @@ record PortPair(HcaContext local, PortAddress remote) implements Route {
     for (HcaContext local : ours) {
       PortAddress own = local.address();
       for (PortAddress remote : theirs) {
-        if (own.network().equals(remote.network())
-            && own.network().joins(own.context().gid(), remote.context().gid())) {
+        if (own.fabric().equals(remote.fabric())
+            && own.fabric().mayReach(own.context().gid(), remote.context().gid())) {
           pairs.add(new PortPair(local, remote));
         }
       }
@@ -49,11 +51,13 @@ record PortPair(HcaContext local, PortAddress remote) implements Route {
     return local + " to " + remote;
   }
 
-  private int nearness() {
-    return remote.network().nearness(local.address().context().gid(), remote.context().gid());
+  private int commonPrefixBits() {
+    return remote
+        .fabric()
+        .commonPrefixBits(local.address().context().gid(), remote.context().gid());
   }
 
-  private long lot() {
+  private long tieBreaker() {
     return local.address().context().incarnation() ^ remote.context().incarnation();
   }
 }

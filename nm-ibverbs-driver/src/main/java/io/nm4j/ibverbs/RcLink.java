@@ -5,10 +5,10 @@ import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkCapabilities;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.Rdma;
-import io.nm4j.udconnect.connect.RcEnd;
+import io.nm4j.udconnect.connect.QueuePairInfo;
+import io.nm4j.udconnect.connect.RcEndpoint;
 import io.nm4j.udconnect.connect.RefusedException;
 import io.nm4j.udconnect.connect.Rejection;
-import io.nm4j.udconnect.connect.Terms;
 import io.nm4j.udconnect.datagram.ContextAddress;
 import io.nm4j.verbs.QueuePair;
 import io.nm4j.verbs.Status;
@@ -18,51 +18,50 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One reliable connection, from its queue pair's creation to its end. A packet is one SEND, and a
- * SEND of no bytes is the farewell that closes the link in band. Owned by the engine.
+ * SEND of no bytes is the FIN that closes the link in band. Owned by the engine.
  */
-final class RcLink implements Link, Rdma, RcEnd {
+final class RcLink implements Link, Rdma, RcEndpoint {
   private enum State {
-    /** Unknown to the engine: spare, in a handshake, or joined ahead of use. */
-    HIDDEN,
+    /** Unknown to the engine: spare, in a handshake, or preconnected. */
+    INACTIVE,
     OPEN,
-    /** Closed by the engine. Its last packets and its farewell are on their way. */
+    /** Closed by the engine. Its last packets and its FIN are in flight. */
     CLOSING,
-    /**
-     * Failed or finished, and with {@link Retirement}. Packets that arrived are still delivered.
-     */
-    RETIRING
+    /** Failed or closed; see {@link QueuePairDrainer}. Received packets are still delivered. */
+    DRAINING
   }
 
-  private static final String FAREWELL = "the peer closed the connection";
+  private static final String PEER_CLOSED = "the peer closed the connection";
 
   final QueuePair queuePair;
   final SendQueue sends;
 
-  /** Whether it is in the line of links to tell that they are writable. */
-  boolean inLine;
+  /** Whether it is queued for a {@link LinkListener#writable} call. */
+  boolean waiting;
 
-  private final Connections connections;
-  private final Terms terms;
-  private State state = State.HIDDEN;
+  private final RcLinkTable connections;
+  private final QueuePairInfo info;
+  private State state = State.INACTIVE;
   private @Nullable LinkListener listener;
   private String failure = "";
-  private boolean unheard = true;
+  private boolean awaitingFirstPacket = true;
   private boolean blocked;
-  private boolean farewellSent;
-  private boolean alive;
+  private boolean finSent;
+  private boolean completedSinceTick;
   private LinkCapabilities capabilities = LinkCapabilities.PACKETS_ONLY;
   private int silentTicks;
   private int closingTicks;
 
-  RcLink(Connections connections, QueuePair queuePair, Terms terms, SendQueue sends) {
+  RcLink(RcLinkTable connections, QueuePair queuePair, QueuePairInfo info, SendQueue sends) {
     this.connections = connections;
     this.queuePair = queuePair;
-    this.terms = terms;
+    this.info = info;
     this.sends = sends;
   }
 
   @Override
   public boolean claim(int minimum, BufferClaim claim) {
+    assert connections.host.isEngineThread();
     if (state != State.OPEN) {
       return false;
     }
@@ -72,7 +71,7 @@ final class RcLink implements Link, Rdma, RcEnd {
       }
       blocked = true;
       if (sends.isEmpty()) {
-        connections.line(this);
+        connections.addWaiter(this);
       }
     } catch (VerbsException e) {
       fail(e);
@@ -83,7 +82,7 @@ final class RcLink implements Link, Rdma, RcEnd {
   @Override
   public void send(int length, boolean more) {
     if (state != State.OPEN) {
-      sends.cancelLoan();
+      sends.cancelClaim();
       return;
     }
     try {
@@ -100,11 +99,12 @@ final class RcLink implements Link, Rdma, RcEnd {
 
   @Override
   public Domain domain() {
-    return connections.queuePairs.userMemory;
+    return connections.queuePairs.registrar;
   }
 
   @Override
   public void post(Request request, Completion completion) {
+    assert connections.host.isEngineThread();
     try {
       sends.request(request, completion);
     } catch (VerbsException e) {
@@ -115,22 +115,22 @@ final class RcLink implements Link, Rdma, RcEnd {
   @Override
   public void close() {
     listener = null;
-    sends.cancelLoan();
+    sends.cancelClaim();
     if (state == State.OPEN) {
       state = State.CLOSING;
-      sayFarewell();
+      continueClose();
     }
   }
 
   @Override
-  public Terms terms() {
-    return terms;
+  public QueuePairInfo info() {
+    return info;
   }
 
   @Override
-  public void join(ContextAddress remote, Terms theirs) throws RefusedException {
+  public void connect(ContextAddress remote, QueuePairInfo theirs) throws RefusedException {
     try {
-      connections.queuePairs.join(queuePair, terms, remote, theirs);
+      connections.queuePairs.connect(queuePair, info, remote, theirs);
       if (connections.queuePairs.readsIssued(theirs) > 0
           && connections.queuePairs.readsServed() > 0) {
         capabilities = new LinkCapabilities(PACKET_BYTES, false, this, null);
@@ -142,8 +142,8 @@ final class RcLink implements Link, Rdma, RcEnd {
 
   @Override
   public void accepted() {
-    show(null);
-    LinkListener accepting = connections.offer(this);
+    activate(null);
+    LinkListener accepting = connections.owner.offer(this);
     if (accepting == null) {
       close();
     } else if (state != State.CLOSING) {
@@ -153,14 +153,14 @@ final class RcLink implements Link, Rdma, RcEnd {
 
   @Override
   public void dropped(String reason) {
-    retire(reason, false);
+    drain(reason, false);
   }
 
-  /** Starts to carry packets, and to watch the peer. */
-  void show(@Nullable LinkListener engine) {
-    listener = engine;
+  /** Starts to carry packets, and to send keepalives. */
+  void activate(@Nullable LinkListener engineListener) {
+    listener = engineListener;
     state = State.OPEN;
-    connections.shown();
+    connections.startKeepalives();
   }
 
   boolean isClosing() {
@@ -168,14 +168,14 @@ final class RcLink implements Link, Rdma, RcEnd {
   }
 
   void received(MemorySegment memory, long offset, int length) {
-    alive = true;
-    if (unheard) {
-      unheard = false;
-      connections.firstHeard(this);
+    completedSinceTick = true;
+    if (awaitingFirstPacket) {
+      awaitingFirstPacket = false;
+      connections.owner.firstPacket(this);
     }
     if (length == 0) {
-      failure = FAREWELL;
-      retire(failure, false);
+      failure = PEER_CLOSED;
+      drain(failure, false);
       reportLoss();
     } else if (listener != null) {
       listener.received(memory, offset, length);
@@ -190,11 +190,11 @@ final class RcLink implements Link, Rdma, RcEnd {
       fail(status);
       return;
     }
-    alive = true;
+    completedSinceTick = true;
     if (state == State.CLOSING) {
-      sayFarewell();
+      continueClose();
     } else if (blocked) {
-      connections.line(this);
+      connections.addWaiter(this);
     }
   }
 
@@ -210,19 +210,19 @@ final class RcLink implements Link, Rdma, RcEnd {
     if (state != State.OPEN && state != State.CLOSING) {
       return false;
     }
-    if (state == State.CLOSING && ++closingTicks > Liveness.TICKS) {
-      retire("the peer did not take the last packets", false);
-    } else if (alive) {
-      alive = false;
+    if (state == State.CLOSING && ++closingTicks > KeepaliveTiming.TICKS) {
+      drain("the peer did not take the last packets", false);
+    } else if (completedSinceTick) {
+      completedSinceTick = false;
       silentTicks = 0;
-      if (sends.hoardsBuffers() && !sends.awaitsCompletion()) {
-        probe();
+      if (sends.holdsUnsignalledBuffers() && !sends.awaitsCompletion()) {
+        postKeepalive();
       }
     } else if (!sends.awaitsCompletion()) {
-      probe();
-    } else if (!farewellSent
+      postKeepalive();
+    } else if (!finSent
         && sends.onlyControlPending()
-        && ++silentTicks >= Liveness.PROBE_TICKS) {
+        && ++silentTicks >= KeepaliveTiming.KEEPALIVE_TICKS) {
       // Some devices wait several times as long as they were asked to.
       fail(Status.RETRY_EXCEEDED);
     }
@@ -240,8 +240,8 @@ final class RcLink implements Link, Rdma, RcEnd {
   }
 
   void fail(String reason) {
-    // A peer whose link we closed hears of it soon enough from its own probes.
-    retire(reason, state != State.CLOSING);
+    // After our own close no disconnect is sent: the peer's keepalives detect the failure.
+    drain(reason, state != State.CLOSING);
   }
 
   /** Tells the engine, if it still listens, that nothing more will come. */
@@ -257,40 +257,40 @@ final class RcLink implements Link, Rdma, RcEnd {
     fail(String.valueOf(e.getMessage()));
   }
 
-  private void probe() {
+  private void postKeepalive() {
     try {
-      sends.probe();
+      sends.postKeepalive();
     } catch (VerbsException e) {
       fail(e);
     }
   }
 
-  /** Takes the next step of closing. A pending probe holds the place that the farewell needs. */
-  private void sayFarewell() {
+  /** Takes the next step of closing. The FIN waits for a pending keepalive, whose slot it needs. */
+  private void continueClose() {
     try {
       sends.flush();
       if (sends.controlPending()) {
         return;
       }
-      if (farewellSent) {
-        retire("closed", false);
+      if (finSent) {
+        drain("closed", false);
       } else {
-        farewellSent = true;
-        sends.farewell();
+        finSent = true;
+        sends.postFin();
       }
     } catch (VerbsException e) {
       fail(e);
     }
   }
 
-  private void retire(String reason, boolean tellPeer) {
-    if (state != State.RETIRING) {
-      if (state == State.OPEN && !reason.equals(FAREWELL)) {
-        connections.countFailure();
+  private void drain(String reason, boolean tellPeer) {
+    if (state != State.DRAINING) {
+      if (state == State.OPEN && !reason.equals(PEER_CLOSED)) {
+        connections.failures.increment();
       }
-      state = State.RETIRING;
+      state = State.DRAINING;
       failure = reason;
-      connections.retire(this, tellPeer);
+      connections.drain(this, tellPeer);
     }
   }
 }

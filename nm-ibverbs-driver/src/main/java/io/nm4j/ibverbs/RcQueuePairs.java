@@ -1,7 +1,7 @@
 package io.nm4j.ibverbs;
 
 import io.nm4j.srq.ReceivePool;
-import io.nm4j.udconnect.connect.Terms;
+import io.nm4j.udconnect.connect.QueuePairInfo;
 import io.nm4j.udconnect.datagram.ContextAddress;
 import io.nm4j.verbs.Access;
 import io.nm4j.verbs.Attribute;
@@ -16,47 +16,47 @@ import io.nm4j.verbs.VerbsException;
 
 /** Makes reliable queue pairs, and takes them through their states. Owned by the engine. */
 final class RcQueuePairs {
-  /** The verbs cannot be asked for the inline limit. The first fills a 256-byte mlx5 request. */
+  /** No verb reports the inline limit. The first fills a 256-byte mlx5 request. */
   private static final int[] INLINE_SIZES = {220, 92, 28, 0};
 
-  private static final int MOST_READS = 16;
-  private static final int RNR_FOR_EVER = 7;
+  private static final int MAX_READS = 16;
+  private static final int RNR_RETRY_UNLIMITED = 7;
   private static final int RNR_PAUSE_640_MICROS = 12;
 
-  final UserMemory userMemory;
+  final BufferRegistrar registrar;
 
   private final ProtectionDomain domain;
   private final DeviceLimits limits;
-  private final ChosenPort port;
+  private final PortConfig port;
   private final CompletionQueue completions;
   private final ReceivePool receives;
   private final int sendDepth;
-  private final Liveness liveness;
+  private final KeepaliveTiming timing;
   private int inlineChoice;
 
   RcQueuePairs(
       ProtectionDomain domain,
       DeviceLimits limits,
-      ChosenPort port,
+      PortConfig port,
       CompletionQueue completions,
       ReceivePool receives,
       int sendDepth,
-      Liveness liveness) {
+      KeepaliveTiming timing) {
     this.domain = domain;
     this.limits = limits;
     this.port = port;
     this.completions = completions;
     this.receives = receives;
     this.sendDepth = sendDepth;
-    this.liveness = liveness;
-    userMemory = new UserMemory(domain, limits, port.name());
+    this.timing = timing;
+    registrar = new BufferRegistrar(domain, limits, port.name());
   }
 
   int readsServed() {
-    return Math.min(MOST_READS, limits.readsServed());
+    return Math.min(MAX_READS, limits.readsServed());
   }
 
-  int readsIssued(Terms theirs) {
+  int readsIssued(QueuePairInfo theirs) {
     return Math.min(theirs.readsServed(), limits.readsIssued());
   }
 
@@ -70,7 +70,7 @@ final class RcQueuePairs {
     QueuePair queuePair = createWithMostInline();
     int atomics = limits.atomics() == DeviceLimits.Atomics.NONE ? 0 : Access.REMOTE_ATOMIC;
     try {
-      // Probes need REMOTE_WRITE. A peer can still touch only regions that allow it too.
+      // Keepalives need REMOTE_WRITE. A peer can still touch only regions that allow it too.
       queuePair.modify(
           QueuePairAttributes.to(State.INIT)
               .with(Attribute.PKEY_INDEX, port.partitionKeyIndex())
@@ -84,7 +84,8 @@ final class RcQueuePairs {
     }
   }
 
-  void join(QueuePair queuePair, Terms ours, ContextAddress remote, Terms theirs) {
+  void connect(
+      QueuePair queuePair, QueuePairInfo ours, ContextAddress remote, QueuePairInfo theirs) {
     queuePair.modify(
         QueuePairAttributes.to(State.RTR)
             .withPath(port.pathTo(remote))
@@ -97,9 +98,9 @@ final class RcQueuePairs {
         QueuePairAttributes.to(State.RTS)
             .with(Attribute.SQ_PSN, theirs.firstPsn())
             .with(Attribute.MAX_QP_RD_ATOMIC, readsIssued(theirs))
-            .with(Attribute.RETRY_CNT, Liveness.RETRIES)
-            .with(Attribute.RNR_RETRY, RNR_FOR_EVER)
-            .with(Attribute.TIMEOUT, liveness.ackTimeout()));
+            .with(Attribute.RETRY_CNT, KeepaliveTiming.RETRIES)
+            .with(Attribute.RNR_RETRY, RNR_RETRY_UNLIMITED)
+            .with(Attribute.TIMEOUT, timing.ackTimeout()));
   }
 
   void destroy(QueuePair queuePair) {

@@ -14,11 +14,11 @@ import java.lang.foreign.Arena;
 
 /** The regions behind a context's three pools. No peer can address them. */
 record RegisteredMemory(
-    Sizing sizing,
+    PoolSizes sizes,
     MemoryRegion receives,
     MemoryRegion sends,
     MemoryRegion datagrams,
-    Teardown teardown)
+    CloseStack cleanup)
     implements AutoCloseable {
   static final String REMEDY = "raise it with \"ulimit -l\" or \"docker run --ulimit memlock=-1\"";
 
@@ -27,56 +27,56 @@ record RegisteredMemory(
   /**
    * Registers as much of {@code ib.memory} as it can get. Half of the limit is left for the
    * device's queues and the user's buffers. Other nodes in the process may hold some of it already,
-   * and a privileged process is not bound by it, so only trying tells.
+   * and a privileged process is not bound by it, so the size is found by trial.
    */
   static RegisteredMemory register(
       Device device, ProtectionDomain domain, Settings settings, int ports)
       throws UnusableException {
     long limit = device.lockedMemoryLimit();
     long bytes =
-        Math.clamp(limit / 2 / ports, Sizing.LEAST_MEMORY, settings.get(IbverbsSettings.MEMORY));
+        Math.clamp(limit / 2 / ports, PoolSizes.MIN_MEMORY, settings.get(IbverbsSettings.MEMORY));
     while (true) {
       try {
-        return register(domain, Sizing.of(device.limits(), settings, bytes));
+        return register(domain, PoolSizes.of(device.limits(), settings, bytes));
       } catch (VerbsException e) {
         boolean limited = e.errno() == VerbsException.ENOMEM || e.errno() == VerbsException.EPERM;
-        if (!limited || (bytes == Sizing.LEAST_MEMORY && limit == Long.MAX_VALUE)) {
+        if (!limited || (bytes == PoolSizes.MIN_MEMORY && limit == Long.MAX_VALUE)) {
           throw e;
         }
-        if (bytes == Sizing.LEAST_MEMORY) {
+        if (bytes == PoolSizes.MIN_MEMORY) {
           throw new UnusableException(
               "cannot register even %s on %s: the locked-memory limit is %s; %s (8 MiB is enough)"
                   .formatted(
                       Units.formatSize(bytes), device.name(), Units.formatSize(limit), REMEDY),
               e);
         }
-        bytes = Math.max(Sizing.LEAST_MEMORY, bytes / 2);
+        bytes = Math.max(PoolSizes.MIN_MEMORY, bytes / 2);
       }
     }
   }
 
   @SuppressWarnings("MustBeClosedChecker") // The teardown closes the arena.
-  private static RegisteredMemory register(ProtectionDomain domain, Sizing sizing) {
-    Teardown teardown = new Teardown();
+  private static RegisteredMemory register(ProtectionDomain domain, PoolSizes sizes) {
+    CloseStack cleanup = new CloseStack();
     try {
-      Arena arena = teardown.add(Arena.ofShared());
-      var receives = arena.allocate((long) sizing.receives() * Link.PACKET_BYTES, PAGE);
-      var sends = arena.allocate((long) sizing.sends() * Link.PACKET_BYTES, PAGE);
-      var datagrams = arena.allocate(UdEndpoint.poolBytes(sizing.datagrams()), PAGE);
+      Arena arena = cleanup.add(Arena.ofShared());
+      var receives = arena.allocate((long) sizes.receives() * Link.PACKET_BYTES, PAGE);
+      var sends = arena.allocate((long) sizes.sends() * Link.PACKET_BYTES, PAGE);
+      var datagrams = arena.allocate(UdEndpoint.poolBytes(sizes.datagrams()), PAGE);
       return new RegisteredMemory(
-          sizing,
-          teardown.add(domain.register(receives, Access.LOCAL_WRITE)),
-          teardown.add(domain.register(sends, Access.LOCAL_WRITE)),
-          teardown.add(domain.register(datagrams, Access.LOCAL_WRITE)),
-          teardown);
+          sizes,
+          cleanup.add(domain.register(receives, Access.LOCAL_WRITE)),
+          cleanup.add(domain.register(sends, Access.LOCAL_WRITE)),
+          cleanup.add(domain.register(datagrams, Access.LOCAL_WRITE)),
+          cleanup);
     } catch (RuntimeException e) {
-      teardown.close();
+      cleanup.close();
       throw e;
     }
   }
 
   @Override
   public void close() {
-    teardown.close();
+    cleanup.close();
   }
 }

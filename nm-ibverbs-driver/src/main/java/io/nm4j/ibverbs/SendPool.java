@@ -24,9 +24,12 @@ final class SendPool {
   final Counter inlineSends;
   final Counter posts;
   final Counter completions;
-  final Counter probes;
+  final Counter keepalives;
   final Counter queueFull;
   final Counter poolEmpty;
+
+  /** Completion queue entries that no send queue has reserved or taken. */
+  int spareCqEntries;
 
   /** A stack, so that inline sends reuse one buffer that stays in the cache. */
   private final int[] free;
@@ -36,25 +39,24 @@ final class SendPool {
   private final int reserve;
   private final int buffersPerSignal;
   private int freeCount;
-  private int spareEntries;
 
-  SendPool(Counters counters, Device device, MemoryRegion region, Sizing sizing) {
+  SendPool(Counters counters, Device device, MemoryRegion region, PoolSizes sizes) {
     memory = region.memory();
     start = memory.address();
     localKey = region.localKey();
     list = device.newSendList(BATCH, 1);
-    free = new int[sizing.sends()];
+    free = new int[sizes.sends()];
     Arrays.setAll(free, buffer -> buffer);
     freeCount = free.length;
     buffersPerSignal = Math.clamp(free.length / 12, 1, BATCH);
     inUse = counters.counter("ibverbs.sends.buffers");
     reserve = free.length / 4;
-    spareEntries = sizing.spareCompletions();
+    spareCqEntries = sizes.spareCompletions();
     sends = counters.counter("ibverbs.sends");
     inlineSends = counters.counter("ibverbs.sends.inline");
     posts = counters.counter("ibverbs.sends.posts");
     completions = counters.counter("ibverbs.sends.completions");
-    probes = counters.counter("ibverbs.probes");
+    keepalives = counters.counter("ibverbs.probes");
     queueFull = counters.counter("ibverbs.sends.queue.full");
     poolEmpty = counters.counter("ibverbs.sends.pool.empty");
   }
@@ -69,43 +71,32 @@ final class SendPool {
 
   /**
    * Whether a queue that holds this many buffers may have another. A stalled peer keeps its
-   * buffers, so each queue's share shrinks with the pool, and the last quarter goes out singly.
+   * buffers, so each queue's share shrinks with the pool, and the last quarter is only for queues
+   * that hold none.
    */
-  boolean admits(int held) {
+  boolean mayAcquire(int held) {
     return held == 0 ? freeCount > 0 : 2 * held < freeCount - reserve;
   }
 
   /**
-   * Whether a queue must ask for a completion now, to return this many buffers. Idle queues may sit
-   * on a few each, but together on no more than half of the pool.
+   * Whether a queue must ask for a completion now, to return this many buffers. Idle queues may
+   * hold a few each, but together no more than half of the pool.
    */
-  boolean wantsBack(int buffers) {
+  boolean needsCompletion(int buffers) {
     return buffers >= buffersPerSignal || (buffers > 0 && 2 * freeCount < free.length);
   }
 
-  int take() {
+  int acquire() {
     inUse.increment();
     return free[--freeCount];
   }
 
-  void give(int buffer) {
+  void release(int buffer) {
     inUse.add(-1);
     free[freeCount++] = buffer;
   }
 
   int freeBuffers() {
     return freeCount;
-  }
-
-  int spareEntries() {
-    return spareEntries;
-  }
-
-  void borrowEntry() {
-    spareEntries--;
-  }
-
-  void returnEntry() {
-    spareEntries++;
   }
 }

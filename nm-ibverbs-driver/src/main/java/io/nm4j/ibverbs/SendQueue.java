@@ -17,12 +17,12 @@ import org.jspecify.annotations.Nullable;
  *             head              posted                tail
  * </pre>
  *
- * <p>One place is kept for a control request, which is always signalled. So a queue that is full of
- * unsignalled packets can always ask for the completion that frees them.
+ * <p>One slot is reserved for a control request, which is always signalled. So a queue that is full
+ * of unsignalled packets can always ask for the completion that frees them.
  */
 final class SendQueue {
   /** Completion entries that each queue has for itself: one packet, and the control request. */
-  static final int OWN_ENTRIES = 2;
+  static final int RESERVED_CQ_ENTRIES = 2;
 
   private static final int SIGNAL_INTERVAL = 16;
   private static final int NO_BUFFER = -1;
@@ -31,7 +31,7 @@ final class SendQueue {
   private final QueuePair queuePair;
   private final SendPool pool;
   private final long idPrefix;
-  private final int mostPackets;
+  private final int maxPackets;
   private final int signalInterval;
   private final int inlineBytes;
   private final int mask;
@@ -39,18 +39,18 @@ final class SendQueue {
   private final int[] lengths;
   private final Rdma.@Nullable Completion[] completions;
 
-  // Sequence numbers. They start just short of wrapping, so that a fault there shows at once.
+  // Sequence numbers. They start just before overflow, so that any test exposes a wraparound bug.
   private int head = Integer.MAX_VALUE - 20;
   private int posted = head;
   private int tail = head;
   private int afterLastSignalled = head;
 
-  /** Requests from head to tail, less the control request, plus the loan. */
+  /** Requests from head to tail, less the control request, plus the open claim. */
   private int packets;
 
-  private int held;
+  private int heldBuffers;
   private int unsignalledBuffers;
-  private int loan = NO_BUFFER;
+  private int claimed = NO_BUFFER;
   private boolean controlPending;
 
   /** Takes a serial number, which tells its completions from those of an earlier queue pair. */
@@ -58,8 +58,8 @@ final class SendQueue {
     this.queuePair = queuePair;
     this.pool = pool;
     idPrefix = Long.MIN_VALUE | (long) serial << Integer.SIZE;
-    mostPackets = depth - 1;
-    signalInterval = Math.clamp(mostPackets / 2, 1, SIGNAL_INTERVAL);
+    maxPackets = depth - 1;
+    signalInterval = Math.clamp(maxPackets / 2, 1, SIGNAL_INTERVAL);
     inlineBytes = queuePair.capacities().inlineBytes();
     mask = Integer.highestOneBit(2 * depth - 1) - 1;
     buffers = new int[mask + 1];
@@ -72,53 +72,53 @@ final class SendQueue {
     return id < 0;
   }
 
-  /** Lends a buffer. If it cannot, then a completion is on its way or the queue is empty. */
+  /** Claims a buffer. If it fails, either a completion is pending or the queue is empty. */
   boolean claim(BufferClaim claim) {
-    if (!hasRoom()) {
+    if (!hasSpace()) {
       flush();
-      if (!hasRoom()) {
-        (pool.admits(held) ? pool.queueFull : pool.poolEmpty).increment();
+      if (!hasSpace()) {
+        (pool.mayAcquire(heldBuffers) ? pool.queueFull : pool.poolEmpty).increment();
         if (!isEmpty() && !awaitsCompletion()) {
-          probe();
+          postKeepalive();
         }
         return false;
       }
     }
     if (packets++ > 0) {
-      pool.borrowEntry();
+      pool.spareCqEntries--;
     }
-    held++;
-    loan = pool.take();
-    claim.set(pool.memory, SendPool.offset(loan), Link.PACKET_BYTES);
+    heldBuffers++;
+    claimed = pool.acquire();
+    claim.set(pool.memory, SendPool.offset(claimed), Link.PACKET_BYTES);
     return true;
   }
 
-  /** Turns the loan into a packet. */
+  /** Sends the claimed buffer as a packet. */
   void send(int length, boolean more) {
     if (length == 0) {
-      cancelLoan();
+      cancelClaim();
     } else if (!more && posted == tail && length <= inlineBytes) {
-      postAlone(length);
+      postInline(length);
     } else {
-      buffers[tail & mask] = loan;
+      buffers[tail & mask] = claimed;
       lengths[tail++ & mask] = length;
-      loan = NO_BUFFER;
+      claimed = NO_BUFFER;
     }
     if (!more || tail - posted == SendPool.BATCH) {
       flush();
     }
   }
 
-  /** Turns the loan into a request on the peer's memory, and posts it. None is staged. */
+  /** Ends the claim by posting an RDMA request. No packet may be staged. */
   void request(Rdma.Request request, Rdma.Completion completion) {
     Rdma.Registration local = request.local();
     int sequence = tail++;
     if (local != null) {
-      giveBack(loan);
+      release(claimed);
     }
-    buffers[sequence & mask] = local == null ? loan : NO_BUFFER;
+    buffers[sequence & mask] = local == null ? claimed : NO_BUFFER;
     completions[sequence & mask] = completion;
-    loan = NO_BUFFER;
+    claimed = NO_BUFFER;
     posted = tail;
     afterLastSignalled = tail;
     Opcode opcode =
@@ -141,22 +141,22 @@ final class SendQueue {
     queuePair.post(pool.list);
   }
 
-  void cancelLoan() {
-    if (loan != NO_BUFFER) {
-      finishPacket(loan);
-      loan = NO_BUFFER;
+  void cancelClaim() {
+    if (claimed != NO_BUFFER) {
+      finishPacket(claimed);
+      claimed = NO_BUFFER;
     }
   }
 
   /** Posts a write of no bytes. No control request may be pending. */
-  void probe() {
-    pool.probes.increment();
-    control(Opcode.WRITE);
+  void postKeepalive() {
+    pool.keepalives.increment();
+    postControl(Opcode.WRITE);
   }
 
   /** Posts a send of no bytes, which ends the link. No control request may be pending. */
-  void farewell() {
-    control(Opcode.SEND);
+  void postFin() {
+    postControl(Opcode.SEND);
   }
 
   /** Posts the staged packets with one call. */
@@ -174,7 +174,7 @@ final class SendQueue {
     for (int sequence = first; sequence != tail; sequence++) {
       if (lengths[sequence & mask] <= inlineBytes) {
         pool.inlineSends.increment();
-        giveBack(buffers[sequence & mask]);
+        release(buffers[sequence & mask]);
         buffers[sequence & mask] = NO_BUFFER;
       }
     }
@@ -191,8 +191,8 @@ final class SendQueue {
     return true;
   }
 
-  /** Frees all but the loan, once the queue pair is destroyed. */
-  void abandon() {
+  /** Frees all but the open claim, once the queue pair is destroyed. */
+  void failPending() {
     posted = tail;
     finishUpTo(tail, false);
   }
@@ -205,8 +205,8 @@ final class SendQueue {
     return afterLastSignalled - head > 0;
   }
 
-  /** Whether it holds buffers that only a later signalled request can bring back. */
-  boolean hoardsBuffers() {
+  /** Whether it holds buffers that only a later signalled request can release. */
+  boolean holdsUnsignalledBuffers() {
     return unsignalledBuffers > 0;
   }
 
@@ -220,13 +220,13 @@ final class SendQueue {
   }
 
   /** A small packet with no batch around it, whose sender is likely to be waiting for an answer. */
-  private void postAlone(int length) {
-    int buffer = loan;
-    loan = NO_BUFFER;
+  private void postInline(int length) {
+    int buffer = claimed;
+    claimed = NO_BUFFER;
     buffers[tail++ & mask] = NO_BUFFER;
     addToList(buffer, length);
-    // Nothing takes the buffer before the post has copied it, and a post that throws loses none.
-    giveBack(buffer);
+    // Released first, so a post that throws cannot leak it. Nothing reuses it before the post.
+    release(buffer);
     queuePair.post(pool.list);
     pool.posts.increment();
     pool.sends.increment();
@@ -239,7 +239,7 @@ final class SendQueue {
     int flags = length <= inlineBytes ? SendList.INLINE : 0;
     unsignalledBuffers += flags == 0 ? 1 : 0;
     if (posted - afterLastSignalled >= signalInterval
-        || (posted == tail && pool.wantsBack(unsignalledBuffers))) {
+        || (posted == tail && pool.needsCompletion(unsignalledBuffers))) {
       flags |= SendList.SIGNALLED;
       afterLastSignalled = posted;
       unsignalledBuffers = 0;
@@ -249,11 +249,13 @@ final class SendQueue {
         .buffer(pool.address(buffer), length, pool.localKey);
   }
 
-  private boolean hasRoom() {
-    return packets < mostPackets && (packets == 0 || pool.spareEntries() > 0) && pool.admits(held);
+  private boolean hasSpace() {
+    return packets < maxPackets
+        && (packets == 0 || pool.spareCqEntries > 0)
+        && pool.mayAcquire(heldBuffers);
   }
 
-  private void control(Opcode opcode) {
+  private void postControl(Opcode opcode) {
     flush();
     buffers[tail & mask] = CONTROL;
     pool.list.add(opcode, id(tail), SendList.SIGNALLED);
@@ -285,16 +287,16 @@ final class SendQueue {
 
   private void finishPacket(int buffer) {
     if (--packets > 0) {
-      pool.returnEntry();
+      pool.spareCqEntries++;
     }
     if (buffer != NO_BUFFER) {
-      giveBack(buffer);
+      release(buffer);
     }
   }
 
-  private void giveBack(int buffer) {
-    held--;
-    pool.give(buffer);
+  private void release(int buffer) {
+    heldBuffers--;
+    pool.release(buffer);
   }
 
   private long id(int sequence) {

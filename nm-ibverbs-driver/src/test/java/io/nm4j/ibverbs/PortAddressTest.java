@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nm4j.core.driver.UnusableException;
-import io.nm4j.udconnect.connect.Terms;
+import io.nm4j.udconnect.connect.QueuePairInfo;
 import io.nm4j.udconnect.datagram.ContextAddress;
 import io.nm4j.udconnect.mad.AccessKey;
 import io.nm4j.verbs.Gid;
@@ -19,10 +19,10 @@ class PortAddressTest {
   private static final List<PortAddress> PORTS =
       List.of(
           new PortAddress(
-              new Network(false, GidEntry.Type.ROCE_V2, 0x7fff),
+              new FabricId(false, GidEntry.Type.ROCE_V2, 0x7fff),
               new ContextAddress(0x0102030405060708L, Gid.ofIpv4(0xc0000201), 0x11, 0, 1024),
               new AccessKey(0x5ec7e7, 2),
-              List.of(new Terms(0xabcdef, 0xfedcba, 16))));
+              List.of(new QueuePairInfo(0xabcdef, 0xfedcba, 16))));
 
   private final byte[] bytes = PortAddress.encode(PORTS);
 

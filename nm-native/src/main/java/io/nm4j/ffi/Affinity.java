@@ -14,7 +14,7 @@ public final class Affinity {
   private static final Libc SET = new Libc("sched_setaffinity");
   private static final Libc CURRENT = new Libc("sched_getcpu");
 
-  /** The kernel refuses a set with less room than it has processors; it has at most 8,192. */
+  /** The kernel refuses a set with fewer bits than it has processors; it has at most 8,192. */
   private static final int WORDS = 8192 / Long.SIZE;
 
   private Affinity() {}

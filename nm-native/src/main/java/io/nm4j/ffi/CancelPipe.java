@@ -22,8 +22,8 @@ public final class CancelPipe implements AutoCloseable {
   private final int fd;
 
   /**
-   * The calls in progress, and {@link #CLOSED}. The last one out closes the descriptor, so a late
-   * signal never writes to a file that has taken over its number.
+   * The calls in progress, and {@link #CLOSED}. The last call to finish closes the descriptor, so a
+   * late signal never writes to a file that has taken over its number.
    */
   private final AtomicInteger users = new AtomicInteger();
 

@@ -16,19 +16,15 @@ import java.lang.invoke.MethodType;
 /** Linux error numbers, and the last one of each thread. */
 public final class Errno {
   public static final int EPERM = 1;
-  public static final int ENOENT = 2;
   public static final int EINTR = 4;
   public static final int EBADF = 9;
   public static final int EAGAIN = 11;
   public static final int ENOMEM = 12;
-  public static final int EACCES = 13;
-  public static final int EBUSY = 16;
   public static final int ENODEV = 19;
   public static final int EINVAL = 22;
   public static final int EMFILE = 24;
   public static final int EPIPE = 32;
   public static final int ENOSYS = 38;
-  public static final int EOPNOTSUPP = 95;
   public static final int ECONNABORTED = 103;
   public static final int ECONNRESET = 104;
   public static final int ECONNREFUSED = 111;

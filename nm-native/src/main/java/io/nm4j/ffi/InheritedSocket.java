@@ -8,8 +8,8 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * A stream socket that the parent process left open, which the JDK has no way to adopt. Only socket
- * calls are made, so a number that has come to mean a file fails and harms nothing. Failures throw
- * {@link NativeException}.
+ * calls are made, so if the number now refers to a file, they fail without touching it. Failures
+ * throw {@link NativeException}.
  */
 public record InheritedSocket(int fd) {
   static final int MSG_DONTWAIT = 0x40;

@@ -11,9 +11,9 @@ import java.lang.invoke.MethodHandles;
 /**
  * One function of libc whose arguments are all integers or pointers. Safe for any thread.
  *
- * <p>The JVM spends milliseconds on each new shape of native call, which would dominate the time to
- * open a node. Both supported ABIs pass the first six such arguments in registers, variadic or not,
- * and a callee ignores the rest, so a single shape serves every function here.
+ * <p>The JVM spends milliseconds on each new signature of native call, which would dominate the
+ * time to open a node. Both supported ABIs pass the first six such arguments in registers, variadic
+ * or not, and a callee ignores the rest, so a single signature serves every function here.
  *
  * <p>Pointers are passed as addresses, so the caller keeps their memory alive across the call.
  */

@@ -9,7 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.StructLayout;
 
 /**
- * Nameless files of memory whose size is sealed, so that no process that shares one can make
+ * Anonymous memory files (memfd) whose size is sealed, so that no process that shares one can make
  * another's mapping fault. Failures throw {@link NativeException}.
  */
 public final class MemoryFile {

@@ -21,12 +21,12 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("restricted")
 public final class Native {
-  private static final @Nullable String UNAVAILABLE = probe();
+  private static final @Nullable String UNAVAILABLE = checkAvailability();
 
   /**
    * All of memory: an offset in it is an address. The compiler folds the bounds and liveness checks
-   * of a constant segment away, so the caller alone answers for each access. Empty where native
-   * access is {@linkplain #unavailable unavailable}.
+   * of a constant segment away, so the caller must ensure that each access is valid. Empty where
+   * native access is {@linkplain #unavailable unavailable}.
    */
   public static final MemorySegment MEMORY =
       UNAVAILABLE == null ? MemorySegment.NULL.reinterpret(Long.MAX_VALUE) : MemorySegment.NULL;
@@ -38,7 +38,9 @@ public final class Native {
     return Optional.ofNullable(UNAVAILABLE);
   }
 
-  /** Loads a library for good, by a name such as {@code libibverbs.so.1}. Empty if that fails. */
+  /**
+   * Loads a library permanently, by a name such as {@code libibverbs.so.1}. Empty if that fails.
+   */
   public static Optional<SymbolLookup> library(String name) {
     if (UNAVAILABLE != null) {
       return Optional.empty();
@@ -130,7 +132,7 @@ public final class Native {
     }
   }
 
-  private static @Nullable String probe() {
+  private static @Nullable String checkAvailability() {
     Optional<String> unsupported = Platform.unsupported();
     if (unsupported.isPresent()) {
       return unsupported.get();

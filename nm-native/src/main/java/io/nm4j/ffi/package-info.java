@@ -1,4 +1,4 @@
-/** The door to native code: the restricted FFM calls, and thin wrappers of libc. */
+/** Access to native code: the restricted FFM calls, and thin wrappers of libc. */
 @NullMarked
 package io.nm4j.ffi;
 

@@ -14,13 +14,13 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The socket beside a link's rings. It passes memory, wakes a sleeping peer, and hangs up when the
- * peer's process ends. Owned by the engine.
+ * A link's Unix socket. It passes memory, wakes a sleeping peer, and hangs up when the peer's
+ * process ends. Owned by the engine.
  *
  * <pre>
  * message:  | kind, 4 bytes | version, 4 bytes |    little-endian
  * "RING"    first from the dialler, then from the acceptor; carries the ring that its sender reads
- * "BELL"    look at the rings
+ * "BELL"    a doorbell: poll the rings
  * "FILE"    followed by an id of 8 bytes; carries an allocated buffer
  * </pre>
  */
@@ -57,11 +57,11 @@ final class ControlSocket {
   }
 
   /** Makes the ring that we will read, and sends it to the peer. The caller unmaps it. */
-  Mapping offerRing(int capacity) throws UnusableException {
+  Mapping sendRing(int capacity) throws UnusableException {
     long size = (long) Ring.RECORDS + capacity;
     int file = MemoryFile.create("nm4j-ring", size);
     try {
-      if (send(RING, file) != MESSAGE_BYTES) {
+      if (send(RING, MESSAGE_BYTES, file) != MESSAGE_BYTES) {
         throw hungUp();
       }
       return Mapping.shared(file, size);
@@ -71,7 +71,7 @@ final class ControlSocket {
   }
 
   /** Maps the ring that the peer reads, or returns null if it has not come yet. */
-  @Nullable Mapping takeRing() throws UnusableException {
+  @Nullable Mapping receiveRing() throws UnusableException {
     int length = message.receive(fd);
     int file = message.fd();
     try {
@@ -91,30 +91,28 @@ final class ControlSocket {
   }
 
   /** Wakes the peer. A full socket will wake it anyway, and a hang-up shows when we next read. */
-  void ringBell() {
-    send(BELL, UnixMessage.NO_FD);
+  void sendDoorbell() {
+    send(BELL, MESSAGE_BYTES, UnixMessage.NO_FD);
   }
 
   /** Passes a buffer's file. False if the socket is full or closed. */
   boolean sendFile(long id, int file) {
-    message.bytes().set(JAVA_INT, KIND_FIELD, FILE);
-    message.bytes().set(JAVA_INT, VERSION_FIELD, VERSION);
     message.bytes().set(JAVA_LONG, ID_FIELD, id);
-    return !closed && message.send(fd, FILE_BYTES, file) == FILE_BYTES;
+    return !closed && send(FILE, FILE_BYTES, file) == FILE_BYTES;
   }
 
   /**
-   * Takes a doorbell or a file, and returns whether one was waiting. Throws for anything else, such
-   * as a hang-up.
+   * Receives a doorbell or a file, and returns whether one was waiting. Throws for anything else,
+   * such as a hang-up.
    */
-  boolean take(SharedBuffers buffers) throws UnusableException {
+  boolean receive(SharedBuffers buffers) throws UnusableException {
     if (closed) {
       return false;
     }
     int length = message.receive(fd);
     try {
       if (length == FILE_BYTES && message.bytes().get(JAVA_INT, KIND_FIELD) == FILE) {
-        buffers.arrived(message.bytes().get(JAVA_LONG, ID_FIELD), message.fd());
+        buffers.mapReceived(message.bytes().get(JAVA_LONG, ID_FIELD), message.fd());
       } else if (length != Fd.WOULD_BLOCK) {
         expect(BELL, length);
       }
@@ -140,10 +138,10 @@ final class ControlSocket {
     }
   }
 
-  private int send(int kind, int file) {
+  private int send(int kind, int length, int file) {
     message.bytes().set(JAVA_INT, KIND_FIELD, kind);
     message.bytes().set(JAVA_INT, VERSION_FIELD, VERSION);
-    return message.send(fd, MESSAGE_BYTES, file);
+    return message.send(fd, length, file);
   }
 
   private void expect(int kind, int length) throws UnusableException {
@@ -157,7 +155,7 @@ final class ControlSocket {
     int version = bytes.get(JAVA_INT, VERSION_FIELD);
     if (version != VERSION) {
       // Tell the peer ours, so that its user gets the same error.
-      send(kind, UnixMessage.NO_FD);
+      send(kind, MESSAGE_BYTES, UnixMessage.NO_FD);
       throw new UnusableException(
           "the peer's shm version is %d and ours is %d; use one release of nm4j on both sides"
               .formatted(version, VERSION));

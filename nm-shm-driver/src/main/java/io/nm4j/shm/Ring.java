@@ -10,23 +10,23 @@ import java.lang.invoke.VarHandle;
  *
  * <pre>
  *   0  consumed        the reader's position, published each 64 KiB or eighth of the ring
- *   8  elastic         set by a reader that lets its writer go back to the start early
- * 128  reader asleep   raised by the reader; whoever lowers it for the reader rings the doorbell
- * 256  writer asleep   the same, for a writer that waits for room
+ *   8  early wrap      set by a reader that lets its writer wrap before the end
+ * 128  reader asleep   set by the reader; the writer that clears it sends a doorbell
+ * 256  writer asleep   the same, for a writer that waits for space
  * 512  records         a power of two of bytes
  *
  * record, on a 64-byte line:  | header, 8 bytes | packet | unused up to the next line |
- * header:                     0 = nothing yet, -1 = go on at the start, else the packet's length
+ * header:                     0 = nothing yet, -1 = wrap to the start, else the packet's length
  * </pre>
  *
  * <p>Positions count bytes and only grow. The reader polls the header at its position, so a small
- * packet costs one cache miss. The writer sees to it that the header after a record is 0 before it
- * publishes that record; that is why old payload never passes for a header.
+ * packet costs one cache miss. The writer zeroes the header after a record before it publishes that
+ * record, so old payload is never read as a header.
  */
 final class Ring {
   // Two lines apart, because processors fetch lines in pairs.
   static final int CONSUMED = 0;
-  static final int ELASTIC = 8;
+  static final int EARLY_WRAP_ALLOWED = 8;
   static final int READER_ASLEEP = 128;
   static final int WRITER_ASLEEP = 256;
   static final int RECORDS = 512;
@@ -44,13 +44,13 @@ final class Ring {
 
   static final int MAX_CAPACITY = 64 << 20;
 
-  /** A ring of this size or more is elastic; see {@link Laps}. */
-  static final int LONG_LAP = 32 << 20;
+  /** A ring of this size or more may wrap early; see {@link WrapPolicy}. */
+  static final int LARGE_CAPACITY = 32 << 20;
 
-  static final int SHORT_LAP = 2 << 20;
+  static final int EARLY_WRAP_BYTES = 2 << 20;
 
-  /** The most that is queued in an elastic ring, so that a message never waits behind more. */
-  static final int ELASTIC_DEPTH = SHORT_LAP / 2;
+  /** The most that is queued in such a ring, which bounds a message's queueing delay. */
+  static final int MAX_QUEUED_BYTES = EARLY_WRAP_BYTES / 2;
 
   private static final VarHandle WORD = JAVA_LONG.varHandle().withInvokeExactBehavior();
 
@@ -73,8 +73,8 @@ final class Ring {
     WORD.setRelease(Native.MEMORY, address, value);
   }
 
-  /** Lowers a flag, and says whether it was up. Leaves the line shared if it was not. */
-  static boolean lower(long flag) {
+  /** Clears a flag, and returns whether it was set. Does not write the cache line if it was not. */
+  static boolean clearFlag(long flag) {
     return load(flag) != 0 && (long) WORD.getAndSet(Native.MEMORY, flag, 0L) != 0;
   }
 }

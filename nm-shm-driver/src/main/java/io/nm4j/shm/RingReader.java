@@ -14,7 +14,7 @@ final class RingReader {
   /** From {@link #next}: no packet has arrived. */
   static final int NONE = 0;
 
-  /** From {@link #next}: the header is one that no writer of ours makes. */
+  /** From {@link #next}: the header is invalid. */
   static final int CORRUPT = -1;
 
   private final long base;
@@ -33,7 +33,7 @@ final class RingReader {
     capacity = (int) (ring.size() - Ring.RECORDS);
     reportInterval = Math.min(capacity / 8, 64 << 10);
     header = records;
-    Ring.store(base + Ring.ELASTIC, capacity >= Ring.LONG_LAP ? 1 : 0);
+    Ring.store(base + Ring.EARLY_WRAP_ALLOWED, capacity >= Ring.LARGE_CAPACITY ? 1 : 0);
   }
 
   int capacity() {
@@ -75,18 +75,18 @@ final class RingReader {
     }
     reported = position;
     Ring.store(base + Ring.CONSUMED, position);
-    // Either a writer that is falling asleep sees this position, or we see its flag.
+    // Either a writer that is about to sleep sees this position, or we see its flag.
     VarHandle.fullFence();
-    return Ring.lower(base + Ring.WRITER_ASLEEP);
+    return Ring.clearFlag(base + Ring.WRITER_ASLEEP);
   }
 
-  /** Asks for a doorbell with the next packet. Fence, then look once more. */
-  void fallAsleep() {
+  /** Asks for a doorbell with the next packet. The caller then fences and polls again. */
+  void requestDoorbell() {
     Ring.store(base + Ring.READER_ASLEEP, 1);
   }
 
-  void wakeUp() {
-    Ring.lower(base + Ring.READER_ASLEEP);
+  void cancelDoorbell() {
+    Ring.clearFlag(base + Ring.READER_ASLEEP);
   }
 
   private void advance(int span) {

@@ -20,44 +20,44 @@ final class RingWriter {
   private final long base;
   private final long records;
   private final int capacity;
-  private final Laps laps;
+  private final WrapPolicy wrapPolicy;
 
   /** Where the next record goes. The header there is ours, and empty. */
   private long position;
 
-  /** The furthest that {@link #position} may go, as of our last look at the reader's. */
+  /** The furthest that {@link #position} may go, given {@link #consumed}. */
   private long limit;
 
-  /** How far headers were emptied ahead of need. A hint: a loan may have dirtied them since. */
+  /** How far headers were zeroed in advance. Only a hint: a claim may have overwritten them. */
   private long cleared;
 
-  /** The reader's position at our last look. */
+  /** The reader's position when it was last read. */
   private long consumed;
 
-  /** Where the short lap ends. */
-  private long turn;
+  /** The position at which to decide on an early wrap. */
+  private long earlyWrapAt;
 
-  /** The stretch that the last wrap left out. It takes up positions, but queues nothing. */
+  /** The range that the last wrap skipped. It takes up positions, but holds no data. */
   private long gapStart;
 
   private int gap;
   private boolean corrupt;
 
   RingWriter(Mapping ring, LongSupplier clock) {
-    laps = new Laps(clock);
+    wrapPolicy = new WrapPolicy(clock);
     base = ring.address();
     records = base + Ring.RECORDS;
     capacity = (int) (ring.size() - Ring.RECORDS);
-    limit = Math.min(capacity - LINE, Ring.ELASTIC_DEPTH);
-    turn = capacity >= Ring.LONG_LAP ? Ring.SHORT_LAP : Long.MAX_VALUE;
+    limit = Math.min(capacity - LINE, Ring.MAX_QUEUED_BYTES);
+    earlyWrapAt = capacity >= Ring.LARGE_CAPACITY ? Ring.EARLY_WRAP_BYTES : Long.MAX_VALUE;
   }
 
-  /** Lends all the room there is in one piece, up to the largest packet, if that is enough. */
+  /** Claims the contiguous free space, up to the largest packet, if it is at least the minimum. */
   boolean claim(int minimum, BufferClaim claim) {
-    if (position >= turn) {
-      endShortLap();
+    if (position >= earlyWrapAt) {
+      considerEarlyWrap();
     }
-    if (limit - position < 2L * MAX_SPAN && !hasRoom(minimum)) {
+    if (limit - position < 2L * MAX_SPAN && !hasSpace(minimum)) {
       return false;
     }
     if (untilEnd() < Ring.span(minimum)) {
@@ -68,33 +68,33 @@ final class RingWriter {
     return true;
   }
 
-  /** Looks at the reader's position, and says whether a claim would succeed. */
-  boolean hasRoom(int minimum) {
+  /** Reads the reader's position, and says whether a claim would succeed. */
+  boolean hasSpace(int minimum) {
     long reported = Ring.load(base + Ring.CONSUMED);
     if (reported < consumed || reported > position || reported % LINE != 0) {
       corrupt = true;
       return false;
     }
     consumed = reported;
-    long queued = Ring.ELASTIC_DEPTH + (consumed <= gapStart ? (long) gap : 0);
-    limit = consumed + Math.min(capacity - LINE, isElastic() ? queued : capacity);
+    long queued = Ring.MAX_QUEUED_BYTES + (consumed <= gapStart ? (long) gap : 0);
+    limit = consumed + Math.min(capacity - LINE, mayWrapEarly() ? queued : capacity);
     int span = Ring.span(minimum);
     return limit - position >= (untilEnd() < span ? untilEnd() + span : span);
   }
 
-  /** Whether the reader has claimed a position that it cannot have. */
+  /** Whether the reader has published an impossible position. */
   boolean isCorrupt() {
     return corrupt;
   }
 
-  /** Shows the reader the first {@code length} bytes of the loan. */
+  /** Publishes the first {@code length} bytes of the claim. */
   void publish(int length) {
     advance(length, Ring.span(length));
   }
 
   /**
-   * Empties the next few headers while nobody waits for it, so that publishing the next small
-   * packet takes one line from the reader and not two.
+   * Zeroes the next few headers off the critical path, so that publishing the next small packet
+   * takes one cache line from the reader and not two.
    */
   void clearAhead() {
     long end = Math.min(position + CLEAR_AHEAD, limit);
@@ -106,30 +106,30 @@ final class RingWriter {
   }
 
   /** Whether the reader wants a doorbell; true once for each time it asked. */
-  boolean takeSleepingReader() {
-    return Ring.lower(base + Ring.READER_ASLEEP);
+  boolean takeDoorbellRequest() {
+    return Ring.clearFlag(base + Ring.READER_ASLEEP);
   }
 
-  /** Asks for a doorbell when the reader makes room. Fence, then look once more. */
-  void fallAsleep() {
+  /** Asks for a doorbell when the reader frees space. The caller then fences and checks again. */
+  void requestDoorbell() {
     Ring.store(base + Ring.WRITER_ASLEEP, 1);
   }
 
-  void wakeUp() {
-    Ring.lower(base + Ring.WRITER_ASLEEP);
+  void cancelDoorbell() {
+    Ring.clearFlag(base + Ring.WRITER_ASLEEP);
   }
 
-  private boolean isElastic() {
-    return Ring.load(base + Ring.ELASTIC) != 0;
+  private boolean mayWrapEarly() {
+    return Ring.load(base + Ring.EARLY_WRAP_ALLOWED) != 0;
   }
 
-  private void endShortLap() {
-    long lapStart = position & -capacity;
-    turn = lapStart + capacity + Ring.SHORT_LAP;
-    boolean startIsFree = consumed - lapStart >= 2L * MAX_SPAN;
-    if (isElastic() && startIsFree && !laps.shouldGoOn(records)) {
+  private void considerEarlyWrap() {
+    long passStart = position & -capacity;
+    earlyWrapAt = passStart + capacity + Ring.EARLY_WRAP_BYTES;
+    boolean startIsFree = consumed - passStart >= 2L * MAX_SPAN;
+    if (mayWrapEarly() && startIsFree && !wrapPolicy.shouldUseWholeRing(records)) {
       wrap();
-      // Makes the claim look again.
+      // Forces the claim to read the reader's position again.
       limit = position;
     }
   }
@@ -148,7 +148,7 @@ final class RingWriter {
     Ring.store(address(position), header);
     position += span;
     if (following == records) {
-      laps.begin();
+      wrapPolicy.begin();
     }
   }
 

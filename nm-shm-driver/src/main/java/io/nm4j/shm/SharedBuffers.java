@@ -12,12 +12,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The allocated buffers that cross one link, so that a large message is copied once. Whenever one
- * cannot be passed or mapped, its messages go through the ring instead. Owned by the engine.
+ * The allocated buffers that are mapped across one link, so that a large message is copied once. If
+ * one cannot be passed or mapped, its messages use the ring. Owned by the engine.
  */
 final class SharedBuffers implements Sharing {
   /** More messages than a socket holds. */
-  private static final int MOST_READS = 4096;
+  private static final int MAX_READS = 4096;
 
   private final ControlSocket socket;
   private final Map<Long, Mapping> mapped = new HashMap<>();
@@ -40,11 +40,11 @@ final class SharedBuffers implements Sharing {
     try {
       // The file was sent before the frame that names it, so it is in the socket if not yet here.
       int reads = 0;
-      while (!mapped.containsKey(id) && reads < MOST_READS && socket.take(this)) {
+      while (!mapped.containsKey(id) && reads < MAX_READS && socket.receive(this)) {
         reads++;
       }
     } catch (UnusableException | NativeException e) {
-      // A hang-up stays readable, and the link will hear of it.
+      // The socket stays readable after a hang-up, so the link's handler will report it.
       return null;
     }
     Mapping mapping = mapped.get(id);
@@ -60,7 +60,7 @@ final class SharedBuffers implements Sharing {
   }
 
   /** Maps a file from the peer. The caller closes it. */
-  void arrived(long id, int file) {
+  void mapReceived(long id, int file) {
     if (mapped.size() < LIMIT && !mapped.containsKey(id)) {
       try {
         mapped.put(id, Mapping.shared(file, MemoryFile.sealedSize(file)));

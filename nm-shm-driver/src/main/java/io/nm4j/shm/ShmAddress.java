@@ -16,7 +16,7 @@ import java.util.UUID;
  * | boot, 8 bytes | namespace, 8 bytes | id, 8 bytes |    little-endian
  * </pre>
  *
- * @param boot the kernel's random boot id, folded; 0 if unknown
+ * @param boot the kernel's random boot id, its halves XORed; 0 if unknown
  * @param namespace the inode of the network namespace that holds the socket's name; 0 if unknown
  * @param id the random part of that name
  */
@@ -46,8 +46,8 @@ record ShmAddress(long boot, long namespace, long id) {
     return "nm4j-" + HexFormat.of().toHexDigits(id);
   }
 
-  /** Throws if the peer is known to be out of reach. What is unknown is settled by dialling. */
-  void requireReach(ShmAddress peer) throws UnusableException {
+  /** Throws if the peer is known to be unreachable. Unknown fields pass the check. */
+  void requireReachable(ShmAddress peer) throws UnusableException {
     if (differ(boot, peer.boot)) {
       throw new UnusableException("the peer is on another host");
     }

@@ -9,10 +9,8 @@ import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.Setting;
 import io.nm4j.ffi.Native;
 import io.nm4j.ffi.NativeException;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** Reaches peers on this host through shared memory. Owned by the engine. */
 public final class ShmDriver implements Driver {
@@ -30,20 +28,19 @@ public final class ShmDriver implements Driver {
 
   private static final int LARGE_RINGS = 4;
   private static final int SMALL_RING = 512 << 10;
-  private static final long ROOMY_HEAP = 1L << 30;
+  private static final long LARGE_HEAP = 1L << 30;
 
   private final DriverHost host;
   private final ShmAddress address;
-  private final Links links;
-  private final Set<DialledLink> dialling = new LinkedHashSet<>();
+  private final ShmLinkPoller links;
   private final Acceptor acceptor;
   private boolean closed;
 
   private ShmDriver(DriverHost host) {
     this.host = host;
     address = ShmAddress.local(host.random().nextLong());
-    links = new Links(host.timers(), host.counters());
-    acceptor = new Acceptor(host, links, address.socketName(), this::ringBytes, this::offer);
+    links = new ShmLinkPoller(host);
+    acceptor = new Acceptor(links, address.socketName(), this::ringBytes, this::offer);
   }
 
   /** Starts to listen. */
@@ -72,17 +69,19 @@ public final class ShmDriver implements Driver {
   @Override
   public List<Route> routes(byte[] peerAddress) throws UnusableException {
     ShmAddress peer = ShmAddress.decode(peerAddress);
-    address.requireReach(peer);
+    address.requireReachable(peer);
     return List.of(new SocketRoute(peer.socketName()));
   }
 
   @Override
   public int poll() {
+    assert host.isEngineThread();
     return links.poll();
   }
 
   @Override
   public boolean arm() {
+    assert host.isEngineThread();
     return links.arm();
   }
 
@@ -96,21 +95,20 @@ public final class ShmDriver implements Driver {
     if (!closed) {
       closed = true;
       acceptor.close();
-      List.copyOf(dialling).forEach(DialledLink::close);
       links.close();
     }
   }
 
-  /** A large ring is faster, as {@link Laps} explains, but a node can afford only a few. */
+  /** A large ring is faster (see {@link WrapPolicy}), but too costly to give to every link. */
   private int ringBytes() {
     int bytes = (int) Long.highestOneBit(host.settings().get(RING));
     if (host.settings().has(RING)) {
       return bytes;
     }
-    if (links.size() + dialling.size() >= LARGE_RINGS) {
+    if (links.size() >= LARGE_RINGS) {
       return SMALL_RING;
     }
-    return Runtime.getRuntime().maxMemory() >= ROOMY_HEAP ? bytes : Ring.SHORT_LAP;
+    return Runtime.getRuntime().maxMemory() >= LARGE_HEAP ? bytes : Ring.EARLY_WRAP_BYTES;
   }
 
   private void offer(ShmLink link) {
@@ -131,7 +129,8 @@ public final class ShmDriver implements Driver {
 
     @Override
     public Link dial(LinkListener listener) throws UnusableException {
-      DialledLink link = new DialledLink(host, links, dialling, socketName, ringBytes(), listener);
+      assert host.isEngineThread();
+      PendingShmLink link = new PendingShmLink(links, socketName, ringBytes(), listener);
       link.connect();
       return link;
     }

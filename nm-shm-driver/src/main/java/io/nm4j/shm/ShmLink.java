@@ -13,16 +13,16 @@ import org.jspecify.annotations.Nullable;
 
 /** An established link: two rings and their socket. Owned by the engine. */
 final class ShmLink implements Link {
-  /** The bytes of one poll's packets, after which the engine gets a turn to answer them. */
+  /** The most bytes that one poll delivers, so that the engine can reply in between. */
   private static final int BATCH_BYTES = 64 << 10;
 
-  /** What a packet counts for at least, which bounds a batch of small ones. */
-  private static final int PACKET_CHARGE = 2 << 10;
+  /** The least that a packet counts against that limit, which bounds a batch of small ones. */
+  private static final int MIN_PACKET_COST = 2 << 10;
 
   private static final int SMALL_PACKET = 4 * Ring.LINE;
   private static final int NOT_BLOCKED = -1;
 
-  private final Links links;
+  private final ShmLinkPoller links;
   private final ControlSocket socket;
   private final Mapping inbound;
   private final Mapping outbound;
@@ -42,22 +42,22 @@ final class ShmLink implements Link {
   /** Whether the last poll found a packet. */
   private boolean streaming;
 
-  /** Whether a packet was published with no fenced look at the reader's flag after it. */
-  private boolean unannounced;
+  /** Whether a packet was published since the last fenced read of the reader's sleep flag. */
+  private boolean notifyPending;
 
-  /** Whether {@link Links} polls this link; if not, only a doorbell or a send brings it back. */
+  /** Whether the link is polled. A parked one waits for a doorbell or a send. */
   boolean polled;
 
-  /** Whether there was traffic since {@link Links} last asked. */
-  boolean used;
+  /** Whether there was traffic since the last idle check. */
+  boolean active;
 
-  ShmLink(Links links, ControlSocket socket, Mapping inbound, Mapping outbound) {
+  ShmLink(ShmLinkPoller links, ControlSocket socket, Mapping inbound, Mapping outbound) {
     this.links = links;
     this.socket = socket;
     this.inbound = inbound;
     this.outbound = outbound;
     this.reader = new RingReader(inbound);
-    this.writer = new RingWriter(outbound, links.timers::now);
+    this.writer = new RingWriter(outbound, links.host.timers()::now);
     this.buffers = new SharedBuffers(socket);
     this.capabilities = new LinkCapabilities(PACKET_BYTES, true, null, buffers);
     socket.onReadable(this::onSocketReadable);
@@ -72,6 +72,7 @@ final class ShmLink implements Link {
 
   @Override
   public boolean claim(int minimum, BufferClaim claim) {
+    assert links.host.isEngineThread();
     if (ended) {
       return false;
     }
@@ -80,8 +81,8 @@ final class ShmLink implements Link {
     }
     blockedOn = blockedOn == NOT_BLOCKED ? minimum : Math.min(blockedOn, minimum);
     links.ringFull.increment();
-    links.touch(this);
-    announce();
+    links.markActive(this);
+    notifyReader();
     return false;
   }
 
@@ -92,17 +93,17 @@ final class ShmLink implements Link {
     }
     if (length > 0) {
       writer.publish(length);
-      unannounced = true;
-      links.touch(this);
+      notifyPending = true;
+      links.markActive(this);
     }
     if (!more) {
-      announce();
+      notifyReader();
       if (length <= SMALL_PACKET) {
         writer.clearAhead();
       }
-    } else if (writer.takeSleepingReader()) {
-      // Unfenced, so it may miss; but it lets the reader start on a long batch early.
-      ringBell();
+    } else if (writer.takeDoorbellRequest()) {
+      // Without a fence this may miss the flag, but it lets the reader start a long batch early.
+      sendDoorbell();
     }
   }
 
@@ -117,40 +118,40 @@ final class ShmLink implements Link {
       ended = true;
       listener = null;
       socket.close();
-      links.retire(this);
+      links.unmapLater(this);
     }
   }
 
-  /** Delivers a batch of packets, and tells a blocked listener of new room. */
+  /** Delivers a batch of packets, and tells a blocked listener when the ring has space. */
   int poll() {
     int work = 0;
     if (!reader.isEmpty()) {
-      // Looking past a lone packet would cost a cache miss before the engine can answer it.
+      // Reading the header after a single packet would delay the reply by a cache miss.
       work = deliver(streaming ? BATCH_BYTES : 1);
       streaming = true;
-      used = true;
+      active = true;
     } else if (streaming) {
       streaming = false;
     }
     return blockedOn == NOT_BLOCKED ? work : work + unblock();
   }
 
-  /** Asks the peer for a doorbell. After a fence, {@link #isQuiet} must confirm it. */
-  void fallAsleep() {
-    reader.fallAsleep();
+  /** Asks the peer for a doorbell. The caller must then fence and check {@link #isIdle}. */
+  void requestDoorbell() {
+    reader.requestDoorbell();
     if (blockedOn != NOT_BLOCKED) {
-      writer.fallAsleep();
+      writer.requestDoorbell();
     }
   }
 
-  /** Spares the peer a doorbell, as we are polling again. */
-  void wakeUp() {
-    reader.wakeUp();
-    writer.wakeUp();
+  /** Withdraws the request for a doorbell, because the link is polled again. */
+  void cancelDoorbell() {
+    reader.cancelDoorbell();
+    writer.cancelDoorbell();
   }
 
   /** Whether a poll would find nothing to do. */
-  boolean isQuiet() {
+  boolean isIdle() {
     return ended || (reader.isEmpty() && (blockedOn == NOT_BLOCKED || staysBlocked()));
   }
 
@@ -158,7 +159,7 @@ final class ShmLink implements Link {
     return ended;
   }
 
-  /** Frees the rings. Only for an ended link, and never under one of the engine's callbacks. */
+  /** Frees the rings. Only for an ended link, and never inside a listener call. */
   void unmap() {
     inbound.unmap();
     outbound.unmap();
@@ -173,14 +174,14 @@ final class ShmLink implements Link {
         break;
       }
       if (length == RingReader.CORRUPT) {
-        lose("the peer wrote a malformed header into the shared ring");
+        reportLoss("the peer wrote a malformed header into the shared ring");
         return packets + 1;
       }
       target.received(Native.MEMORY, reader.packet(), length);
       if (reader.consume(length)) {
-        ringBell();
+        sendDoorbell();
       }
-      budget -= Math.max(length, PACKET_CHARGE);
+      budget -= Math.max(length, MIN_PACKET_COST);
     }
     return packets;
   }
@@ -191,7 +192,7 @@ final class ShmLink implements Link {
     }
     blockedOn = NOT_BLOCKED;
     if (writer.isCorrupt()) {
-      lose("the peer wrote an impossible position into the shared ring");
+      reportLoss("the peer wrote an impossible position into the shared ring");
     } else {
       listener.writable();
     }
@@ -199,51 +200,51 @@ final class ShmLink implements Link {
   }
 
   private boolean staysBlocked() {
-    return !writer.hasRoom(blockedOn) && !writer.isCorrupt();
+    return !writer.hasSpace(blockedOn) && !writer.isCorrupt();
   }
 
-  private void announce() {
-    if (unannounced) {
-      unannounced = false;
-      // Either a reader that is falling asleep sees the packet, or we see its flag.
+  private void notifyReader() {
+    if (notifyPending) {
+      notifyPending = false;
+      // Either a reader that is about to sleep sees the packet, or we see its flag.
       VarHandle.fullFence();
-      if (writer.takeSleepingReader()) {
-        ringBell();
+      if (writer.takeDoorbellRequest()) {
+        sendDoorbell();
       }
     }
   }
 
-  private void ringBell() {
+  private void sendDoorbell() {
     if (ended) {
       return;
     }
     links.doorbells.increment();
     try {
-      socket.ringBell();
+      socket.sendDoorbell();
     } catch (NativeException e) {
-      links.later(() -> drainAndLose("cannot wake the peer: " + e.getMessage()));
+      links.defer(() -> drainAndReportLoss("cannot wake the peer: " + e.getMessage()));
     }
   }
 
   private void onSocketReadable() {
     try {
-      socket.take(buffers);
-      links.touch(this);
+      socket.receive(buffers);
+      links.markActive(this);
     } catch (UnusableException | NativeException e) {
-      drainAndLose(String.valueOf(e.getMessage()));
+      drainAndReportLoss(String.valueOf(e.getMessage()));
     }
   }
 
-  private void drainAndLose(String reason) {
-    // A ring holds no more records than lines, however long a stray writer goes on.
+  private void drainAndReportLoss(String reason) {
+    // A ring holds at most one record a line; the bound stops a peer that keeps writing.
     int most = reader.capacity() / Ring.LINE;
     while (most > 0 && deliver(1) > 0) {
       most--;
     }
-    lose(reason);
+    reportLoss(reason);
   }
 
-  private void lose(String reason) {
+  private void reportLoss(String reason) {
     LinkListener target = listener;
     close();
     if (target != null) {

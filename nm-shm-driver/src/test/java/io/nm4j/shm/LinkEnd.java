@@ -9,7 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Plays the engine on one link: sends numbered packets, and records what it hears. */
+/** Plays the engine on one link: sends numbered packets, and records the listener calls. */
 final class LinkEnd implements LinkListener {
   final List<Long> received = new ArrayList<>();
   final List<String> events = new ArrayList<>();

@@ -35,10 +35,10 @@ class RingTest {
         .isEqualTo("08000000000000008877665544332211");
   }
 
-  /** Each loan is filled to its end with words that would be good headers, and often cut short. */
+  /** Each claim is filled to its end with words that would be good headers, and often cut short. */
   @ParameterizedTest
   @ValueSource(longs = {1, 2, 3})
-  void neitherOldPayloadNorAnUnusedLoanPassesForAHeader(long seed) {
+  void neitherOldPayloadNorAnUnusedClaimIsReadAsAHeader(long seed) {
     SplittableRandom random = new SplittableRandom(seed);
     Queue<Integer> inFlight = new ArrayDeque<>();
     for (int step = 0; step < 10_000; step++) {

@@ -175,16 +175,17 @@ class ShmDriverTest {
   }
 
   @Test
-  void aGreetingWithABadRingGetsNoLink() throws Exception {
+  void aConnectionWithABadRingGetsNoLink() throws Exception {
     int good = keep(MemoryFile.create("test", Ring.RECORDS + Ring.MIN_CAPACITY));
-    greet("0102030405060708", good);
-    greet(RING_MESSAGE, UnixMessage.NO_FD);
-    greet(RING_MESSAGE, keep(MemoryFile.create("test", 4096)));
-    greet(RING_MESSAGE, keep(MemoryFile.create("test", Ring.RECORDS + 3 * Ring.MIN_CAPACITY)));
-    greet(RING_MESSAGE, descriptors.getLast()); // A socket, which has no seals.
+    connectAndSend("0102030405060708", good);
+    connectAndSend(RING_MESSAGE, UnixMessage.NO_FD);
+    connectAndSend(RING_MESSAGE, keep(MemoryFile.create("test", 4096)));
+    connectAndSend(
+        RING_MESSAGE, keep(MemoryFile.create("test", Ring.RECORDS + 3 * Ring.MIN_CAPACITY)));
+    connectAndSend(RING_MESSAGE, descriptors.getLast()); // A socket, which has no seals.
     assertThat(b.accepted).isEmpty();
     assertThat(b.counter("shm.strays")).isEqualTo(5);
-    greet(RING_MESSAGE, good);
+    connectAndSend(RING_MESSAGE, good);
     assertThat(b.accepted).hasSize(1);
   }
 
@@ -200,6 +201,7 @@ class ShmDriverTest {
   }
 
   private static void bounce(SteppedHost host, LinkEnd end, int rounds, int lead) {
+    host.takeOwnership();
     int sent = 0;
     while (sent < rounds || end.received.size() < rounds) {
       if (sent < Math.min(rounds, end.received.size() + lead)) {
@@ -239,7 +241,7 @@ class ShmDriverTest {
     return keep(UnixSocket.connect(ShmAddress.decode(b.driver.address()).socketName()));
   }
 
-  private void greet(String hex, int file) throws UnusableException {
+  private void connectAndSend(String hex, int file) throws UnusableException {
     message.bytes().copyFrom(bytes(hex));
     message.send(call(), 8, file);
     settle();

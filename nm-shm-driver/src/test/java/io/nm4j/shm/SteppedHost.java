@@ -24,7 +24,7 @@ final class SteppedHost implements DriverHost, Descriptors, AutoCloseable {
   final Driver driver;
   long now;
 
-  private final Thread owner = Thread.currentThread();
+  private Thread owner = Thread.currentThread();
   private final Counters counters = new Counters();
   private final Timers timers = new Timers(() -> now);
   private final Map<Integer, Runnable> handlers = new HashMap<>();
@@ -50,6 +50,11 @@ final class SteppedHost implements DriverHost, Descriptors, AutoCloseable {
       handlers.getOrDefault(ready[i], () -> {}).run();
     }
     return count + driver.poll() + timers.expire(now);
+  }
+
+  /** Makes the calling thread the engine's. */
+  void takeOwnership() {
+    owner = Thread.currentThread();
   }
 
   boolean wouldWake() {

@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.Channels;
 import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.driver.HalfOpenTable;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.time.Timers;
 import java.io.IOException;
@@ -19,48 +20,45 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.SequencedSet;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The listening sockets, and the connections that are not yet a pair. Owned by the engine. */
 final class Acceptor {
-  /** A real dialler greets at once, so past this many the oldest is a stray. */
   static final int MAX_HALF_OPEN = 256;
 
   private static final System.Logger LOG = System.getLogger(Acceptor.class.getName());
   private static final int BACKLOG = 2048;
-  private static final int ACCEPTS_PER_TURN = 16;
-  private static final long PAUSE_NANOS = MILLISECONDS.toNanos(100);
+  private static final int ACCEPTS_PER_POLL = 16;
+  private static final long ACCEPT_RETRY_NANOS = MILLISECONDS.toNanos(100);
 
   private final Channels channels;
-  private final Timers timers;
-  private final KeepAlive keepAlive;
-  private final BiConsumer<Connection, Connection> onPair;
-  private final long timeoutNanos;
+  private final KeepaliveOptions keepaliveOptions;
+  private final BiConsumer<TcpConnection, TcpConnection> onPair;
   private final Counter strays;
-  private final Timers.Timer pause;
+  private final Timers.Timer acceptRetry;
   private final List<SelectionKey> listeners = new ArrayList<>();
-  private final SequencedSet<Caller> halfOpen = new LinkedHashSet<>();
-  private final Map<Greeting, Caller> greeted = new HashMap<>();
+  private final HalfOpenTable<IncomingConnection> halfOpen;
+  private final Map<TcpHello, IncomingConnection> byHello = new HashMap<>();
   private boolean warned;
 
-  /** Gives {@code onPair} each link's packet connection and sentinel. */
+  /** Gives {@code onPair} each link's packet connection and keepalive connection. */
   Acceptor(
       DriverHost host,
       Channels channels,
-      KeepAlive keepAlive,
-      BiConsumer<Connection, Connection> onPair) {
+      KeepaliveOptions keepaliveOptions,
+      BiConsumer<TcpConnection, TcpConnection> onPair) {
     this.channels = channels;
-    this.keepAlive = keepAlive;
+    this.keepaliveOptions = keepaliveOptions;
     this.onPair = onPair;
-    timers = host.timers();
-    timeoutNanos = host.settings().get(EngineSettings.PEER_TIMEOUT).toNanos();
+    Timers timers = host.timers();
+    long timeoutNanos = host.settings().get(EngineSettings.PEER_TIMEOUT).toNanos();
     strays = host.counters().counter("tcp.strays");
-    pause = timers.timer(() -> listeners.forEach(key -> channels.change(key, OP_ACCEPT)));
+    halfOpen =
+        new HalfOpenTable<>(timers, MAX_HALF_OPEN, timeoutNanos, IncomingConnection::discard);
+    acceptRetry = timers.timer(() -> listeners.forEach(key -> channels.change(key, OP_ACCEPT)));
   }
 
   /** Listens on one more address, and returns the port. */
@@ -81,99 +79,94 @@ final class Acceptor {
   }
 
   void close() {
-    pause.cancel();
+    acceptRetry.cancel();
     listeners.forEach(channels::close);
-    List.copyOf(halfOpen).forEach(Caller::drop);
+    halfOpen.dropAll();
   }
 
   private void acceptSome(ServerSocketChannel server) {
     try {
       SocketChannel channel;
-      for (int i = 0; i < ACCEPTS_PER_TURN && (channel = server.accept()) != null; i++) {
-        admit(channel);
+      for (int i = 0; i < ACCEPTS_PER_POLL && (channel = server.accept()) != null; i++) {
+        register(channel);
       }
     } catch (IOException e) {
-      // Out of descriptors. The caller stays in the backlog, and would keep the engine awake.
+      // Out of descriptors. Stop watching, or the waiting connection would keep the engine awake.
       listeners.forEach(key -> channels.change(key, 0));
-      pause.setIn(PAUSE_NANOS);
+      acceptRetry.setIn(ACCEPT_RETRY_NANOS);
       if (!warned) {
         warned = true;
-        LOG.log(Level.WARNING, "cannot accept a peer over tcp: {0}", Connection.reason(e));
+        LOG.log(Level.WARNING, "cannot accept a peer over tcp: {0}", TcpConnection.reason(e));
       }
     }
   }
 
-  private void admit(SocketChannel channel) {
-    if (halfOpen.size() == MAX_HALF_OPEN) {
-      halfOpen.getFirst().drop();
-    }
+  private void register(SocketChannel channel) {
     try {
-      new Caller(new Connection(channel, channels, keepAlive)).listen();
+      new IncomingConnection(new TcpConnection(channel, channels, keepaliveOptions)).start();
     } catch (IOException alreadyReset) {
       strays.increment();
     }
   }
 
-  private final class Caller {
-    private final Connection connection;
-    private final Timers.Timer deadline = timers.timer(this::drop);
-    private @Nullable Greeting greeting;
+  private final class IncomingConnection {
+    private final TcpConnection connection;
+    private @Nullable TcpHello hello;
 
-    Caller(Connection connection) {
+    IncomingConnection(TcpConnection connection) {
       this.connection = connection;
     }
 
-    void listen() {
-      halfOpen.add(this);
-      deadline.setIn(timeoutNanos);
+    void start() {
+      halfOpen.add(this, () -> {});
       connection.await(OP_READ, this::read);
       read();
     }
 
-    void drop() {
-      forget();
+    void discard() {
+      byHello.remove(hello);
       connection.close();
       strays.increment();
     }
 
     private void read() {
       try {
-        Greeting theirs = connection.readGreeting();
+        TcpHello theirs = connection.readHello();
         if (theirs == null) {
           return;
         }
-        if (theirs.version() != Greeting.VERSION) {
+        if (theirs.version() != TcpHello.VERSION) {
           // Our version lets the dialler tell its user what is wrong.
-          connection.greet(new Greeting(Greeting.VERSION, theirs.sentinel(), theirs.link()));
-          drop();
-        } else if (greeted.putIfAbsent(theirs, this) != null) {
-          drop();
+          connection.sendHello(
+              new TcpHello(TcpHello.VERSION, theirs.forKeepalive(), theirs.link()));
+          halfOpen.drop(this);
+        } else if (byHello.putIfAbsent(theirs, this) != null) {
+          halfOpen.drop(this);
         } else {
-          greeting = theirs;
+          hello = theirs;
           connection.await(0);
           pair(theirs.link());
         }
       } catch (IOException e) {
-        drop();
+        halfOpen.drop(this);
       }
     }
 
     private void pair(long link) throws IOException {
-      Greeting answer = new Greeting(Greeting.VERSION, false, link);
-      Caller packets = greeted.get(answer);
-      Caller sentinel = greeted.get(new Greeting(Greeting.VERSION, true, link));
-      if (packets != null && sentinel != null) {
-        packets.connection.greet(answer);
-        packets.forget();
-        sentinel.forget();
-        onPair.accept(packets.connection, sentinel.connection);
+      TcpHello answer = new TcpHello(TcpHello.VERSION, false, link);
+      IncomingConnection packets = byHello.get(answer);
+      IncomingConnection keepalive = byHello.get(new TcpHello(TcpHello.VERSION, true, link));
+      if (packets != null && keepalive != null) {
+        packets.connection.sendHello(answer);
+        packets.markPaired();
+        keepalive.markPaired();
+        onPair.accept(packets.connection, keepalive.connection);
       }
     }
 
-    private void forget() {
-      deadline.cancel();
+    private void markPaired() {
       halfOpen.remove(this);
-      greeted.remove(greeting);
+      byHello.remove(hello);
     }
   }
 }

@@ -25,9 +25,9 @@ final class ReadBuffer {
   /** The first byte not yet delivered. The buffer's position is the end of those read. */
   private int start;
 
-  /** One link's place in its stream. */
+  /** One link's partial packet, while another link uses the buffer. */
   static final class Reader {
-    private byte @Nullable [] setAside;
+    private byte @Nullable [] partialPacket;
   }
 
   /** Reads once, and returns the count of bytes, or -1 at the end of the stream. */
@@ -68,7 +68,7 @@ final class ReadBuffer {
     return packet;
   }
 
-  /** Forgets the bytes of whoever filled last. */
+  /** Discards the unread bytes of the current link. */
   void discard() {
     start = 0;
     buffer.clear();
@@ -76,14 +76,14 @@ final class ReadBuffer {
 
   private void switchTo(Reader reader) {
     if (start < buffer.position()) {
-      byte[] rest = new byte[buffer.position() - start];
-      buffer.get(start, rest);
-      current.setAside = rest;
+      byte[] stopBusyPolling = new byte[buffer.position() - start];
+      buffer.get(start, stopBusyPolling);
+      current.partialPacket = stopBusyPolling;
     }
     discard();
-    if (reader.setAside != null) {
-      buffer.put(reader.setAside);
-      reader.setAside = null;
+    if (reader.partialPacket != null) {
+      buffer.put(reader.partialPacket);
+      reader.partialPacket = null;
     }
     current = reader;
   }

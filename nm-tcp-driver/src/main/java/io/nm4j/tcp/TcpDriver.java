@@ -16,9 +16,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 
 /** Reaches peers over TCP, on any system that Java runs on. Owned by the engine. */
 public final class TcpDriver implements Driver {
@@ -36,10 +34,9 @@ public final class TcpDriver implements Driver {
 
   private final DriverHost host;
   private final Channels channels;
-  private final KeepAlive keepAlive;
-  private final Links links;
+  private final KeepaliveOptions keepaliveOptions;
+  private final TcpLinkPoller links;
   private final Acceptor acceptor;
-  private final Set<DialledLink> dialling = new LinkedHashSet<>();
   private final List<InetSocketAddress> endpoints = new ArrayList<>();
   private boolean loopbackOnly = true;
 
@@ -47,9 +44,9 @@ public final class TcpDriver implements Driver {
     this.host = host;
     this.channels = channels;
     Duration timeout = host.settings().get(EngineSettings.PEER_TIMEOUT);
-    keepAlive = KeepAlive.within(timeout);
-    links = new Links(channels, host.counters(), timeout.toNanos());
-    acceptor = new Acceptor(host, channels, keepAlive, this::offer);
+    keepaliveOptions = KeepaliveOptions.within(timeout);
+    links = new TcpLinkPoller(host, channels, timeout.toNanos());
+    acceptor = new Acceptor(host, channels, keepaliveOptions, this::offer);
   }
 
   /** Starts to listen. */
@@ -60,7 +57,7 @@ public final class TcpDriver implements Driver {
     try {
       driver = new TcpDriver(host, host.descriptors().channels());
     } catch (IOException e) {
-      throw new UnusableException("cannot open a selector: " + Connection.reason(e), e);
+      throw new UnusableException("cannot open a selector: " + TcpConnection.reason(e), e);
     }
     for (InetAddress address : addresses) {
       driver.listen(new InetSocketAddress(address, port));
@@ -95,13 +92,15 @@ public final class TcpDriver implements Driver {
 
   @Override
   public int poll() {
+    assert host.isEngineThread();
     return links.poll();
   }
 
   @Override
   public boolean arm() {
+    assert host.isEngineThread();
     // Readiness is level-triggered, and every whole packet that was read has been delivered.
-    links.rest();
+    links.stopBusyPolling();
     return true;
   }
 
@@ -113,7 +112,6 @@ public final class TcpDriver implements Driver {
   @Override
   public void close() {
     acceptor.close();
-    List.copyOf(dialling).forEach(DialledLink::close);
     links.close();
   }
 
@@ -130,13 +128,13 @@ public final class TcpDriver implements Driver {
       close();
       throw new UnusableException(
           "cannot listen on %s: %s; change tcp.address or tcp.port"
-              .formatted(Endpoints.describe(address), Connection.reason(e)),
+              .formatted(Endpoints.describe(address), TcpConnection.reason(e)),
           e);
     }
   }
 
-  private void offer(Connection packets, Connection sentinel) {
-    TcpLink link = new TcpLink(links, host.timers(), packets, sentinel);
+  private void offer(TcpConnection packets, TcpConnection keepalive) {
+    TcpLink link = new TcpLink(links, packets, keepalive);
     LinkListener listener = host.accept(this, link);
     if (listener == null) {
       link.end();
@@ -145,8 +143,8 @@ public final class TcpDriver implements Driver {
     }
   }
 
-  private Connection newConnection() throws IOException {
-    return new Connection(SocketChannel.open(), channels, keepAlive);
+  private TcpConnection newConnection() throws IOException {
+    return new TcpConnection(SocketChannel.open(), channels, keepaliveOptions);
   }
 
   private final class EndpointRoute implements Route {
@@ -158,18 +156,18 @@ public final class TcpDriver implements Driver {
 
     @Override
     public Link dial(LinkListener listener) throws UnusableException {
+      assert host.isEngineThread();
       Runnable undo = () -> {};
       try {
-        Connection packets = newConnection();
+        TcpConnection packets = newConnection();
         undo = packets::close;
-        DialledLink link =
-            new DialledLink(links, host.timers(), dialling, packets, newConnection(), listener);
+        PendingTcpLink link = new PendingTcpLink(links, packets, newConnection(), listener);
         undo = link::close;
         link.connect(peer, host.random().nextLong());
         return link;
       } catch (IOException | UnsupportedAddressTypeException e) {
         undo.run();
-        throw new UnusableException(Connection.reason(e), e);
+        throw new UnusableException(TcpConnection.reason(e), e);
       }
     }
 

@@ -16,17 +16,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * An established link. Owned by the engine.
  *
- * <p>A kernel sends keep-alive probes only on a connection with nothing in flight, and retransmits
- * for a quarter of an hour on any other. So beside the connection that carries packets there is a
- * sentinel that never carries anything, and whose probes find a cut path in mid-stream too.
+ * <p>A kernel sends TCP keepalives only on a connection with nothing in flight, and retransmits for
+ * 15 minutes on any other. So the link has a second connection that never carries data, whose
+ * keepalives detect a broken path even during a transfer.
  */
 final class TcpLink implements Link {
-  /** Enough to empty any socket's buffer, yet an end to a peer that never stops. */
+  /** Enough reads to empty any socket's buffer; the bound stops a peer that keeps sending. */
   private static final int LAST_READS = 256;
 
   private enum State {
     OPEN,
-    /** Cannot send any more; the listener is about to hear of it. */
+    /** Cannot send any more; the listener is about to be told. */
     FAILING,
     /**
      * Closed by the engine. Closing the socket with input unread would reset it, and lose output.
@@ -35,9 +35,9 @@ final class TcpLink implements Link {
     ENDED
   }
 
-  private final Links links;
-  private final Connection packets;
-  private final Connection sentinel;
+  private final TcpLinkPoller links;
+  private final TcpConnection packets;
+  private final TcpConnection keepalive;
   private final ReadBuffer.Reader reader = new ReadBuffer.Reader();
   private final Timers.Timer deadline;
   private State state = State.OPEN;
@@ -47,18 +47,18 @@ final class TcpLink implements Link {
   /** Whether the kernel left part of the output unwritten. */
   private boolean stalled;
 
-  /** Whether the listener waits to hear of room. */
-  private boolean refused;
+  /** Whether a claim failed, so that the listener awaits {@code writable}. */
+  private boolean claimFailed;
 
   private String failure = "the peer closed its end, and the rest of its packets never came";
 
-  TcpLink(Links links, Timers timers, Connection packets, Connection sentinel) {
+  TcpLink(TcpLinkPoller links, TcpConnection packets, TcpConnection keepalive) {
     this.links = links;
     this.packets = packets;
-    this.sentinel = sentinel;
-    deadline = timers.timer(this::onDeadline);
+    this.keepalive = keepalive;
+    deadline = links.host.timers().timer(this::onDeadline);
     packets.await(OP_READ, this::poll);
-    sentinel.await(OP_READ, this::onSentinel);
+    keepalive.await(OP_READ, this::onKeepaliveReadable);
     links.add(this);
   }
 
@@ -70,21 +70,22 @@ final class TcpLink implements Link {
 
   @Override
   public boolean claim(int minimum, BufferClaim claim) {
+    assert links.host.isEngineThread();
     if (state != State.OPEN) {
       return false;
     }
     if (stalled) {
-      refused = true;
+      claimFailed = true;
       return false;
     }
     if (output == null) {
-      output = links.takeBuffer();
+      output = links.acquireBuffer();
     }
     if (output == null) {
       fail("no direct memory is left for a send buffer; raise -XX:MaxDirectMemorySize");
       return false;
     }
-    output.lend(claim);
+    output.claim(claim);
     return true;
   }
 
@@ -97,7 +98,7 @@ final class TcpLink implements Link {
       output.append(length);
     }
     if (!more || output.isFull()) {
-      links.touch(this);
+      links.markActive(this);
       flush();
     }
   }
@@ -124,7 +125,7 @@ final class TcpLink implements Link {
     try {
       return work + read();
     } catch (IOException e) {
-      lose(Connection.reason(e));
+      reportLoss(TcpConnection.reason(e));
       return 1;
     }
   }
@@ -135,9 +136,9 @@ final class TcpLink implements Link {
       state = State.ENDED;
       listener = null;
       deadline.cancel();
-      dropOutput();
+      releaseOutput();
       packets.close();
-      sentinel.close();
+      keepalive.close();
       links.remove(this);
     }
   }
@@ -154,7 +155,7 @@ final class TcpLink implements Link {
     if (bytes == 0) {
       return 0;
     }
-    links.touch(this);
+    links.markActive(this);
     if (state == State.OPEN && deadline.isSet()) {
       deadline.setIn(links.timeoutNanos);
     }
@@ -173,12 +174,12 @@ final class TcpLink implements Link {
         stall();
         return;
       }
-      dropOutput();
+      releaseOutput();
       if (state == State.LINGERING) {
         packets.channel.shutdownOutput();
       }
     } catch (IOException e) {
-      fail(Connection.reason(e));
+      fail(TcpConnection.reason(e));
     }
   }
 
@@ -195,55 +196,55 @@ final class TcpLink implements Link {
     if (stalled) {
       return 0;
     }
-    links.touch(this);
-    if (refused && state == State.OPEN && listener != null) {
-      refused = false;
+    links.markActive(this);
+    if (claimFailed && state == State.OPEN && listener != null) {
+      claimFailed = false;
       listener.writable();
     }
     return 1;
   }
 
-  private void dropOutput() {
+  private void releaseOutput() {
     if (output != null) {
-      links.giveBack(output);
+      links.releaseBuffer(output);
       output = null;
     }
-    stopWaitingForRoom();
+    stopAwaitingWritable();
   }
 
-  private void stopWaitingForRoom() {
+  private void stopAwaitingWritable() {
     if (stalled) {
       stalled = false;
       packets.await(OP_READ);
     }
   }
 
-  private void onSentinel() {
+  private void onKeepaliveReadable() {
     try {
-      int bytes = sentinel.channel.read(ByteBuffer.allocate(1));
+      int bytes = keepalive.channel.read(ByteBuffer.allocate(1));
       if (bytes > 0) {
         throw new ProtocolException("the peer sent data on the connection that stays idle");
       }
       if (bytes < 0) {
-        // Its last packets may still be on their way, and from here on nothing probes the path.
-        sentinel.close();
+        // Its last packets may still be in flight, and keepalives have ended, so set a deadline.
+        keepalive.close();
         if (!deadline.isSet()) {
           deadline.setIn(links.timeoutNanos);
         }
       }
     } catch (IOException e) {
-      sentinel.close();
-      fail("the TCP path to the peer failed: " + Connection.reason(e));
+      keepalive.close();
+      fail("the TCP path to the peer failed: " + TcpConnection.reason(e));
     }
   }
 
-  /** Ends the link from a timer, as the caller may be one that must not call the listener. */
+  /** Ends the link from a timer, because {@link Link} methods must not call the listener. */
   private void fail(String reason) {
     if (state == State.OPEN) {
       state = State.FAILING;
       failure = reason;
-      // The output may be on loan, so it stays until the end.
-      stopWaitingForRoom();
+      // The engine may hold a claim on the buffer, so it is kept until the link ends.
+      stopAwaitingWritable();
       deadline.setIn(0);
     } else if (state == State.LINGERING) {
       end();
@@ -260,14 +261,14 @@ final class TcpLink implements Link {
         // It was this process that paused, and the peer's last packets are still coming.
         deadline.setIn(links.timeoutNanos);
       } else if (reads == 0 || state != State.LINGERING) {
-        lose(failure);
+        reportLoss(failure);
       }
     } catch (IOException e) {
-      lose(state == State.FAILING ? failure : Connection.reason(e));
+      reportLoss(state == State.FAILING ? failure : TcpConnection.reason(e));
     }
   }
 
-  private void lose(String reason) {
+  private void reportLoss(String reason) {
     LinkListener target = listener;
     end();
     if (target != null) {

@@ -20,8 +20,8 @@ final class WriteBuffer {
   private final MemorySegment memory = MemorySegment.ofBuffer(buffer);
   private int end;
 
-  /** Lends room for a packet of any size. The buffer must not be {@linkplain #isFull full}. */
-  void lend(BufferClaim claim) {
+  /** Claims space for a packet of any size. The buffer must not be {@linkplain #isFull full}. */
+  void claim(BufferClaim claim) {
     claim.set(memory, (long) end + HEADER, Framing.MAX_PACKET);
   }
 

@@ -64,7 +64,7 @@ class BuffersTest {
   }
 
   private void append(byte[] packet) {
-    output.lend(claim);
+    output.claim(claim);
     MemorySegment.copy(packet, 0, claim.memory(), JAVA_BYTE, claim.offset(), packet.length);
     output.append(packet.length);
   }

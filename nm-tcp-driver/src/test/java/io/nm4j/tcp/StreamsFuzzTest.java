@@ -20,8 +20,8 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.Size;
 
 /**
- * Greetings, and the streams of two links that share a read buffer: packets of any stated length,
- * cut anywhere. Each link must get exactly its own packets, up to its first bad length.
+ * Hellos, and the streams of two links that share a read buffer: packets of any stated length, cut
+ * anywhere. Each link must get exactly its own packets, up to its first bad length.
  */
 public class StreamsFuzzTest {
   private static final ReadBuffer BUFFER = new ReadBuffer();
@@ -36,7 +36,7 @@ public class StreamsFuzzTest {
   public static void fuzzerTestOneInput(byte[] bytes) throws IOException {
     ByteBuffer input =
         ByteBuffer.wrap(Arrays.copyOf(bytes, bytes.length + 1024)).order(LITTLE_ENDIAN);
-    readGreeting(input.slice(0, Greeting.BYTES));
+    readHello(input.slice(0, TcpHello.BYTES));
     BUFFER.discard();
     List<Sender> senders = new ArrayList<>(List.of(new Sender(input), new Sender(input)));
     while (!senders.isEmpty()) {
@@ -48,10 +48,10 @@ public class StreamsFuzzTest {
     }
   }
 
-  private static void readGreeting(ByteBuffer bytes) {
+  private static void readHello(ByteBuffer bytes) {
     try {
-      Greeting greeting = Greeting.decode(bytes);
-      assertThat(Greeting.decode(greeting.encode())).isEqualTo(greeting);
+      TcpHello hello = TcpHello.decode(bytes);
+      assertThat(TcpHello.decode(hello.encode())).isEqualTo(hello);
     } catch (ProtocolException refusal) {
       assertThat(refusal).hasMessageContaining("not an nm4j node");
     }

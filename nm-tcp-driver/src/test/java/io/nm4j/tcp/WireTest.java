@@ -19,13 +19,13 @@ class WireTest {
   private static final HexFormat HEX = HexFormat.of();
 
   @Test
-  void aGreetingHasTheseBytes() throws Exception {
-    Greeting greeting = new Greeting(1, true, 0x1122334455667788L);
+  void aHelloHasTheseBytes() throws Exception {
+    TcpHello hello = new TcpHello(1, true, 0x1122334455667788L);
     byte[] bytes = HEX.parseHex("4e4d3454" + "0100" + "0100" + "8877665544332211");
 
-    assertThat(greeting.encode().array()).isEqualTo(bytes);
-    assertThat(Greeting.decode(ByteBuffer.wrap(bytes))).isEqualTo(greeting);
-    assertThatThrownBy(() -> Greeting.decode(ByteBuffer.allocate(Greeting.BYTES)))
+    assertThat(hello.encode().array()).isEqualTo(bytes);
+    assertThat(TcpHello.decode(ByteBuffer.wrap(bytes))).isEqualTo(hello);
+    assertThatThrownBy(() -> TcpHello.decode(ByteBuffer.allocate(TcpHello.BYTES)))
         .isInstanceOf(ProtocolException.class);
   }
 

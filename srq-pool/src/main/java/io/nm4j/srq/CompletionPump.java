@@ -1,8 +1,8 @@
 package io.nm4j.srq;
 
 import io.nm4j.core.counter.Counter;
+import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Descriptors;
-import io.nm4j.core.driver.DriverHost;
 import io.nm4j.verbs.CompletionChannel;
 import io.nm4j.verbs.CompletionQueue;
 import io.nm4j.verbs.Completions;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * which all contexts of the node share; a write to that pipe is what cancels the wait.
  */
 public final class CompletionPump implements AutoCloseable {
-  /** Takes one completion. It must not poll. */
+  /** Handles one completion. It must not poll. */
   public interface Handler {
     void completed(Completions batch, int index);
   }
@@ -28,7 +28,7 @@ public final class CompletionPump implements AutoCloseable {
   private final CompletionChannel channel;
   private final CompletionQueue queue;
   private final Completions batch;
-  private final int fetchesToTurnOver;
+  private final int fetchesPerCapacity;
   private final Counter wakeUps;
 
   /** Whether the queue is armed, or its notification is still in the channel. */
@@ -43,9 +43,9 @@ public final class CompletionPump implements AutoCloseable {
   /** Every entry that was in the queue when this fetch began has been delivered. */
   private long deliveredThrough;
 
-  public CompletionPump(DriverHost host, Device device, int entries) {
-    descriptors = host.descriptors();
-    wakeUps = host.counters().counter("ibverbs.wakeups");
+  public CompletionPump(Descriptors descriptors, Counters counters, Device device, int entries) {
+    this.descriptors = descriptors;
+    wakeUps = counters.counter("ibverbs.wakeups");
     batch = device.newCompletions(BATCH);
     channel = device.createCompletionChannel();
     try {
@@ -54,7 +54,7 @@ public final class CompletionPump implements AutoCloseable {
       channel.close();
       throw e;
     }
-    fetchesToTurnOver = Math.ceilDiv(queue.capacity(), BATCH);
+    fetchesPerCapacity = Math.ceilDiv(queue.capacity(), BATCH);
     descriptors.watch(channel.descriptor(), this::notified);
   }
 
@@ -69,14 +69,14 @@ public final class CompletionPump implements AutoCloseable {
     for (int i = 0; i < count; i++) {
       handler.completed(batch, i);
     }
-    // Under a flood the queue is never seen empty, but it does turn over.
+    // Under load the queue is never seen empty, but this many full batches replace all its entries.
     deliveredThrough =
-        count < BATCH ? fetches : Math.max(deliveredThrough, fetches - fetchesToTurnOver);
+        count < BATCH ? fetches : Math.max(deliveredThrough, fetches - fetchesPerCapacity);
     return count;
   }
 
   /**
-   * Asks for a notification. That covers only later entries, so it then looks once more and keeps
+   * Asks for a notification. That covers only later entries, so it then polls once more and keeps
    * what it finds for {@link #poll}.
    *
    * @return whether it is safe to sleep
@@ -93,7 +93,7 @@ public final class CompletionPump implements AutoCloseable {
     return undelivered == 0;
   }
 
-  /** Names this moment, for {@link #hasDelivered}. */
+  /** The current position in the completion stream, for {@link #hasDelivered}. */
   public long mark() {
     return fetches;
   }
@@ -104,14 +104,14 @@ public final class CompletionPump implements AutoCloseable {
   }
 
   /** Keeps the channel from waking the engine again. */
-  public void stopWaiting() {
+  public void unwatchChannel() {
     descriptors.unwatch(channel.descriptor());
   }
 
   /** Closes the queue and the channel. No queue pair may be using them. */
   @Override
   public void close() {
-    stopWaiting();
+    unwatchChannel();
     try (channel) {
       queue.close();
     }

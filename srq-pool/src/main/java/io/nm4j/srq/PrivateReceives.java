@@ -7,21 +7,21 @@ import io.nm4j.verbs.SharedReceiveQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * For a device with no SRQ: each queue pair borrows a few buffers for life. The shares shrink as
- * the pool empties, down to one. Owned by the engine.
+ * For a device with no SRQ: each queue pair holds a few buffers until it closes. The shares shrink
+ * as the pool empties, down to one. Owned by the engine.
  */
 final class PrivateReceives extends ReceivePool {
-  private static final int LARGEST_SHARE = 8;
-  private static final int SHARES_LEFT = 24;
+  private static final int MAX_SHARE = 8;
+  private static final int SHARE_DIVISOR = 24;
 
   private final @Nullable QueuePair[] owners;
-  private final int deepest;
+  private final int maxDepth;
   private int free;
 
   PrivateReceives(Device device, MemoryRegion region) {
     super(device, region);
     owners = new QueuePair[buffers];
-    deepest = Math.min(LARGEST_SHARE, device.limits().queueDepth());
+    maxDepth = Math.min(MAX_SHARE, device.limits().queueDepth());
     free = buffers;
   }
 
@@ -32,7 +32,7 @@ final class PrivateReceives extends ReceivePool {
 
   @Override
   public int nextDepth() {
-    return free == 0 ? 0 : Math.clamp(free / SHARES_LEFT, 1, deepest);
+    return free == 0 ? 0 : Math.clamp(free / SHARE_DIVISOR, 1, maxDepth);
   }
 
   @Override
@@ -68,13 +68,4 @@ final class PrivateReceives extends ReceivePool {
       owner.post(list);
     }
   }
-
-  @Override
-  public void repost() {}
-
-  @Override
-  public void ranLow() {}
-
-  @Override
-  public void close() {}
 }

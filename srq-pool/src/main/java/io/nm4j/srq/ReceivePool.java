@@ -57,23 +57,23 @@ public abstract sealed class ReceivePool implements AutoCloseable
   /** The depth of the next queue pair's own receive queue. 0 if it needs none or none is left. */
   public abstract int nextDepth();
 
-  /** Takes on a queue pair that was made with {@link #nextDepth}, and is in the state INIT. */
-  public abstract void attach(QueuePair queuePair);
+  /** Posts the receives of a queue pair in the state INIT, made with {@link #nextDepth}. */
+  public void attach(QueuePair queuePair) {}
 
-  /** Lets go of a queue pair that has been closed. */
-  public abstract void detach(QueuePair queuePair);
+  /** Frees the buffers of a queue pair that has been closed. */
+  public void detach(QueuePair queuePair) {}
 
-  /** Takes back a buffer whose completion has been dealt with. */
+  /** Returns a buffer whose completion has been handled. */
   public abstract void recycle(int buffer, boolean succeeded);
 
   /** Gives the device the buffers that were recycled. Call it after each batch of completions. */
-  public abstract void repost();
+  public void repost() {}
 
-  /** The device says that its shared queue is nearly empty. */
-  public abstract void ranLow();
+  /** Handles the device's SRQ_LIMIT_REACHED event. */
+  public void limitReached() {}
 
   @Override
-  public abstract void close();
+  public void close() {}
 
   final void addToList(int buffer) {
     list.add(buffer).buffer(start + offset(buffer), Link.PACKET_BYTES, localKey);

@@ -5,7 +5,6 @@ import io.nm4j.core.counter.Counters;
 import io.nm4j.verbs.Device;
 import io.nm4j.verbs.MemoryRegion;
 import io.nm4j.verbs.ProtectionDomain;
-import io.nm4j.verbs.QueuePair;
 import io.nm4j.verbs.SharedReceiveQueue;
 import io.nm4j.verbs.VerbsException;
 
@@ -27,7 +26,7 @@ final class SharedReceives extends ReceivePool {
       queue.close();
       throw e;
     }
-    watchLevel();
+    armLimitEvent();
   }
 
   @Override
@@ -39,12 +38,6 @@ final class SharedReceives extends ReceivePool {
   public int nextDepth() {
     return 0;
   }
-
-  @Override
-  public void attach(QueuePair queuePair) {}
-
-  @Override
-  public void detach(QueuePair queuePair) {}
 
   @Override
   public void recycle(int buffer, boolean succeeded) {
@@ -62,9 +55,9 @@ final class SharedReceives extends ReceivePool {
   }
 
   @Override
-  public void ranLow() {
+  public void limitReached() {
     low.increment();
-    watchLevel();
+    armLimitEvent();
   }
 
   @Override
@@ -72,7 +65,7 @@ final class SharedReceives extends ReceivePool {
     queue.close();
   }
 
-  private void watchLevel() {
+  private void armLimitEvent() {
     try {
       queue.armLimit(1);
     } catch (VerbsException e) {

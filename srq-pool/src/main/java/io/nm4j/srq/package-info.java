@@ -1,4 +1,4 @@
-/** The receive side of a context: its buffers, its completion queue and the wait for it. */
+/** A context's receive buffers, completion queue and completion channel. */
 @NullMarked
 package io.nm4j.srq;
 

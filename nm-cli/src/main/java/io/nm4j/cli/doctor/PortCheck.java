@@ -3,7 +3,7 @@ package io.nm4j.cli.doctor;
 import io.nm4j.cli.doctor.Finding.Severity;
 import io.nm4j.cli.report.OutputFields;
 import io.nm4j.cli.report.Table;
-import io.nm4j.ibverbs.Inventory;
+import io.nm4j.ibverbs.PortListing;
 import io.nm4j.verbs.GidEntry;
 import io.nm4j.verbs.Port;
 import java.util.ArrayList;
@@ -11,10 +11,10 @@ import java.util.List;
 
 /** One RDMA port: its state, its MTU, and its GID table with the entry that a node would use. */
 record PortCheck(
-    DoctorReport report, SystemFiles system, RequestedDrivers requested, Inventory inventory) {
+    DoctorReport report, SystemFiles system, RequestedDrivers requested, PortListing inventory) {
   private static final int LARGEST_MTU = 4096;
 
-  OutputFields run(Inventory.Entry entry, List<String> lines) {
+  OutputFields run(PortListing.Entry entry, List<String> lines) {
     Port port = entry.port();
     boolean roce = port.linkLayer() == Port.LinkLayer.ETHERNET;
     String rate = file(entry, "rate");
@@ -62,11 +62,11 @@ record PortCheck(
         .with("gids", gids);
   }
 
-  private Finding obstacle(Inventory.Entry entry, String obstacle) {
+  private Finding obstacle(PortListing.Entry entry, String obstacle) {
     // Many cards have a second port with no cable.
     boolean unplugged =
         entry.port().state() == Port.State.DOWN
-            && inventory.ports().stream().anyMatch(Inventory.Entry::inUse);
+            && inventory.ports().stream().anyMatch(PortListing.Entry::inUse);
     Severity severity = unplugged ? Severity.NOTE : requested.severityOfLimitation("ibverbs");
     if (entry.gids().isEmpty()
         && entry.port().state() == Port.State.ACTIVE
@@ -79,7 +79,7 @@ record PortCheck(
     return Finding.of(severity, obstacle, "set ib.gid to one of those, or to auto");
   }
 
-  private void checkRoce(Inventory.Entry entry, GidEntry gid, String netdev) {
+  private void checkRoce(PortListing.Entry entry, GidEntry gid, String netdev) {
     String named = netdev.isEmpty() ? "its network interface" : netdev;
     if (gid.gid().isLinkLocal() || gid.type() == GidEntry.Type.ROCE_V1) {
       report.add(
@@ -101,7 +101,7 @@ record PortCheck(
     }
   }
 
-  private String file(Inventory.Entry entry, String name) {
+  private String file(PortListing.Entry entry, String name) {
     return inventory.software() ? "" : system.portFile(entry.device(), entry.number(), name);
   }
 

@@ -6,7 +6,7 @@ import io.nm4j.cli.report.Amounts;
 import io.nm4j.cli.report.OutputFields;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.Settings;
-import io.nm4j.ibverbs.Inventory;
+import io.nm4j.ibverbs.PortListing;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -15,25 +15,25 @@ import org.jspecify.annotations.Nullable;
 
 /** Compares the RDMA devices that the kernel has with those that this process can use. */
 record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers requested) {
-  private static final Inventory NOTHING =
-      new Inventory(false, List.of(), Map.of(), Long.MAX_VALUE, 0);
+  private static final PortListing NOTHING =
+      new PortListing(false, List.of(), Map.of(), Long.MAX_VALUE, 0);
 
   /** Returns the ports that a node would use. */
   List<String> run(Settings settings) {
     try {
-      return check(Inventory.take(settings), null);
+      return check(PortListing.query(settings), null);
     } catch (UnusableException e) {
       return check(NOTHING, e.getMessage());
     }
   }
 
   /** {@code libraryError} is why libibverbs could not list its devices, or null if it could. */
-  List<String> check(Inventory inventory, @Nullable String libraryError) {
+  List<String> check(PortListing inventory, @Nullable String libraryError) {
     List<String> lines = new ArrayList<>();
     List<OutputFields> devices = new ArrayList<>();
     List<String> names =
         Stream.of(
-                inventory.ports().stream().map(Inventory.Entry::device),
+                inventory.ports().stream().map(PortListing.Entry::device),
                 inventory.unopened().keySet().stream(),
                 inventory.software() ? Stream.<String>empty() : system.devices().stream())
             .flatMap(source -> source)
@@ -51,8 +51,8 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
     report.put("devices", devices);
     List<String> used =
         inventory.ports().stream()
-            .filter(Inventory.Entry::inUse)
-            .map(Inventory.Entry::name)
+            .filter(PortListing.Entry::inUse)
+            .map(PortListing.Entry::name)
             .toList();
     system
         .lockedMemory()
@@ -61,9 +61,9 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
   }
 
   private OutputFields device(
-      String name, Inventory inventory, @Nullable String libraryError, List<String> lines) {
+      String name, PortListing inventory, @Nullable String libraryError, List<String> lines) {
     List<OutputFields> ports = new ArrayList<>();
-    for (Inventory.Entry port : inventory.ports()) {
+    for (PortListing.Entry port : inventory.ports()) {
       if (port.device().equals(name)) {
         ports.add(new PortCheck(report, system, requested, inventory).run(port, lines));
       }
@@ -81,7 +81,7 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
         .with("ports", ports);
   }
 
-  private Finding obstacle(String device, Inventory inventory, @Nullable String libraryError) {
+  private Finding obstacle(String device, PortListing inventory, @Nullable String libraryError) {
     Severity severity = requested.severityOfLimitation("ibverbs");
     String node = system.node(device).orElse("");
     String passDevice =
@@ -119,7 +119,7 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
   }
 
   private static Finding libraryObstacle(
-      Severity severity, String device, Inventory inventory, @Nullable String libraryError) {
+      Severity severity, String device, PortListing inventory, @Nullable String libraryError) {
     String error = libraryError == null ? inventory.unopened().get(device) : libraryError;
     if (error != null) {
       return Finding.of(
@@ -142,7 +142,7 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
     }
   }
 
-  private void lockedMemory(SystemFiles.Limit limit, Inventory inventory, int ports) {
+  private void lockedMemory(SystemFiles.Limit limit, PortListing inventory, int ports) {
     // The ports may take half of the limit.
     long wanted = 2 * inventory.memoryPerPort() * ports;
     boolean exempt = ports > 0 && inventory.lockedMemoryLimit() > limit.soft();

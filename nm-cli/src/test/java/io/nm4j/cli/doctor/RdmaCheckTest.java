@@ -3,7 +3,7 @@ package io.nm4j.cli.doctor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nm4j.cli.doctor.Finding.Severity;
-import io.nm4j.ibverbs.Inventory;
+import io.nm4j.ibverbs.PortListing;
 import io.nm4j.verbs.Gid;
 import io.nm4j.verbs.GidEntry;
 import io.nm4j.verbs.Port;
@@ -54,7 +54,7 @@ class RdmaCheckTest {
 
   @Test
   void theRemedyForLockedMemoryDependsOnWhoSetTheLimit() throws IOException {
-    Inventory.Entry port = port(1, Port.State.ACTIVE, List.of(ROUTABLE), null);
+    PortListing.Entry port = port(1, Port.State.ACTIVE, List.of(ROUTABLE), null);
     limits("unlimited", "unlimited");
     assertThat(findings(null, port)).isEmpty();
     limits("65536", "unlimited");
@@ -69,7 +69,7 @@ class RdmaCheckTest {
 
   @Test
   void aPortThatIsDownMattersOnlyIfNoOtherIsUp() {
-    Inventory.Entry down =
+    PortListing.Entry down =
         port(2, Port.State.DOWN, List.of(), "port mlx5_0:2 is DOWN; check its cable");
     assertRemedy(findings(null, down), "check its cable");
     assertThat(findings(null, down, port(1, Port.State.ACTIVE, List.of(ROUTABLE), null)))
@@ -93,18 +93,18 @@ class RdmaCheckTest {
     assertThat(findings.getFirst().remedy()).contains(remedy);
   }
 
-  private static Inventory.Entry port(
+  private static PortListing.Entry port(
       int number, Port.State state, List<GidEntry> gids, String obstacle) {
     var port = new Port(state, Port.LinkLayer.ETHERNET, 0, 4096, 1 << 30);
-    return new Inventory.Entry(
+    return new PortListing.Entry(
         "mlx5_0", number, port, gids, true, obstacle == null ? 3 : -1, obstacle);
   }
 
-  private List<Finding> findings(String libraryError, Inventory.Entry... ports) {
+  private List<Finding> findings(String libraryError, PortListing.Entry... ports) {
     var report = new DoctorReport(new PrintWriter(Writer.nullWriter()));
     var system = new SystemFiles(root);
     long limit = system.lockedMemory().map(SystemFiles.Limit::soft).orElse(Long.MAX_VALUE);
-    var inventory = new Inventory(false, List.of(ports), Map.of(), limit, 4 << 20);
+    var inventory = new PortListing(false, List.of(ports), Map.of(), limit, 4 << 20);
     var _ =
         new RdmaCheck(report, system, new RequestedDrivers(List.of("auto"), Set.of()))
             .check(inventory, libraryError);

@@ -2,7 +2,7 @@ package io.nm4j.core.driver;
 
 import java.lang.foreign.MemorySegment;
 
-/** The memory that a {@link Link} lends for one packet. Reused; owned by the engine. */
+/** The memory that a {@link Link} reserves for one packet. Reused; owned by the engine. */
 public final class BufferClaim {
   private MemorySegment memory = MemorySegment.NULL;
   private long offset;

@@ -23,8 +23,8 @@ public interface Channels {
   void close(SelectionKey key);
 
   /**
-   * Runs the handlers of ready channels now, for a driver that cannot wait for the engine's next
-   * look. Costs a system call. Not for use from a handler.
+   * Runs the handlers of ready channels now, for a driver that cannot wait until the engine polls
+   * them. Costs a system call. Not for use from a handler.
    *
    * @return how many ran
    */

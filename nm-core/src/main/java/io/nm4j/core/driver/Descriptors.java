@@ -3,7 +3,7 @@ package io.nm4j.core.driver;
 import java.io.IOException;
 
 /**
- * The file descriptors that wake the engine. A busy engine looks at them every few tens of
+ * The file descriptors that wake the engine. A busy engine polls them every few tens of
  * microseconds. Owned by the engine.
  */
 public interface Descriptors {

@@ -4,7 +4,7 @@ import java.util.List;
 
 /**
  * One way of reaching peers. A driver moves packets; tags, credits and authentication are the
- * engine's business.
+ * engine's job.
  *
  * <p>A driver is built on the thread that opens the node. From then on the engine owns it: one
  * thread at a time calls it, though not always the same one, and no call may block.
@@ -33,20 +33,20 @@ public interface Driver extends AutoCloseable {
 
   /**
    * Arranges for the next event to make a {@linkplain DriverHost#descriptors watched descriptor}
-   * readable, then looks once more. There is no call to undo it: the engine just polls again.
+   * readable, then checks for work once more. To undo it, the engine just polls again.
    *
    * @return false if there is work to poll for, so the engine must not sleep
    */
   boolean arm();
 
-  /** The {@link #address} of a rank, widened by whatever lets the job connect with no handshake. */
+  /** The {@link #address} of a rank, plus the data that lets the job connect with no handshake. */
   default byte[] wideAddress(int rank, int size) {
     return address();
   }
 
   /**
    * Prepares a link to another rank from its {@link #wideAddress}. That rank does the same before
-   * either dials. The link stays out of sight until it is dialled or its first packet arrives.
+   * either dials. The engine gets the link when it dials, or with the link's first packet.
    */
   default void preconnect(int peerRank, byte[] wideAddress) throws UnusableException {}
 
@@ -55,9 +55,7 @@ public interface Driver extends AutoCloseable {
     return false;
   }
 
-  /**
-   * Whether closed links have finished their farewells. A closing engine polls briefly for this.
-   */
+  /** Whether closed links have sent their last packets. A closing engine polls briefly for this. */
   default boolean settled() {
     return true;
   }

@@ -6,7 +6,7 @@ import io.nm4j.core.time.Timers;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** What the engine lends to a driver. Used only by whichever thread is calling that driver. */
+/** The engine's services to a driver. Used only by the thread that is calling that driver. */
 public interface DriverHost {
   Settings settings();
 
@@ -15,7 +15,7 @@ public interface DriverHost {
   /** The only clock that a driver reads, so that tests can run it in virtual time. */
   Timers timers();
 
-  /** The only source of chance that a driver uses: secure in a node, seeded in a simulation. */
+  /** The only source of randomness that a driver uses: secure in a node, seeded in a simulation. */
   RandomGenerator random();
 
   Descriptors descriptors();

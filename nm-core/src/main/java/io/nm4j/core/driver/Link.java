@@ -12,18 +12,18 @@ public interface Link {
   int PACKET_BYTES = 16 * 1024 + 64;
 
   /**
-   * Lends memory for the next packet, until {@link #send}. Several links may have a loan out at
-   * once.
+   * Reserves memory for the next packet, until {@link #send}. Several links may have an open claim
+   * at once.
    *
-   * @param minimum the bytes needed, at most {@link #PACKET_BYTES}; the link lends as much as it
-   *     would like to carry in one packet
+   * @param minimum the bytes needed, at most {@link LinkCapabilities#packetBytes}; the link
+   *     reserves its preferred packet size, which may be more
    * @return false if the link is busy; {@link LinkListener#writable} or {@link LinkListener#lost}
    *     follows
    */
   boolean claim(int minimum, BufferClaim claim);
 
   /**
-   * Ends the loan, and sends its first {@code length} bytes as one packet.
+   * Ends the claim, and sends its first {@code length} bytes as one packet.
    *
    * @param length a multiple of 8; 0 sends nothing
    * @param more whether a {@link #claim} follows at once; the link may then hold the packet for a
@@ -36,14 +36,14 @@ public interface Link {
     return LinkCapabilities.PACKETS_ONLY;
   }
 
-  /** The link that does the work once this one has connected. It may be used in place of this. */
+  /** The connected link that this one delegates to. The engine may use it directly. */
   default Link established() {
     return this;
   }
 
   /**
-   * Gives the link up, with any loan. Packets already sent still reach a healthy peer, which then
-   * hears {@link LinkListener#lost}. Our listener hears nothing more. May be called twice.
+   * Closes the link and cancels any claim. Packets already sent still reach a healthy peer, which
+   * then gets {@link LinkListener#lost}. Our listener is not called again. May be called twice.
    */
   void close();
 }

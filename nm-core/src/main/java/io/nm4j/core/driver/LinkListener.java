@@ -10,7 +10,7 @@ public interface LinkListener {
   /** A dialled link can now carry packets. Comes before its first packet. */
   void connected();
 
-  /** One whole packet, in native memory that is lent for this call only. */
+  /** One whole packet, in native memory that is valid only during this call. */
   void received(MemorySegment memory, long offset, int length);
 
   /** A claim that failed is worth trying again. */

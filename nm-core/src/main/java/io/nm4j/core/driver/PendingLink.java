@@ -3,22 +3,21 @@ package io.nm4j.core.driver;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a {@linkplain Route#dial dial} returns before there is a link: it is busy until it is told
- * which one it stands for. A gate takes that {@link #established} link, so its packets do not pass
- * through here. Owned by the engine.
+ * The result of a {@linkplain Route#dial dial}: refuses claims until it is connected, and then
+ * delegates. A gate uses the {@link #established} link directly. Owned by the engine.
  */
 public abstract class PendingLink implements Link {
   private @Nullable Link link;
 
   protected PendingLink() {}
 
-  /** Hands over to the real link, which owns from now on whatever the dial held. */
-  protected final void standFor(Link established) {
+  /** Sets the connected link, which takes over this one's resources. */
+  protected final void setEstablished(Link established) {
     link = established;
   }
 
-  /** Stops a dial that has no link yet, and frees what it holds. May be called twice. */
-  protected abstract void giveUp();
+  /** Cancels an unfinished connect and frees its resources. May be called twice. */
+  protected abstract void cancelConnect();
 
   @Override
   public final Link established() {
@@ -47,7 +46,7 @@ public abstract class PendingLink implements Link {
     if (link != null) {
       link.close();
     } else {
-      giveUp();
+      cancelConnect();
     }
   }
 }

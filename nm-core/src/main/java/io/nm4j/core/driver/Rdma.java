@@ -4,8 +4,8 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a link can do to its peer's memory with no help from the peer. A request with a bad key or
- * range breaks the link, so the engine makes none. Owned by the engine.
+ * One-sided operations on a peer's memory. A request with a bad key or range breaks the link, so
+ * the engine makes none. Owned by the engine.
  */
 public interface Rdma {
   enum Operation {
@@ -49,7 +49,7 @@ public interface Rdma {
   /**
    * One request.
    *
-   * @param local the registration of {@code localAddress}, or null if that is in the link's loan
+   * @param local the registration of {@code localAddress}, or null if that is in the link's claim
    * @param operand the value to add, or to compare with
    */
   record Request(
@@ -62,9 +62,9 @@ public interface Rdma {
       long operand,
       long swap) {}
 
-  /** Hears the end of a request. It must not call the link. */
+  /** Called when a request ends. It must not call the link. */
   interface Completion {
-    /** The device is done with the local memory. A loan can be read until this returns. */
+    /** The device is done with the local memory. A claim can be read until this returns. */
     void done(boolean succeeded);
   }
 
@@ -74,7 +74,7 @@ public interface Rdma {
   Domain domain();
 
   /**
-   * Ends the link's loan, as {@link Link#send} would, by making a request. The completion comes
+   * Ends the link's claim, as {@link Link#send} would, by making a request. The completion comes
    * later, even if the link is closed first, unless the whole driver is.
    */
   void post(Request request, Completion completion);

@@ -3,10 +3,10 @@ package io.nm4j.core.driver;
 /** One path to one peer, such as a pair of ports. Called only by the engine. */
 public interface Route {
   /**
-   * Starts to connect. The listener hears nothing before this returns. The engine keeps the
+   * Starts to connect. The listener is not called before this returns. The engine keeps the
    * deadline, and closes a link that takes too long.
    *
-   * <p>Each call returns a new link. When two peers dial each other at once, a driver may join
+   * <p>Each call returns a new link. When two peers dial each other at once, a driver may connect
    * their two links to each other instead of reporting two accepted ones.
    *
    * @throws UnusableException if the attempt fails at once

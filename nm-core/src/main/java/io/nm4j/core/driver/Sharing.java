@@ -8,7 +8,7 @@ public interface Sharing {
   /** The most files that a peer may have shared and not revoked. */
   int LIMIT = 1024;
 
-  /** Passes a sealed memory file, ahead of any later packet. False if it cannot just now. */
+  /** Passes a sealed memory file, ahead of any later packet. False if it cannot be sent now. */
   boolean share(long id, int file);
 
   /** Maps what the peer shared, until {@link #unmap} or the link's end. Null if that fails. */

@@ -1,4 +1,4 @@
-/** What a transport gives the engine, and what it gets from it. */
+/** The interface between the engine and its transport drivers. */
 @NullMarked
 package io.nm4j.core.driver;
 

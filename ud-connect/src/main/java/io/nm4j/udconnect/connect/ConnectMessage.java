@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  * @param crossed in a reply, the id of the sender's own dial that this connection will replace
  */
 record ConnectMessage(
-    long sender, long receiver, long crossed, Terms terms, @Nullable Rejection rejection) {
+    long sender, long receiver, long crossed, QueuePairInfo info, @Nullable Rejection rejection) {
   private static final int BYTES = 34;
   private static final int LOW_24 = 0xffffff;
 
   static ConnectMessage reject(Rejection rejection) {
-    return new ConnectMessage(0, 0, 0, Terms.NONE, rejection);
+    return new ConnectMessage(0, 0, 0, QueuePairInfo.NONE, rejection);
   }
 
   static ConnectMessage decode(ByteBuffer data) {
@@ -27,11 +27,11 @@ record ConnectMessage(
     long sender = in.getLong();
     long receiver = in.getLong();
     long crossed = in.getLong();
-    Terms terms =
-        new Terms(in.getInt() & LOW_24, in.getInt() & LOW_24, Byte.toUnsignedInt(in.get()));
+    QueuePairInfo info =
+        new QueuePairInfo(in.getInt() & LOW_24, in.getInt() & LOW_24, Byte.toUnsignedInt(in.get()));
     int code = Byte.toUnsignedInt(in.get());
     return new ConnectMessage(
-        sender, receiver, crossed, terms, code == 0 ? null : Rejection.of(code));
+        sender, receiver, crossed, info, code == 0 ? null : Rejection.of(code));
   }
 
   ByteBuffer encode() {
@@ -39,9 +39,9 @@ record ConnectMessage(
         .putLong(sender)
         .putLong(receiver)
         .putLong(crossed)
-        .putInt(terms.queuePair())
-        .putInt(terms.firstPsn())
-        .put((byte) terms.readsServed())
+        .putInt(info.queuePair())
+        .putInt(info.firstPsn())
+        .put((byte) info.readsServed())
         .put((byte) (rejection == null ? 0 : rejection.code))
         .flip();
   }

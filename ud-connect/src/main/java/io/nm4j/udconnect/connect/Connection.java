@@ -7,21 +7,22 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** One end of one handshake, kept for as long as its queue pair is used. Owned by the engine. */
-final class Connection<E extends RcEnd> {
+final class Connection<E extends RcEndpoint> {
   /** Where the handshake stands. */
-  sealed interface State<E extends RcEnd> {}
+  sealed interface State<E extends RcEndpoint> {}
 
   /** We sent a request, and await the reply. */
-  record Requesting<E extends RcEnd>(Transaction request, Dialler<E> dialler) implements State<E> {}
+  record Requesting<E extends RcEndpoint>(Transaction request, ConnectListener<E> listener)
+      implements State<E> {}
 
-  /** We replied to a request that may be long dead, and await the ready or a first packet. */
-  record Accepting<E extends RcEnd>(Timers.Timer expiry) implements State<E> {}
+  /** We replied to a request that may be stale, and await READY or a first packet. */
+  record Accepting<E extends RcEndpoint>(Timers.Timer expiry) implements State<E> {}
 
   /** We got the reply and can send, but the peer may not know yet. */
-  record Confirming<E extends RcEnd>(Transaction ready) implements State<E> {}
+  record Confirming<E extends RcEndpoint>(Transaction ready) implements State<E> {}
 
   /** Nothing is awaited. */
-  record Settled<E extends RcEnd>() implements State<E> {}
+  record Idle<E extends RcEndpoint>() implements State<E> {}
 
   final long id;
   final ContextAddress remote;
@@ -30,10 +31,10 @@ final class Connection<E extends RcEnd> {
   /** The id of the other end, or 0 until it is known. */
   long remoteId;
 
-  /** The id of the dial, ours or the peer's, that this connection makes needless; or 0. */
+  /** The id of the dial, ours or the peer's, that this connection replaces; or 0. */
   long crossedId;
 
-  private State<E> state = new Settled<>();
+  private State<E> state = new Idle<>();
 
   Connection(long id, ContextAddress remote, E end) {
     this.id = id;
@@ -51,17 +52,17 @@ final class Connection<E extends RcEnd> {
       case Requesting<E> requesting -> requesting.request().cancel();
       case Accepting<E> accepting -> accepting.expiry().cancel();
       case Confirming<E> confirming -> confirming.ready().cancel();
-      case Settled<E> _ -> {}
+      case Idle<E> _ -> {}
     }
     state = next;
   }
 
-  @Nullable Dialler<E> dialler() {
-    return state instanceof Requesting<E> requesting ? requesting.dialler() : null;
+  @Nullable ConnectListener<E> listener() {
+    return state instanceof Requesting<E> requesting ? requesting.listener() : null;
   }
 
-  /** Every step says the same about this end, which is why any step can be repeated. */
+  /** Every step of the handshake carries the same data, so any step can be repeated. */
   ByteBuffer message() {
-    return new ConnectMessage(id, remoteId, crossedId, end.terms(), null).encode();
+    return new ConnectMessage(id, remoteId, crossedId, end.info(), null).encode();
   }
 }

@@ -12,18 +12,18 @@ import org.jspecify.annotations.Nullable;
  * Connections hashed by remote context address and by local queue pair number. A remote context has
  * an entry only while it has a connection, and seldom has more than one. Owned by the engine.
  */
-final class ConnectionTables<E extends RcEnd> {
+final class ConnectionTables<E extends RcEndpoint> {
   private final Map<ContextAddress, List<Connection<E>>> byRemote = new HashMap<>();
   private final Map<Integer, Connection<E>> byQueuePair = new HashMap<>();
 
   void add(Connection<E> connection) {
     byRemote.computeIfAbsent(connection.remote, _ -> new ArrayList<>(2)).add(connection);
-    byQueuePair.put(connection.end.terms().queuePair(), connection);
+    byQueuePair.put(connection.end.info().queuePair(), connection);
   }
 
   void remove(Connection<E> connection) {
-    connection.enter(new Connection.Settled<>());
-    byQueuePair.remove(connection.end.terms().queuePair(), connection);
+    connection.enter(new Connection.Idle<>());
+    byQueuePair.remove(connection.end.info().queuePair(), connection);
     List<Connection<E>> entry = byRemote.get(connection.remote);
     if (entry != null && entry.remove(connection) && entry.isEmpty()) {
       byRemote.remove(connection.remote);

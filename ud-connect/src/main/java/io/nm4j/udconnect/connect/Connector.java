@@ -5,13 +5,13 @@ import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.time.Timers;
 import io.nm4j.udconnect.connect.Connection.Accepting;
 import io.nm4j.udconnect.connect.Connection.Confirming;
+import io.nm4j.udconnect.connect.Connection.Idle;
 import io.nm4j.udconnect.connect.Connection.Requesting;
-import io.nm4j.udconnect.connect.Connection.Settled;
 import io.nm4j.udconnect.datagram.ContextAddress;
 import io.nm4j.udconnect.mad.Mad;
+import io.nm4j.udconnect.mad.MadAttribute;
 import io.nm4j.udconnect.mad.MadStatus;
 import io.nm4j.udconnect.mad.Management;
-import io.nm4j.udconnect.mad.Topic;
 import io.nm4j.udconnect.mad.Transaction;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -26,32 +26,32 @@ import org.jspecify.annotations.Nullable;
  *    |-- ready, or first packet -&gt;|  offers the connection
  * </pre>
  *
- * <p>A request proves nothing, as it may be a late copy. So it only ever gets a fresh queue pair,
- * which expires unless the dialler confirms it. When requests cross, the lower incarnation ignores
- * the other's, and the higher one gives the connection that it accepts to its own dialler.
+ * <p>A request may be a delayed duplicate, so it only gets a new queue pair, which expires unless
+ * the dialler confirms it. If both ends dial at once, the lower incarnation ignores the other's
+ * request, and the higher one completes its own dial with the connection that it accepts.
  */
-public final class Connector<E extends RcEnd> implements AutoCloseable {
+public final class Connector<E extends RcEndpoint> implements AutoCloseable {
   /** Makes queue pairs in the state INIT. */
-  public interface Ends<E> {
+  public interface EndpointFactory<E> {
     E open() throws RefusedException;
   }
 
   private static final int CLASS = 0x09;
-  private static final Topic REQUEST = new Topic(CLASS, 0x10);
-  private static final Topic READY = new Topic(CLASS, 0x14);
-  private static final Topic DISCONNECT = new Topic(CLASS, 0x15);
+  private static final MadAttribute REQUEST = new MadAttribute(CLASS, 0x10);
+  private static final MadAttribute READY = new MadAttribute(CLASS, 0x14);
+  private static final MadAttribute DISCONNECT = new MadAttribute(CLASS, 0x15);
 
   private final DriverHost host;
   private final Management management;
-  private final Ends<E> ends;
+  private final EndpointFactory<E> endpoints;
   private final ConnectionTables<E> tables = new ConnectionTables<>();
   private final Counter crossings;
   private final Counter rejections;
 
-  public Connector(DriverHost host, Management management, Ends<E> ends) {
+  public Connector(DriverHost host, Management management, EndpointFactory<E> endpoints) {
     this.host = host;
     this.management = management;
-    this.ends = ends;
+    this.endpoints = endpoints;
     crossings = host.counters().counter("ibverbs.connects.crossed");
     rejections = host.counters().counter("ibverbs.connects.rejected");
     management.register(REQUEST, this::onRequest);
@@ -62,22 +62,22 @@ public final class Connector<E extends RcEnd> implements AutoCloseable {
   /**
    * Starts a handshake.
    *
-   * @return an action that gives it up, and does nothing once the dialler has heard
+   * @return an action that cancels it, and does nothing once the listener has been called
    */
-  public Runnable dial(ContextAddress remote, Dialler<E> dialler) throws RefusedException {
-    Connection<E> connection = add(remote, ends.open());
+  public Runnable dial(ContextAddress remote, ConnectListener<E> listener) throws RefusedException {
+    Connection<E> connection = add(remote, endpoints.open());
     Transaction request =
         management.set(
             remote,
             REQUEST,
             connection.message(),
             (status, data) -> onReply(connection, status, data));
-    connection.enter(new Requesting<>(request, dialler));
-    return () -> abandon(connection);
+    connection.enter(new Requesting<>(request, listener));
+    return () -> cancelDial(connection);
   }
 
   /** A first packet reached this queue pair, which shows that its peer is ready. */
-  public void heardOn(int queuePair) {
+  public void firstPacketReceived(int queuePair) {
     Connection<E> connection = tables.byQueuePair(queuePair);
     if (connection != null) {
       confirm(connection);
@@ -92,18 +92,18 @@ public final class Connector<E extends RcEnd> implements AutoCloseable {
   public void release(int queuePair, boolean tellPeer) {
     Connection<E> connection = tables.byQueuePair(queuePair);
     if (connection != null) {
-      Dialler<E> dialler = connection.dialler();
+      ConnectListener<E> listener = connection.listener();
       tables.remove(connection);
       if (tellPeer) {
         disconnect(connection);
       }
-      if (dialler != null) {
-        host.timers().timer(() -> dialler.failed("its queue pair failed")).setIn(0);
+      if (listener != null) {
+        host.timers().timer(() -> listener.failed("its queue pair failed")).setIn(0);
       }
     }
   }
 
-  /** Forgets every connection, and tells nobody. */
+  /** Forgets every connection, with no disconnect and no callback. */
   @Override
   public void close() {
     tables.all().forEach(tables::remove);
@@ -136,10 +136,10 @@ public final class Connector<E extends RcEnd> implements AutoCloseable {
 
   private Connection<E> accept(ContextAddress remote, ConnectMessage request)
       throws RefusedException {
-    Connection<E> connection = add(remote, ends.open());
+    Connection<E> connection = add(remote, endpoints.open());
     connection.remoteId = request.sender();
     try {
-      connection.end.join(remote, request.terms());
+      connection.end.connect(remote, request.info());
     } catch (RefusedException e) {
       drop(connection, e.getMessage());
       throw e;
@@ -151,17 +151,17 @@ public final class Connector<E extends RcEnd> implements AutoCloseable {
   }
 
   private void onReply(Connection<E> connection, MadStatus status, ByteBuffer data) {
-    Dialler<E> dialler = connection.dialler();
-    if (dialler == null) {
+    ConnectListener<E> listener = connection.listener();
+    if (listener == null) {
       return;
     }
     String refusal = status == MadStatus.OK ? rejection(data) : explain(status);
     if (refusal == null) {
-      refusal = join(connection, ConnectMessage.decode(data));
+      refusal = connect(connection, ConnectMessage.decode(data));
     }
     if (refusal != null) {
       drop(connection, refusal);
-      dialler.failed(refusal);
+      listener.failed(refusal);
       return;
     }
     Transaction ready =
@@ -171,15 +171,15 @@ public final class Connector<E extends RcEnd> implements AutoCloseable {
             connection.message(),
             (outcome, answer) -> onReadyAnswered(connection, outcome, answer));
     connection.enter(new Confirming<>(ready));
-    dialler.connected(connection.end);
+    listener.connected(connection.end);
   }
 
   /** Returns why it failed, or null. */
-  private @Nullable String join(Connection<E> connection, ConnectMessage reply) {
+  private @Nullable String connect(Connection<E> connection, ConnectMessage reply) {
     connection.remoteId = reply.sender();
     connection.crossedId = reply.crossed();
     try {
-      connection.end.join(connection.remote, reply.terms());
+      connection.end.connect(connection.remote, reply.info());
       return null;
     } catch (RefusedException e) {
       disconnect(connection);
@@ -198,8 +198,8 @@ public final class Connector<E extends RcEnd> implements AutoCloseable {
   }
 
   private void onReadyAnswered(Connection<E> connection, MadStatus status, ByteBuffer data) {
-    connection.enter(new Settled<>());
-    // Silence is left to the connection's own probes, which can tell a pause from a death.
+    connection.enter(new Idle<>());
+    // A timeout is left to the connection's keepalives, which tell a paused peer from a dead one.
     String refusal = status == MadStatus.OK ? rejection(data) : null;
     if (refusal != null) {
       drop(connection, refusal);
@@ -217,22 +217,22 @@ public final class Connector<E extends RcEnd> implements AutoCloseable {
 
   private void confirm(Connection<E> connection) {
     if (connection.state() instanceof Confirming) {
-      connection.enter(new Settled<>());
+      connection.enter(new Idle<>());
     } else if (connection.state() instanceof Accepting) {
-      connection.enter(new Settled<>());
+      connection.enter(new Idle<>());
       Connection<E> ours = pendingDial(connection.remote);
-      Dialler<E> dialler = ours == null ? null : ours.dialler();
-      if (ours == null || dialler == null) {
+      ConnectListener<E> listener = ours == null ? null : ours.listener();
+      if (ours == null || listener == null) {
         connection.end.accepted();
       } else {
         crossings.increment();
-        abandon(ours);
-        dialler.connected(connection.end);
+        cancelDial(ours);
+        listener.connected(connection.end);
       }
     }
   }
 
-  private void abandon(Connection<E> connection) {
+  private void cancelDial(Connection<E> connection) {
     if (connection.state() instanceof Requesting) {
       drop(connection, "the dial was given up");
       disconnect(connection);

@@ -1,6 +1,6 @@
 package io.nm4j.udconnect.connect;
 
-/** This context cannot make or join a queue pair. The message is for our own user. */
+/** This context cannot create or connect a queue pair. The message is for our own user. */
 public final class RefusedException extends Exception {
   private static final long serialVersionUID = 1;
 

@@ -1,6 +1,6 @@
 package io.nm4j.udconnect.connect;
 
-/** Why a peer said no. */
+/** Why a peer rejected a connection request. */
 public enum Rejection {
   PEER_LIMIT(1, "it has as many connections as its ib.peers setting and its device allow"),
   NO_RESOURCES(2, "its device could not make a queue pair; check its locked-memory limit"),

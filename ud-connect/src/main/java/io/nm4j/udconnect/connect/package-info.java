@@ -1,4 +1,4 @@
-/** The handshake that joins two reliable queue pairs. */
+/** The handshake that connects two reliable queue pairs. */
 @NullMarked
 package io.nm4j.udconnect.connect;
 

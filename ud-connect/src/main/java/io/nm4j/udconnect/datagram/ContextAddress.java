@@ -4,7 +4,7 @@ import io.nm4j.verbs.Gid;
 import java.nio.ByteBuffer;
 
 /**
- * Where one life of one context receives datagrams.
+ * Where one incarnation of a context receives datagrams.
  *
  * <pre>
  *  0             8             24           28     30     32

@@ -139,7 +139,7 @@ public final class UdEndpoint implements Datagrams, AutoCloseable {
       received.increment();
     }
     if (!success && !broken) {
-      examine();
+      checkState();
     }
     if (broken && posted.isEmpty()) {
       queuePair.modify(QueuePairAttributes.to(State.RESET));
@@ -158,8 +158,10 @@ public final class UdEndpoint implements Datagrams, AutoCloseable {
     }
   }
 
-  /** One bad send or oversized datagram can stop the queue pair, yet peers know its number. */
-  private void examine() {
+  /**
+   * A bad send or oversized datagram can stop the queue pair. Peers know its number, so reuse it.
+   */
+  private void checkState() {
     State state = queuePair.query().state();
     if (state == State.SQE) {
       queuePair.modify(QueuePairAttributes.to(State.RTS));

@@ -14,7 +14,7 @@ public record AccessKey(long high, long low) {
 
   private static final String HMAC = "HmacSHA256";
 
-  public static AccessKey draw(RandomGenerator random) {
+  public static AccessKey generate(RandomGenerator random) {
     return new AccessKey(random.nextLong(), random.nextLong());
   }
 
@@ -27,22 +27,22 @@ public record AccessKey(long high, long low) {
   }
 
   void sign(byte[] datagram) {
-    System.arraycopy(proof(datagram), 0, datagram, Mad.PROOF_OFFSET, Mad.PROOF_BYTES);
+    System.arraycopy(hmac(datagram), 0, datagram, Mad.HMAC_OFFSET, Mad.HMAC_BYTES);
   }
 
-  boolean signed(byte[] datagram) {
+  boolean verify(byte[] datagram) {
     return MessageDigest.isEqual(
-        proof(datagram), Arrays.copyOfRange(datagram, Mad.PROOF_OFFSET, datagram.length));
+        hmac(datagram), Arrays.copyOfRange(datagram, Mad.HMAC_OFFSET, datagram.length));
   }
 
-  private byte[] proof(byte[] datagram) {
+  private byte[] hmac(byte[] datagram) {
     ByteBuffer secret = ByteBuffer.allocate(BYTES);
     write(secret);
     try {
       Mac mac = Mac.getInstance(HMAC);
       mac.init(new SecretKeySpec(secret.array(), HMAC));
-      mac.update(datagram, 0, Mad.PROOF_OFFSET);
-      return Arrays.copyOf(mac.doFinal(), Mad.PROOF_BYTES);
+      mac.update(datagram, 0, Mad.HMAC_OFFSET);
+      return Arrays.copyOf(mac.doFinal(), Mad.HMAC_BYTES);
     } catch (GeneralSecurityException e) {
       throw new AssertionError("every JDK has " + HMAC, e);
     }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 public record Mad(
-    Topic topic,
+    MadAttribute attribute,
     int version,
     int method,
     MadStatus status,
@@ -34,8 +34,8 @@ public record Mad(
   static final int GET = 0x01;
   static final int SET = 0x02;
   static final int RESPONSE = 0x81;
-  static final int PROOF_BYTES = 16;
-  static final int PROOF_OFFSET = Datagrams.BYTES - PROOF_BYTES;
+  static final int HMAC_BYTES = 16;
+  static final int HMAC_OFFSET = Datagrams.BYTES - HMAC_BYTES;
 
   private static final byte BASE_VERSION = 1;
 
@@ -50,7 +50,7 @@ public record Mad(
     int method = Byte.toUnsignedInt(in.get());
     MadStatus status = MadStatus.of(in.getInt() >>> 16);
     long transaction = in.getLong();
-    Topic topic = new Topic(managementClass, in.getInt() >>> 16);
+    MadAttribute attribute = new MadAttribute(managementClass, in.getInt() >>> 16);
     int modifier = in.getInt();
     ContextAddress sender;
     try {
@@ -60,21 +60,21 @@ public record Mad(
     }
     long target = in.getLong();
     ByteBuffer data = in.slice(in.position(), DATA_BYTES);
-    return new Mad(topic, version, method, status, transaction, modifier, sender, target, data);
+    return new Mad(attribute, version, method, status, transaction, modifier, sender, target, data);
   }
 
   byte[] encode() {
-    ByteBuffer out = ByteBuffer.allocate(Datagrams.BYTES).limit(PROOF_OFFSET);
-    out.put(BASE_VERSION).put((byte) topic.managementClass());
+    ByteBuffer out = ByteBuffer.allocate(Datagrams.BYTES).limit(HMAC_OFFSET);
+    out.put(BASE_VERSION).put((byte) attribute.managementClass());
     out.put((byte) version).put((byte) method).putInt(status.code << 16);
-    out.putLong(transaction).putInt(topic.attribute() << 16).putInt(modifier);
+    out.putLong(transaction).putInt(attribute.id() << 16).putInt(modifier);
     sender.write(out);
     return out.putLong(target).put(data.duplicate()).array();
   }
 
   Mad response(ContextAddress from, MadStatus outcome, ByteBuffer answer) {
     return new Mad(
-        topic,
+        attribute,
         VERSION,
         RESPONSE,
         outcome,

@@ -21,21 +21,21 @@ import org.jspecify.annotations.Nullable;
  * Timers}, which is how a sleeping engine knows when to wake for them.
  */
 public final class Management implements AutoCloseable {
-  private record Registration(Agent agent, boolean guarded) {}
+  private record Registration(Agent agent, boolean authenticated) {}
 
-  private final DriverHost host;
-  private final Datagrams datagrams;
+  final DriverHost host;
+  final Datagrams datagrams;
+  final Counter resent;
   private final AccessKey key;
   private final long timeoutNanos;
-  private final Map<Topic, Registration> agents = new HashMap<>();
+  private final Map<MadAttribute, Registration> agents = new HashMap<>();
   private final Map<Long, Transaction> pending = new LinkedHashMap<>();
-  private final Counter resent;
   private final Counter ignored;
 
   public Management(DriverHost host, Datagrams datagrams) {
     this.host = host;
     this.datagrams = datagrams;
-    key = AccessKey.draw(host.random());
+    key = AccessKey.generate(host.random());
     timeoutNanos = host.settings().get(EngineSettings.PEER_TIMEOUT).toNanos();
     resent = host.counters().counter("ibverbs.datagrams.resent");
     ignored = host.counters().counter("ibverbs.datagrams.ignored");
@@ -45,7 +45,7 @@ public final class Management implements AutoCloseable {
     return datagrams.address();
   }
 
-  /** What a caller must prove to a guarded agent. */
+  /** The key with which requests to an authenticated agent must be signed. */
   public AccessKey key() {
     return key;
   }
@@ -56,30 +56,35 @@ public final class Management implements AutoCloseable {
   }
 
   /** Adds an agent for {@link #set} requests from whoever knows this context's incarnation. */
-  public void register(Topic topic, Agent agent) {
-    agents.put(topic, new Registration(agent, false));
+  public void register(MadAttribute attribute, Agent agent) {
+    agents.put(attribute, new Registration(agent, false));
   }
 
   /** Adds an agent for {@link #get} requests. A caller without the key gets no answer at all. */
-  public void registerGuarded(Topic topic, Agent agent) {
-    agents.put(topic, new Registration(agent, true));
+  public void registerAuthenticated(MadAttribute attribute, Agent agent) {
+    agents.put(attribute, new Registration(agent, true));
   }
 
   /** Asks a peer's agent to do something. */
   public Transaction set(
-      ContextAddress to, Topic topic, ByteBuffer data, Transaction.Outcome outcome) {
-    return begin(request(to, topic, Mad.SET, 0, data), to, null, outcome);
+      ContextAddress to, MadAttribute attribute, ByteBuffer data, Transaction.Callback callback) {
+    return begin(request(to, attribute, Mad.SET, 0, data), to, null, callback);
   }
 
-  /** Asks a peer's guarded agent a question. Both it and the answer are signed with its key. */
+  /** Queries a peer's authenticated agent. Request and response are signed with its key. */
   public Transaction get(
-      ContextAddress to, AccessKey itsKey, Topic topic, int modifier, Transaction.Outcome outcome) {
+      ContextAddress to,
+      AccessKey peerKey,
+      MadAttribute attribute,
+      int modifier,
+      Transaction.Callback callback) {
     return begin(
-        request(to, topic, Mad.GET, modifier, ByteBuffer.allocate(0)), to, itsKey, outcome);
+        request(to, attribute, Mad.GET, modifier, ByteBuffer.allocate(0)), to, peerKey, callback);
   }
 
   /** Takes any bytes that reached the endpoint. */
   public void received(byte[] datagram) {
+    assert host.isEngineThread();
     Mad mad = Mad.decode(datagram);
     boolean used =
         mad != null
@@ -99,7 +104,7 @@ public final class Management implements AutoCloseable {
 
   private boolean finish(Mad response, byte[] datagram) {
     Transaction transaction = pending.get(response.transaction());
-    if (transaction == null || !transaction.trusts(datagram)) {
+    if (transaction == null || !transaction.isAuthentic(datagram)) {
       return false;
     }
     transaction.end(response.status(), response.data());
@@ -107,12 +112,12 @@ public final class Management implements AutoCloseable {
   }
 
   private boolean serve(Mad request, byte[] datagram) {
-    Registration registration = agents.get(request.topic());
-    boolean guarded = request.method() == Mad.GET;
-    if (guarded ? !key.signed(datagram) : request.method() != Mad.SET) {
+    Registration registration = agents.get(request.attribute());
+    boolean authenticated = request.method() == Mad.GET;
+    if (authenticated ? !key.verify(datagram) : request.method() != Mad.SET) {
       return false;
     }
-    if (registration != null && registration.guarded() != guarded) {
+    if (registration != null && registration.authenticated() != authenticated) {
       return false;
     }
     MadStatus status = MadStatus.OK;
@@ -129,53 +134,45 @@ public final class Management implements AutoCloseable {
         return false;
       }
     }
-    byte[] response = request.response(seenBy(request), status, answer).encode();
-    if (guarded) {
+    byte[] response = request.response(responseAddress(request), status, answer).encode();
+    if (authenticated) {
       key.sign(response);
     }
     datagrams.send(request.sender(), response);
     return true;
   }
 
-  /** Our address under the incarnation that was asked for, so that a stranger never learns ours. */
-  private ContextAddress seenBy(Mad request) {
+  /** Our address with the incarnation that the request named, so that ours is not disclosed. */
+  private ContextAddress responseAddress(Mad request) {
     ContextAddress own = address();
     return new ContextAddress(request.target(), own.gid(), own.queuePair(), own.lid(), own.mtu());
   }
 
-  private Mad request(ContextAddress to, Topic topic, int method, int modifier, ByteBuffer data) {
+  private Mad request(
+      ContextAddress to, MadAttribute attribute, int method, int modifier, ByteBuffer data) {
     // A random id is never shared with an earlier transaction, even of an earlier incarnation.
     long id = host.random().nextLong();
     return new Mad(
-        topic, Mad.VERSION, method, MadStatus.OK, id, modifier, address(), to.incarnation(), data);
+        attribute,
+        Mad.VERSION,
+        method,
+        MadStatus.OK,
+        id,
+        modifier,
+        address(),
+        to.incarnation(),
+        data);
   }
 
   private Transaction begin(
-      Mad request, ContextAddress to, @Nullable AccessKey itsKey, Transaction.Outcome outcome) {
-    Transaction transaction = new Transaction(this, request, to, itsKey, outcome);
+      Mad request, ContextAddress to, @Nullable AccessKey peerKey, Transaction.Callback callback) {
+    Transaction transaction = new Transaction(this, request, to, peerKey, callback);
     pending.put(request.transaction(), transaction);
     transaction.send();
     return transaction;
   }
 
-  void send(ContextAddress to, byte[] datagram) {
-    datagrams.send(to, datagram);
-  }
-
   void forget(long transaction) {
     pending.remove(transaction);
-  }
-
-  void countResend() {
-    resent.increment();
-  }
-
-  Timers.Timer timer(Runnable action) {
-    return host.timers().timer(action);
-  }
-
-  /** Between half and one and a half times a pause, so that a crowd of callers spreads out. */
-  long jitter(long nanos) {
-    return nanos / 2 + host.random().nextLong(nanos);
   }
 }

@@ -15,7 +15,7 @@ import java.util.TreeMap;
  * </pre>
  */
 final class CounterPage {
-  private static final int LONGEST_NAME = 127;
+  private static final int MAX_NAME_BYTES = 127;
 
   private CounterPage() {}
 
@@ -27,7 +27,7 @@ final class CounterPage {
         continue;
       }
       byte[] name = counter.getKey().getBytes(UTF_8);
-      int length = Math.min(name.length, LONGEST_NAME);
+      int length = Math.min(name.length, MAX_NAME_BYTES);
       if (out.remaining() < 1 + length + Long.BYTES) {
         break;
       }

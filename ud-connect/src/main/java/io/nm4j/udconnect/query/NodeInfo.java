@@ -6,7 +6,7 @@ import io.nm4j.udconnect.mad.Mad;
 import java.nio.ByteBuffer;
 
 /**
- * What a context says of itself. Big-endian.
+ * A context's description of itself. Big-endian.
  *
  * <pre>
  *  0           8      12            16           20                 28
@@ -15,7 +15,7 @@ import java.nio.ByteBuffer;
  */
 public record NodeInfo(
     String device, long guid, int port, int connections, int peerLimit, long registeredBytes) {
-  private static final int LONGEST_NAME = 64;
+  private static final int MAX_NAME_BYTES = 64;
 
   static NodeInfo decode(ByteBuffer in) {
     long guid = in.getLong();
@@ -23,7 +23,7 @@ public record NodeInfo(
     int connections = in.getInt();
     int peerLimit = in.getInt();
     long registeredBytes = in.getLong();
-    byte[] name = new byte[Math.min(Byte.toUnsignedInt(in.get()), LONGEST_NAME)];
+    byte[] name = new byte[Math.min(Byte.toUnsignedInt(in.get()), MAX_NAME_BYTES)];
     in.get(name);
     return new NodeInfo(
         new String(name, UTF_8), guid, port, connections, peerLimit, registeredBytes);
@@ -31,7 +31,7 @@ public record NodeInfo(
 
   ByteBuffer encode() {
     byte[] name = device.getBytes(UTF_8);
-    int length = Math.min(name.length, LONGEST_NAME);
+    int length = Math.min(name.length, MAX_NAME_BYTES);
     return ByteBuffer.allocate(Mad.DATA_BYTES)
         .putLong(guid)
         .putInt(port)

@@ -2,9 +2,9 @@ package io.nm4j.udconnect.query;
 
 import io.nm4j.udconnect.datagram.ContextAddress;
 import io.nm4j.udconnect.mad.AccessKey;
+import io.nm4j.udconnect.mad.MadAttribute;
 import io.nm4j.udconnect.mad.MadStatus;
 import io.nm4j.udconnect.mad.Management;
-import io.nm4j.udconnect.mad.Topic;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -18,17 +18,17 @@ import java.util.function.Supplier;
  * engine, which also completes the futures.
  */
 public final class Queries {
-  private static final Topic NODE_INFO = new Topic(0x0a, 0x11);
-  private static final Topic PORT_COUNTERS = new Topic(0x0b, 0x12);
-  private static final int MOST_COUNTERS = 4096;
+  private static final MadAttribute NODE_INFO = new MadAttribute(0x0a, 0x11);
+  private static final MadAttribute PORT_COUNTERS = new MadAttribute(0x0b, 0x12);
+  private static final int MAX_COUNTERS = 4096;
 
   private final Management management;
 
   public Queries(
       Management management, Supplier<NodeInfo> info, Supplier<Map<String, Long>> counters) {
     this.management = management;
-    management.registerGuarded(NODE_INFO, _ -> info.get().encode());
-    management.registerGuarded(
+    management.registerAuthenticated(NODE_INFO, _ -> info.get().encode());
+    management.registerAuthenticated(
         PORT_COUNTERS, request -> CounterPage.encode(counters.get(), request.modifier()));
   }
 
@@ -48,19 +48,19 @@ public final class Queries {
         .thenCompose(
             page -> {
               int count = CounterPage.decode(page, counters);
-              return count == 0 || skipped >= MOST_COUNTERS
+              return count == 0 || skipped >= MAX_COUNTERS
                   ? CompletableFuture.completedFuture(counters)
                   : pages(remote, key, skipped + count, counters);
             });
   }
 
   private CompletableFuture<ByteBuffer> get(
-      ContextAddress remote, AccessKey key, Topic topic, int modifier) {
+      ContextAddress remote, AccessKey key, MadAttribute attribute, int modifier) {
     CompletableFuture<ByteBuffer> answer = new CompletableFuture<>();
     management.get(
         remote,
         key,
-        topic,
+        attribute,
         modifier,
         (status, data) -> {
           if (status == MadStatus.OK) {

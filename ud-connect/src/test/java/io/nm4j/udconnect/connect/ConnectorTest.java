@@ -20,7 +20,8 @@ class ConnectorTest {
 
   @Test
   void aMessageHasAFixedLayout() {
-    var message = new ConnectMessage(1, 2, 3, new Terms(0x11, 0xabcdef, 16), Rejection.NO_PATH);
+    var message =
+        new ConnectMessage(1, 2, 3, new QueuePairInfo(0x11, 0xabcdef, 16), Rejection.NO_PATH);
 
     assertThat(HexFormat.of().formatHex(message.encode().array()))
         .isEqualTo(
@@ -30,11 +31,11 @@ class ConnectorTest {
 
   @Test
   void eachDatagramMayBeLostRepeatedOrLate() throws Exception {
-    for (List<Integer> fate : List.of(List.<Integer>of(), List.of(1, 1, 30_000), List.of(900))) {
+    for (List<Integer> delays : List.of(List.<Integer>of(), List.of(1, 1, 30_000), List.of(900))) {
       for (int step = 0; step < 4; step++) {
         int victim = step;
         network = new LossyNetwork(step);
-        network.fate = sent -> sent.index() == victim ? fate : List.of(1);
+        network.delays = sent -> sent.index() == victim ? delays : List.of(1);
         Peer one = new Peer(1);
         Peer two = new Peer(2);
 
@@ -51,7 +52,7 @@ class ConnectorTest {
     for (int seed = 0; seed < 500; seed++) {
       network = new LossyNetwork(seed);
       SplittableRandom random = new SplittableRandom(seed);
-      network.fate =
+      network.delays =
           _ ->
               switch (random.nextInt(5)) {
                 case 0 -> List.of();
@@ -72,14 +73,14 @@ class ConnectorTest {
 
   @Test
   void aFirstPacketStandsInForALostReady() throws Exception {
-    network.fate = sent -> sent.index() < 2 ? List.of(1) : List.of();
+    network.delays = sent -> sent.index() < 2 ? List.of(1) : List.of();
     Peer one = new Peer(1);
     Peer two = new Peer(2);
     one.dial(two);
     network.run(Duration.ofSeconds(1));
     assertThat(two.inUse).isEmpty();
 
-    two.connector.heardOn(two.open.getFirst().terms.queuePair());
+    two.connector.firstPacketReceived(two.open.getFirst().info.queuePair());
     network.run(LONG_ENOUGH);
 
     assertOneConnection(one, two);
@@ -89,7 +90,7 @@ class ConnectorTest {
   void totalLossTimesOutAndFreesBothEnds() throws Exception {
     Peer one = new Peer(1);
     Peer two = new Peer(2);
-    network.fate = sent -> sent.to().equals(two.management.address()) ? List.of(1) : List.of();
+    network.delays = sent -> sent.to().equals(two.management.address()) ? List.of(1) : List.of();
 
     one.dial(two);
     network.run(LONG_ENOUGH);
@@ -133,7 +134,7 @@ class ConnectorTest {
     new Peer(1).dial(two);
     network.run(Duration.ofSeconds(1));
     List<LossyNetwork.Sent> old = List.copyOf(network.log);
-    two.connector.release(two.inUse.removeFirst().terms.queuePair(), false);
+    two.connector.release(two.inUse.removeFirst().info.queuePair(), false);
     two.open.clear();
     Peer restarted = new Peer(1);
 
@@ -149,11 +150,11 @@ class ConnectorTest {
       assertThat(peer.failures).isEmpty();
       assertThat(peer.inUse).hasSize(1).isEqualTo(peer.open);
     }
-    assertThat(one.inUse.getFirst().joinedTo).isEqualTo(two.inUse.getFirst().terms);
-    assertThat(two.inUse.getFirst().joinedTo).isEqualTo(one.inUse.getFirst().terms);
+    assertThat(one.inUse.getFirst().joinedTo).isEqualTo(two.inUse.getFirst().info);
+    assertThat(two.inUse.getFirst().joinedTo).isEqualTo(one.inUse.getFirst().info);
   }
 
-  private final class Peer implements Dialler<End> {
+  private final class Peer implements ConnectListener<End> {
     final Management management;
     final Connector<End> connector;
     final List<End> open = new ArrayList<>();
@@ -176,7 +177,7 @@ class ConnectorTest {
       if (full) {
         throw new RefusedException(Rejection.PEER_LIMIT, "full");
       }
-      open.add(new End(this, new Terms(++made, network.random().nextInt(1 << 24), 1)));
+      open.add(new End(this, new QueuePairInfo(++made, network.random().nextInt(1 << 24), 1)));
       return open.getLast();
     }
 
@@ -191,23 +192,23 @@ class ConnectorTest {
     }
   }
 
-  private static final class End implements RcEnd {
+  private static final class End implements RcEndpoint {
     final Peer owner;
-    final Terms terms;
-    Terms joinedTo;
+    final QueuePairInfo info;
+    QueuePairInfo joinedTo;
 
-    End(Peer owner, Terms terms) {
+    End(Peer owner, QueuePairInfo info) {
       this.owner = owner;
-      this.terms = terms;
+      this.info = info;
     }
 
     @Override
-    public Terms terms() {
-      return terms;
+    public QueuePairInfo info() {
+      return info;
     }
 
     @Override
-    public void join(ContextAddress remote, Terms theirs) {
+    public void connect(ContextAddress remote, QueuePairInfo theirs) {
       assertThat(joinedTo).isNull();
       joinedTo = theirs;
     }

@@ -20,7 +20,9 @@ import java.util.SplittableRandom;
 import java.util.function.Function;
 import java.util.random.RandomGenerator;
 
-/** Management interfaces joined by datagrams whose fate a test decides, in virtual time. */
+/**
+ * Management interfaces joined by datagrams whose loss and delay a test decides, in virtual time.
+ */
 public final class LossyNetwork implements DriverHost {
   /** A datagram that was sent, and how many went before it. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -29,7 +31,7 @@ public final class LossyNetwork implements DriverHost {
   public final List<Sent> log = new ArrayList<>();
 
   /** The delay in milliseconds of each copy that arrives. */
-  public Function<Sent, List<Integer>> fate = _ -> List.of(1);
+  public Function<Sent, List<Integer>> delays = _ -> List.of(1);
 
   private final Map<Gid, Management> hosts = new HashMap<>();
   private final Thread owner = Thread.currentThread();
@@ -58,7 +60,7 @@ public final class LossyNetwork implements DriverHost {
               public void send(ContextAddress to, byte[] datagram) {
                 Sent sent = new Sent(log.size(), now, to, datagram.clone());
                 log.add(sent);
-                for (int delay : fate.apply(sent)) {
+                for (int delay : delays.apply(sent)) {
                   timers.timer(() -> deliver(sent)).setIn(delay * 1_000_000L);
                 }
               }

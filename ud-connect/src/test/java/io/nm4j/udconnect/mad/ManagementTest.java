@@ -18,7 +18,7 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
 class ManagementTest {
-  private static final Topic TOPIC = new Topic(0x0f, 1);
+  private static final MadAttribute TOPIC = new MadAttribute(0x0f, 1);
   private static final NodeInfo INFO = new NodeInfo("mlx5_0", 0x1122, 1, 3, 2048, 4 << 20);
 
   private final LossyNetwork network = new LossyNetwork(1);
@@ -31,7 +31,9 @@ class ManagementTest {
   void aDatagramStartsWithTheCommonMadHeader() {
     var sender = new ContextAddress(0x0102030405060708L, Gid.ofIpv4(0xc0000201), 0x11, 5, 4096);
     ByteBuffer data = ByteBuffer.wrap(new byte[] {(byte) 0xaa});
-    Mad mad = new Mad(new Topic(9, 0x10), 1, Mad.SET, MadStatus.STALE, 0x77, 3, sender, 0x99, data);
+    Mad mad =
+        new Mad(
+            new MadAttribute(9, 0x10), 1, Mad.SET, MadStatus.STALE, 0x77, 3, sender, 0x99, data);
 
     byte[] bytes = mad.encode();
 
@@ -51,7 +53,7 @@ class ManagementTest {
 
   @Test
   void anUnansweredRequestBacksOffAndTimesOut() {
-    network.fate = _ -> List.of();
+    network.delays = _ -> List.of();
     ask(callee.address());
 
     network.run(Duration.ofMillis(9_999));
@@ -67,7 +69,7 @@ class ManagementTest {
   @Test
   void repeatedResponsesEndATransactionOnce() {
     callee.register(TOPIC, _ -> ByteBuffer.allocate(0));
-    network.fate = _ -> List.of(1, 2, 300);
+    network.delays = _ -> List.of(1, 2, 300);
     ask(callee.address());
 
     network.run(Duration.ofSeconds(1));
@@ -99,7 +101,7 @@ class ManagementTest {
   }
 
   @Test
-  void aTopicWithNoAgentIsUnsupported() {
+  void anAttributeWithNoAgentIsUnsupported() {
     ask(callee.address());
 
     network.run(Duration.ofSeconds(1));
@@ -114,7 +116,7 @@ class ManagementTest {
       counters.put("port_counter_" + i, i << 40);
     }
     var _ = new Queries(callee, () -> INFO, () -> counters);
-    network.fate = sent -> sent.index() % 3 == 0 ? List.of() : List.of(1);
+    network.delays = sent -> sent.index() % 3 == 0 ? List.of() : List.of(1);
 
     var info = client.nodeInfo(callee.address(), callee.key());
     var read = client.portCounters(callee.address(), callee.key());
@@ -130,7 +132,8 @@ class ManagementTest {
 
     var info = client.nodeInfo(callee.address(), caller.key());
     var counters = client.portCounters(callee.address(), new AccessKey(0, 0));
-    caller.set(callee.address(), new Topic(0x0a, 0x11), ByteBuffer.allocate(0), (_, _) -> {});
+    caller.set(
+        callee.address(), new MadAttribute(0x0a, 0x11), ByteBuffer.allocate(0), (_, _) -> {});
     network.run(Duration.ofSeconds(11));
 
     assertThat(info).isCompletedExceptionally();

@@ -11,15 +11,19 @@ import java.util.List;
 import java.util.Set;
 
 /** Finds the active ports that {@code ib.device} asks for. */
-final class PortSurvey {
-  private PortSurvey() {}
+final class PortSelector {
+  private PortSelector() {}
+
+  static boolean selectsAll(List<String> names) {
+    return names.isEmpty() || names.equals(List.of("auto"));
+  }
 
   /** Every active port; at least one. */
   static List<PortName> all(Verbs verbs) throws UnusableException {
     List<PortName> active = new ArrayList<>();
     List<String> problems = new ArrayList<>();
     for (String device : devices(verbs)) {
-      survey(verbs, device, 0, active, problems);
+      checkPorts(verbs, device, 0, active, problems);
     }
     return atLeastOne(active, problems);
   }
@@ -43,7 +47,7 @@ final class PortSurvey {
       List<PortName> active = new ArrayList<>();
       List<String> problems = new ArrayList<>();
       int port = hasPort ? Integer.parseInt(name.substring(colon + 1)) : 0;
-      survey(verbs, device, port, active, problems);
+      checkPorts(verbs, device, port, active, problems);
       ports.addAll(atLeastOne(active, problems));
     }
     return List.copyOf(ports);
@@ -59,8 +63,8 @@ final class PortSurvey {
     return devices;
   }
 
-  /** Looks at one port of a device, or at all of them if {@code wanted} is 0. */
-  private static void survey(
+  /** Checks one port of a device, or at all of them if {@code wanted} is 0. */
+  private static void checkPorts(
       Verbs verbs, String name, int wanted, List<PortName> active, List<String> problems) {
     try (Device device = verbs.open(name)) {
       int ports = device.limits().ports();
@@ -75,7 +79,7 @@ final class PortSurvey {
         if (port.state() == Port.State.ACTIVE) {
           active.add(new PortName(name, number));
         } else {
-          problems.add("port %s:%d is %s; %s".formatted(name, number, port.state(), remedy(port)));
+          problems.add(whyInactive(new PortName(name, number), port));
         }
       }
     } catch (VerbsException e) {
@@ -83,7 +87,11 @@ final class PortSurvey {
     }
   }
 
-  static String remedy(Port port) {
+  static String whyInactive(PortName name, Port port) {
+    return "port %s is %s; %s".formatted(name, port.state(), remedy(port));
+  }
+
+  private static String remedy(Port port) {
     if (port.linkLayer() == Port.LinkLayer.ETHERNET) {
       return "check its cable, and bring its network interface up";
     }

@@ -10,23 +10,24 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
 
-/** One non-blocking socket, passed from those who greet on it to a link. Owned by the engine. */
-final class Connection {
+/** One non-blocking socket, used first for the hello and then by a link. Owned by the engine. */
+final class TcpConnection {
   final SocketChannel channel;
 
   private final Channels channels;
   private final SelectionKey key;
-  private final ByteBuffer greeting = ByteBuffer.allocate(Greeting.BYTES);
+  private final ByteBuffer hello = ByteBuffer.allocate(TcpHello.BYTES);
   private Runnable onReady = () -> {};
 
   /** Takes a channel over, and closes it on failure. */
-  Connection(SocketChannel channel, Channels channels, KeepAlive keepAlive) throws IOException {
+  TcpConnection(SocketChannel channel, Channels channels, KeepaliveOptions keepaliveOptions)
+      throws IOException {
     this.channel = channel;
     this.channels = channels;
     try {
       channel.configureBlocking(false);
       channel.setOption(TCP_NODELAY, true);
-      keepAlive.apply(channel);
+      keepaliveOptions.apply(channel);
       key = channels.watch(channel, 0, () -> onReady.run());
     } catch (IOException e) {
       channel.close();
@@ -34,7 +35,7 @@ final class Connection {
     }
   }
 
-  /** The words of a failure, for a user. */
+  /** An exception's text for an error message. */
   static String reason(Exception e) {
     return e.getMessage() == null ? e.getClass().getSimpleName() : e.getMessage();
   }
@@ -51,18 +52,18 @@ final class Connection {
     }
   }
 
-  void greet(Greeting ours) throws IOException {
-    if (channel.write(ours.encode()) != Greeting.BYTES) {
-      throw new IOException("a new socket had no room for " + Greeting.BYTES + " bytes");
+  void sendHello(TcpHello ours) throws IOException {
+    if (channel.write(ours.encode()) != TcpHello.BYTES) {
+      throw new IOException("a new socket had no room for " + TcpHello.BYTES + " bytes");
     }
   }
 
-  /** Reads the peer's greeting and nothing after it, or returns null if it is not whole yet. */
-  @Nullable Greeting readGreeting() throws IOException {
-    if (channel.read(greeting) < 0) {
+  /** Reads the peer's hello and nothing after it, or returns null if it is not whole yet. */
+  @Nullable TcpHello readHello() throws IOException {
+    if (channel.read(hello) < 0) {
       throw new EOFException("the peer closed the connection before it greeted us");
     }
-    return greeting.hasRemaining() ? null : Greeting.decode(greeting.flip());
+    return hello.hasRemaining() ? null : TcpHello.decode(hello.flip());
   }
 
   void close() {

@@ -3,11 +3,9 @@ package io.nm4j.ibverbs;
 import java.lang.System.Logger.Level;
 import java.util.ArrayDeque;
 
-/**
- * Closes what was opened, newest first, whether or not the opening finished. One thread at a time.
- */
-final class Teardown implements AutoCloseable {
-  private static final System.Logger LOG = System.getLogger(Teardown.class.getName());
+/** Closes resources in reverse order of opening, also after a failed open. One thread at a time. */
+final class CloseStack implements AutoCloseable {
+  private static final System.Logger LOG = System.getLogger(CloseStack.class.getName());
 
   private final ArrayDeque<AutoCloseable> opened = new ArrayDeque<>();
 

@@ -2,7 +2,6 @@ package io.nm4j.shm;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.PendingLink;
 import io.nm4j.core.driver.UnusableException;
@@ -12,19 +11,13 @@ import io.nm4j.ffi.Fd;
 import io.nm4j.ffi.Mapping;
 import io.nm4j.ffi.NativeException;
 import io.nm4j.ffi.UnixSocket;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The dialler's side of a link: it connects, exchanges rings, and from then on stands for the
- * {@link ShmLink} that they make. Owned by the engine.
- */
-final class DialledLink extends PendingLink {
+/** A connect in progress: exchanges rings to make a {@link ShmLink}. Owned by the engine. */
+final class PendingShmLink extends PendingLink {
   private static final long RETRY_NANOS = MILLISECONDS.toNanos(5);
 
-  private final DriverHost host;
-  private final Links links;
-  private final Set<DialledLink> unfinished;
+  private final ShmLinkPoller links;
   private final String socketName;
   private final int capacity;
   private final LinkListener listener;
@@ -34,35 +27,26 @@ final class DialledLink extends PendingLink {
   private @Nullable ControlSocket socket;
   private @Nullable Mapping inbound;
 
-  /** Stays in {@code unfinished} for as long as it holds something that {@code links} does not. */
-  DialledLink(
-      DriverHost host,
-      Links links,
-      Set<DialledLink> unfinished,
-      String socketName,
-      int capacity,
-      LinkListener listener) {
-    this.host = host;
+  PendingShmLink(ShmLinkPoller links, String socketName, int capacity, LinkListener listener) {
     this.links = links;
-    this.unfinished = unfinished;
     this.socketName = socketName;
     this.capacity = capacity;
     this.listener = listener;
-    this.retry = host.timers().timer(this::retry);
+    this.retry = links.host.timers().timer(this::retry);
   }
 
   void connect() throws UnusableException {
-    unfinished.add(this);
+    links.pending.add(this);
     try {
       int fd = UnixSocket.connect(socketName);
       if (fd == Fd.WOULD_BLOCK) {
-        // No event tells when a full backlog has room again.
+        // No event reports that a full backlog has space again.
         retry.setIn(RETRY_NANOS);
         return;
       }
-      ControlSocket connected = new ControlSocket(fd, host.descriptors());
+      ControlSocket connected = new ControlSocket(fd, links.host.descriptors());
       socket = connected;
-      Mapping ring = connected.offerRing(capacity);
+      Mapping ring = connected.sendRing(capacity);
       inbound = ring;
       connected.onReadable(() -> finish(connected, ring));
     } catch (UnusableException e) {
@@ -80,14 +64,14 @@ final class DialledLink extends PendingLink {
   }
 
   @Override
-  protected void giveUp() {
+  protected void cancelConnect() {
     if (socket != null) {
       socket.close();
     }
     if (inbound != null) {
       inbound.unmap();
     }
-    letGo();
+    releaseOwnership();
   }
 
   private void retry() {
@@ -101,24 +85,24 @@ final class DialledLink extends PendingLink {
   private void finish(ControlSocket connected, Mapping ring) {
     Mapping outbound;
     try {
-      outbound = connected.takeRing();
+      outbound = connected.receiveRing();
     } catch (UnusableException | NativeException e) {
       close();
       listener.lost(String.valueOf(e.getMessage()));
       return;
     }
     if (outbound != null) {
-      letGo();
+      releaseOwnership();
       ShmLink link = new ShmLink(links, connected, ring, outbound);
-      standFor(link);
+      setEstablished(link);
       link.start(listener);
       listener.connected();
     }
   }
 
-  private void letGo() {
+  private void releaseOwnership() {
     retry.cancel();
-    unfinished.remove(this);
+    links.pending.remove(this);
     socket = null;
     inbound = null;
   }

@@ -15,12 +15,11 @@ import java.util.function.Consumer;
  * Takes queue pairs out of use without losing a shared receive buffer. Owned by the engine.
  *
  * <p>Destroying a queue pair may erase its completions, and with them the only record of the
- * buffers that it took. So it is first moved to the error state; then given until the device says
- * it has taken its last buffer, or a deadline; and destroyed only once the completion queue has
- * been read past that moment.
+ * buffers that it took. So it is moved to the error state, and then waits for LAST_WQE_REACHED or a
+ * deadline. It is destroyed once every completion that existed at that time has been delivered.
  */
-final class Retirement implements AutoCloseable {
-  private static final System.Logger LOG = System.getLogger(Retirement.class.getName());
+final class QueuePairDrainer implements AutoCloseable {
+  private static final System.Logger LOG = System.getLogger(QueuePairDrainer.class.getName());
 
   private record Draining(RcLink link, long mark) {}
 
@@ -31,7 +30,7 @@ final class Retirement implements AutoCloseable {
   private final Map<RcLink, Timers.Timer> flushing = new HashMap<>();
   private final ArrayDeque<Draining> draining = new ArrayDeque<>();
 
-  Retirement(Timers timers, CompletionPump pump, long graceNanos, Consumer<RcLink> destroy) {
+  QueuePairDrainer(Timers timers, CompletionPump pump, long graceNanos, Consumer<RcLink> destroy) {
     this.timers = timers;
     this.pump = pump;
     this.graceNanos = graceNanos;

@@ -1,8 +1,8 @@
 package io.nm4j.tcp;
 
 import io.nm4j.core.counter.Counter;
-import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Channels;
+import io.nm4j.core.driver.DriverHost;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashSet;
@@ -12,66 +12,72 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A driver's links, the buffers that they share, and how eagerly they are polled. Every look at a
- * socket is a system call, so quiet links are left to the engine's occasional one. After traffic
- * each poll asks the selector; or, while one link has all the traffic, just reads that link, which
- * saves a call for each packet. Owned by the engine.
+ * Polls a driver's links, and holds the buffers that they share. Owned by the engine.
+ *
+ * <p>Polling a socket is a system call, so idle links rely on the engine's periodic poll of its
+ * descriptors. After traffic, each cycle polls the selector. While one link has all the traffic,
+ * the cycle reads that link directly, which saves a call for each packet.
  */
-final class Links {
-  private static final int EAGER_POLLS = 1024;
-  private static final int TOUCHES_TO_BE_ALONE = 16;
-  private static final int POLLS_PER_SELECTION = 64;
+final class TcpLinkPoller {
+  private static final int BUSY_POLLS = 1024;
+  private static final int EVENTS_BEFORE_DIRECT_READS = 16;
+  private static final int POLLS_PER_SELECT = 64;
   private static final int SPARE_BUFFERS = 8;
   private static final int MAX_LINGERING = 1024;
 
+  final DriverHost host;
   final ReadBuffer input = new ReadBuffer();
   final Counter socketFull;
   final long timeoutNanos;
+
+  /** Outgoing connects that have neither failed nor become a link. */
+  final Set<PendingTcpLink> pending = new LinkedHashSet<>();
 
   private final Channels channels;
   private final Set<TcpLink> all = new LinkedHashSet<>();
   private final SequencedSet<TcpLink> lingering = new LinkedHashSet<>();
   private final Deque<WriteBuffer> spare = new ArrayDeque<>();
-  private @Nullable TcpLink latest;
-  private int touchesUntilAlone;
-  private int eagerPolls;
+  private @Nullable TcpLink lastActive;
+  private int eventsUntilDirectReads;
+  private int busyPollsLeft;
   private int polls;
 
-  Links(Channels channels, Counters counters, long timeoutNanos) {
+  TcpLinkPoller(DriverHost host, Channels channels, long timeoutNanos) {
+    this.host = host;
     this.channels = channels;
     this.timeoutNanos = timeoutNanos;
-    socketFull = counters.counter("tcp.socket.full");
+    socketFull = host.counters().counter("tcp.socket.full");
   }
 
   int poll() {
-    if (eagerPolls == 0) {
+    if (busyPollsLeft == 0) {
       return 0;
     }
-    eagerPolls--;
-    if (latest != null && touchesUntilAlone == 0 && ++polls % POLLS_PER_SELECTION != 0) {
-      return latest.poll();
+    busyPollsLeft--;
+    if (lastActive != null && eventsUntilDirectReads == 0 && ++polls % POLLS_PER_SELECT != 0) {
+      return lastActive.poll();
     }
     return channels.poll();
   }
 
   /** Makes no more system calls until there is traffic again. */
-  void rest() {
-    eagerPolls = 0;
+  void stopBusyPolling() {
+    busyPollsLeft = 0;
   }
 
   /** Notes traffic on a link. */
-  void touch(TcpLink link) {
-    eagerPolls = EAGER_POLLS;
-    if (link != latest) {
-      latest = link;
-      touchesUntilAlone = TOUCHES_TO_BE_ALONE;
-    } else if (touchesUntilAlone > 0) {
-      touchesUntilAlone--;
+  void markActive(TcpLink link) {
+    busyPollsLeft = BUSY_POLLS;
+    if (link != lastActive) {
+      lastActive = link;
+      eventsUntilDirectReads = EVENTS_BEFORE_DIRECT_READS;
+    } else if (eventsUntilDirectReads > 0) {
+      eventsUntilDirectReads--;
     }
   }
 
   /** An empty buffer, or null if there is no memory for one. */
-  @Nullable WriteBuffer takeBuffer() {
+  @Nullable WriteBuffer acquireBuffer() {
     try {
       return spare.isEmpty() ? new WriteBuffer() : spare.pop();
     } catch (OutOfMemoryError directMemoryLimit) {
@@ -79,7 +85,7 @@ final class Links {
     }
   }
 
-  void giveBack(WriteBuffer buffer) {
+  void releaseBuffer(WriteBuffer buffer) {
     if (spare.size() < SPARE_BUFFERS) {
       buffer.clear();
       spare.push(buffer);
@@ -95,14 +101,14 @@ final class Links {
       lingering.getFirst().end();
     }
     lingering.add(link);
-    eagerPolls = EAGER_POLLS;
+    busyPollsLeft = BUSY_POLLS;
   }
 
   void remove(TcpLink link) {
     all.remove(link);
     lingering.remove(link);
-    if (latest == link) {
-      latest = null;
+    if (lastActive == link) {
+      lastActive = null;
     }
   }
 
@@ -111,7 +117,8 @@ final class Links {
   }
 
   void close() {
+    List.copyOf(pending).forEach(PendingTcpLink::close);
     List.copyOf(all).forEach(TcpLink::end);
-    rest();
+    stopBusyPolling();
   }
 }

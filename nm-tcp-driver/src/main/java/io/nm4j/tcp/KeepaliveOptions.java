@@ -11,18 +11,20 @@ import java.time.Duration;
 import java.util.Set;
 
 /**
- * How the kernel probes an idle connection. The peer's kernel answers, so a paused peer passes.
+ * TCP keepalive settings. The peer's kernel answers, so a paused peer is not taken for dead.
  *
- * @param seconds of silence before each probe
- * @param probes that go unanswered before the connection fails
+ * @param seconds of silence before each keepalive
+ * @param count the keepalives that go unanswered before the connection fails
  */
-record KeepAlive(int seconds, int probes) {
-  /** Fails a cut path within the timeout, or in the two seconds that the kernel needs at least. */
-  static KeepAlive within(Duration timeout) {
+record KeepaliveOptions(int seconds, int count) {
+  /**
+   * Detects a broken path within the timeout, or in the two seconds that the kernel needs at least.
+   */
+  static KeepaliveOptions within(Duration timeout) {
     int seconds = (int) Math.max(1, timeout.toSeconds() / 10);
-    // The kernel's timers fire up to an eighth late, and one more period ends the last probe.
+    // The kernel's timers fire up to an eighth late, and the last keepalive waits one more period.
     long periods = timeout.toMillis() * 8 / 9 / (1000L * seconds);
-    return new KeepAlive(seconds, (int) Math.max(1, periods - 1));
+    return new KeepaliveOptions(seconds, (int) Math.max(1, periods - 1));
   }
 
   void apply(SocketChannel channel) throws IOException {
@@ -32,7 +34,7 @@ record KeepAlive(int seconds, int probes) {
         .containsAll(Set.of(TCP_KEEPIDLE, TCP_KEEPINTERVAL, TCP_KEEPCOUNT))) {
       channel.setOption(TCP_KEEPIDLE, seconds);
       channel.setOption(TCP_KEEPINTERVAL, seconds);
-      channel.setOption(TCP_KEEPCOUNT, probes);
+      channel.setOption(TCP_KEEPCOUNT, count);
     }
   }
 }

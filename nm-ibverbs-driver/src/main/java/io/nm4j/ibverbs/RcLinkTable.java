@@ -6,9 +6,9 @@ import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.time.Timers;
 import io.nm4j.srq.CompletionPump;
 import io.nm4j.srq.ReceivePool;
+import io.nm4j.udconnect.connect.QueuePairInfo;
 import io.nm4j.udconnect.connect.RefusedException;
 import io.nm4j.udconnect.connect.Rejection;
-import io.nm4j.udconnect.connect.Terms;
 import io.nm4j.verbs.Completions;
 import io.nm4j.verbs.QueuePair;
 import io.nm4j.verbs.Status;
@@ -19,57 +19,57 @@ import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A context's reliable connections, by queue pair number. Owned by the engine. */
-final class Connections implements AutoCloseable {
-  /** How connections come into use and leave it. */
+final class RcLinkTable implements AutoCloseable {
+  /** Is told when a link comes into use or leaves it. */
   interface Owner {
     /** A link's first packet is about to be delivered. */
-    void firstHeard(RcLink link);
+    void firstPacket(RcLink link);
 
     /** Offers the engine a link that a peer dialled. */
     @Nullable LinkListener offer(RcLink link);
 
     /** A link is out of use, and must not be handed out any more. */
-    void retiring(RcLink link, boolean tellPeer);
+    void draining(RcLink link, boolean tellPeer);
   }
 
   final RcQueuePairs queuePairs;
+  final DriverHost host;
+  final Owner owner;
+  final Counter failures;
 
-  private final DriverHost host;
-  private final Owner owner;
-  private final Sizing sizing;
+  private final PoolSizes sizes;
   private final SendPool sends;
   private final ReceivePool receives;
-  private final Retirement retirement;
+  private final QueuePairDrainer drainer;
   private final long tickNanos;
   private final Timers.Timer ticker;
   private final Int2ObjectHashMap<RcLink> byQueuePair = new Int2ObjectHashMap<>();
 
-  /** Links whose failed claim is worth repeating. They take turns, so none starves of buffers. */
-  private final ArrayDeque<RcLink> line = new ArrayDeque<>();
+  /** Links whose failed claim can be retried. First in, first out, so each gets buffers. */
+  private final ArrayDeque<RcLink> waiters = new ArrayDeque<>();
 
   private final Counter received;
   private final Counter queuePairCount;
   private final Counter errors;
-  private final Counter failures;
   private int serial;
 
-  Connections(
+  RcLinkTable(
       DriverHost host,
       Owner owner,
-      Sizing sizing,
+      PoolSizes sizes,
       RcQueuePairs queuePairs,
       SendPool sends,
       ReceivePool receives,
       CompletionPump pump,
-      Liveness liveness) {
+      KeepaliveTiming timing) {
     this.host = host;
     this.owner = owner;
-    this.sizing = sizing;
+    this.sizes = sizes;
     this.queuePairs = queuePairs;
     this.sends = sends;
     this.receives = receives;
-    retirement = new Retirement(host.timers(), pump, liveness.graceNanos(), this::destroy);
-    tickNanos = liveness.tickNanos();
+    drainer = new QueuePairDrainer(host.timers(), pump, timing.graceNanos(), this::destroy);
+    tickNanos = timing.tickNanos();
     ticker = host.timers().timer(this::tick);
     received = host.counters().counter("ibverbs.receives");
     queuePairCount = host.counters().counter("ibverbs.queue.pairs");
@@ -77,9 +77,9 @@ final class Connections implements AutoCloseable {
     failures = host.counters().counter("ibverbs.connections.failed");
   }
 
-  /** Makes a hidden link whose queue pair is in the state INIT. */
+  /** Creates an inactive link whose queue pair is in the state INIT. */
   RcLink open() throws RefusedException {
-    if (size() >= sizing.peers()) {
+    if (size() >= sizes.peers()) {
       throw new RefusedException(
           Rejection.PEER_LIMIT,
           "this port has %d connections, which is all that ib.peers and its device allow"
@@ -99,10 +99,11 @@ final class Connections implements AutoCloseable {
           Rejection.NO_RESOURCES,
           e.getMessage() + "; if the locked-memory limit is used up, " + RegisteredMemory.REMEDY);
     }
-    Terms terms =
-        new Terms(queuePair.number(), host.random().nextInt(1 << 24), queuePairs.readsServed());
-    SendQueue queue = new SendQueue(queuePair, sends, sizing.sendDepth(), ++serial);
-    RcLink link = new RcLink(this, queuePair, terms, queue);
+    QueuePairInfo info =
+        new QueuePairInfo(
+            queuePair.number(), host.random().nextInt(1 << 24), queuePairs.readsServed());
+    SendQueue queue = new SendQueue(queuePair, sends, sizes.sendDepth(), ++serial);
+    RcLink link = new RcLink(this, queuePair, info, queue);
     byQueuePair.put(queuePair.number(), link);
     queuePairCount.increment();
     return link;
@@ -135,13 +136,13 @@ final class Connections implements AutoCloseable {
     receives.recycle((int) id, status == Status.SUCCESS);
   }
 
-  /** Does what waits for the end of a batch of completions, and returns a count of it. */
+  /** Does the work deferred to the end of a batch of completions, and returns its count. */
   int poll() {
     receives.repost();
-    int work = retirement.poll();
-    for (int turns = line.size(); turns > 0 && sends.freeBuffers() > 0; turns--) {
-      RcLink link = line.remove();
-      link.inLine = false;
+    int work = drainer.poll();
+    for (int turns = waiters.size(); turns > 0 && sends.freeBuffers() > 0; turns--) {
+      RcLink link = waiters.remove();
+      link.waiting = false;
       link.writable();
       work++;
     }
@@ -150,7 +151,7 @@ final class Connections implements AutoCloseable {
 
   /** Whether {@link #poll} has work that no completion will announce. */
   boolean hasWork() {
-    return retirement.isDraining() || (!line.isEmpty() && sends.freeBuffers() > 0);
+    return drainer.isDraining() || (!waiters.isEmpty() && sends.freeBuffers() > 0);
   }
 
   boolean settled() {
@@ -166,11 +167,11 @@ final class Connections implements AutoCloseable {
   }
 
   /** The device says that a failed queue pair will take no more shared receives. */
-  void lastReceiveTaken(QueuePair queuePair) {
+  void lastWqeReached(QueuePair queuePair) {
     RcLink link = byQueuePair.get(queuePair.number());
-    // If it is not retiring yet, a failed completion is on its way with a better reason.
+    // If it is not draining yet, a failed completion is on its way with a better reason.
     if (link != null && link.queuePair.equals(queuePair)) {
-      retirement.flushed(link);
+      drainer.flushed(link);
     }
   }
 
@@ -178,7 +179,7 @@ final class Connections implements AutoCloseable {
   void failAll(String reason) {
     List<RcLink> links = List.copyOf(byQueuePair.values());
     links.forEach(link -> link.fail(reason));
-    retirement.close();
+    drainer.close();
     for (RcLink link : links) {
       try {
         destroy(link);
@@ -191,43 +192,31 @@ final class Connections implements AutoCloseable {
   @Override
   public void close() {
     ticker.cancel();
-    retirement.close();
-    line.clear();
-    try (Teardown teardown = new Teardown()) {
-      byQueuePair.values().forEach(link -> teardown.add(link.queuePair));
+    drainer.close();
+    waiters.clear();
+    try (CloseStack cleanup = new CloseStack()) {
+      byQueuePair.values().forEach(link -> cleanup.add(link.queuePair));
     }
     queuePairCount.add(-size());
     byQueuePair.clear();
   }
 
-  void firstHeard(RcLink link) {
-    owner.firstHeard(link);
-  }
-
-  @Nullable LinkListener offer(RcLink link) {
-    return owner.offer(link);
-  }
-
-  void countFailure() {
-    failures.increment();
-  }
-
-  void shown() {
+  void startKeepalives() {
     if (!ticker.isSet()) {
       ticker.setIn(tickNanos);
     }
   }
 
-  void line(RcLink link) {
-    if (!link.inLine) {
-      link.inLine = true;
-      line.add(link);
+  void addWaiter(RcLink link) {
+    if (!link.waiting) {
+      link.waiting = true;
+      waiters.add(link);
     }
   }
 
-  void retire(RcLink link, boolean tellPeer) {
-    owner.retiring(link, tellPeer);
-    retirement.begin(link);
+  void drain(RcLink link, boolean tellPeer) {
+    owner.draining(link, tellPeer);
+    drainer.begin(link);
   }
 
   private void tick() {
@@ -241,12 +230,12 @@ final class Connections implements AutoCloseable {
   }
 
   private void destroy(RcLink link) {
-    byQueuePair.remove(link.terms().queuePair());
+    byQueuePair.remove(link.info().queuePair());
     queuePairCount.add(-1);
     try {
       queuePairs.destroy(link.queuePair);
     } finally {
-      link.sends.abandon();
+      link.sends.failPending();
       link.reportLoss();
     }
   }

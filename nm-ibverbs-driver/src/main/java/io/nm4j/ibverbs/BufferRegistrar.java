@@ -10,12 +10,12 @@ import io.nm4j.verbs.VerbsException;
 import java.lang.foreign.MemorySegment;
 
 /** Registers a node's allocated buffers with one context's device. Owned by the engine. */
-final class UserMemory implements Rdma.Domain {
+final class BufferRegistrar implements Rdma.Domain {
   private final ProtectionDomain domain;
   private final DeviceLimits limits;
   private final PortName port;
 
-  private record Pinned(MemoryRegion region) implements Rdma.Registration {
+  private record RegisteredRegion(MemoryRegion region) implements Rdma.Registration {
     @Override
     public int localKey() {
       return region.localKey();
@@ -32,7 +32,7 @@ final class UserMemory implements Rdma.Domain {
     }
   }
 
-  UserMemory(ProtectionDomain domain, DeviceLimits limits, PortName port) {
+  BufferRegistrar(ProtectionDomain domain, DeviceLimits limits, PortName port) {
     this.domain = domain;
     this.limits = limits;
     this.port = port;
@@ -49,7 +49,7 @@ final class UserMemory implements Rdma.Domain {
           case ALL -> Access.LOCAL_WRITE | Access.REMOTE_READ | Access.REMOTE_WRITE | atomic;
         };
     try {
-      return new Pinned(domain.register(memory, access));
+      return new RegisteredRegion(domain.register(memory, access));
     } catch (VerbsException e) {
       throw new UnusableException(
           "cannot register it on %s: %s; if the locked-memory limit is low, %s"

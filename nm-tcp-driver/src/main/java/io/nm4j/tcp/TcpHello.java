@@ -9,28 +9,28 @@ import java.nio.ByteOrder;
  * back on the packet connection once it has both.
  *
  * <pre>
- * | "NM4T" | version, 2 bytes | 0 packets or 1 sentinel, 2 bytes | link, 8 bytes |   little-endian
+ * | "NM4T" | version, 2 bytes | 0 packets or 1 keepalive, 2 bytes | link, 8 bytes |  little-endian
  * </pre>
  *
  * @param link a random number that pairs the two connections
  */
-record Greeting(int version, boolean sentinel, long link) {
+record TcpHello(int version, boolean forKeepalive, long link) {
   static final int BYTES = 16;
   static final int VERSION = 1;
 
   private static final int MAGIC = 0x54344d4e;
 
-  static Greeting decode(ByteBuffer bytes) throws ProtocolException {
+  static TcpHello decode(ByteBuffer bytes) throws ProtocolException {
     ByteBuffer in = bytes.slice().order(ByteOrder.LITTLE_ENDIAN);
     if (in.getInt() != MAGIC) {
       throw new ProtocolException("what answers there is not an nm4j node");
     }
-    return new Greeting(Short.toUnsignedInt(in.getShort()), in.getShort() != 0, in.getLong());
+    return new TcpHello(Short.toUnsignedInt(in.getShort()), in.getShort() != 0, in.getLong());
   }
 
   ByteBuffer encode() {
     ByteBuffer out = ByteBuffer.allocate(BYTES).order(ByteOrder.LITTLE_ENDIAN);
-    out.putInt(MAGIC).putShort((short) version).putShort((short) (sentinel ? 1 : 0));
+    out.putInt(MAGIC).putShort((short) version).putShort((short) (forKeepalive ? 1 : 0));
     return out.putLong(link).flip();
   }
 }

@@ -4,22 +4,22 @@ import io.nm4j.verbs.Gid;
 import io.nm4j.verbs.GidEntry;
 
 /** What two ports must have in common before a packet can pass between them. */
-record Network(boolean software, GidEntry.Type type, int partition) {
+record FabricId(boolean software, GidEntry.Type type, int partition) {
   private static final int IPV4_LINK_LOCAL = 0xa9fe; // 169.254/16
 
   static boolean isLinkLocal(Gid gid) {
     return gid.isIpv4() ? (int) gid.low() >>> 16 == IPV4_LINK_LOCAL : gid.isLinkLocal();
   }
 
-  /** Whether two ports of this network may reach each other. Only trying can show that they do. */
-  boolean joins(Gid one, Gid other) {
+  /** Whether two ports of this fabric may reach each other. Only trying can show that they do. */
+  boolean mayReach(Gid one, Gid other) {
     return type == GidEntry.Type.INFINIBAND
         ? one.high() == other.high()
         : one.isIpv4() == other.isIpv4() && isLinkLocal(one) == isLinkLocal(other);
   }
 
-  /** Higher is nearer: the bits of prefix that two addresses share. The same from either end. */
-  int nearness(Gid one, Gid other) {
+  /** The length of the prefix that two addresses share; longer is nearer. Symmetric. */
+  int commonPrefixBits(Gid one, Gid other) {
     if (type == GidEntry.Type.INFINIBAND) {
       return one.equals(other) ? 2 * Long.SIZE : Long.SIZE;
     }

@@ -3,11 +3,11 @@ package io.nm4j.udconnect.connect;
 import io.nm4j.udconnect.datagram.ContextAddress;
 
 /** A reliable queue pair, as the handshake sees it. Called by the engine. */
-public interface RcEnd {
-  Terms terms();
+public interface RcEndpoint {
+  QueuePairInfo info();
 
   /** Makes it ready to receive from and send to the peer's queue pair. */
-  void join(ContextAddress remote, Terms terms) throws RefusedException;
+  void connect(ContextAddress remote, QueuePairInfo info) throws RefusedException;
 
   /** The peer dialled, and both ends are now ready. */
   void accepted();

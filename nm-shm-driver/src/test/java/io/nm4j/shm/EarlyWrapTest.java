@@ -13,13 +13,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ElasticRingTest {
+class EarlyWrapTest {
   private static final long NEAR = 100;
   private static final long FAR = 2_000;
   private static final long SLOW_STREAM = 10_000_000;
 
   private final MemorySegment memory =
-      Arena.ofAuto().allocate(Ring.RECORDS + Ring.LONG_LAP, Ring.LINE);
+      Arena.ofAuto().allocate(Ring.RECORDS + Ring.LARGE_CAPACITY, Ring.LINE);
   private final Mapping ring = new Mapping(memory.address(), memory.byteSize());
   private final BufferClaim claim = new BufferClaim();
 
@@ -35,33 +35,33 @@ class ElasticRingTest {
 
   @ParameterizedTest
   @ValueSource(longs = {NEAR, SLOW_STREAM})
-  void aStreamThatGainsNothingFromTheLongLapKeepsToTheShortOne(long pace) {
+  void aStreamThatGainsNothingFromTheWholeRingWrapsEarly(long pace) {
     tick = pace;
-    stream(3 * Ring.LONG_LAP);
-    assertThat(furthest).isLessThan(Ring.SHORT_LAP + 2L * Link.PACKET_BYTES);
+    stream(3 * Ring.LARGE_CAPACITY);
+    assertThat(furthest).isLessThan(Ring.EARLY_WRAP_BYTES + 2L * Link.PACKET_BYTES);
   }
 
   @Test
   void aFastStreamBetweenFarCoresGoesRoundTheWholeRing() {
     tick = FAR;
-    stream(3 * Ring.LONG_LAP);
-    assertThat(furthest).isGreaterThan(Ring.LONG_LAP - 2L * Link.PACKET_BYTES);
+    stream(3 * Ring.LARGE_CAPACITY);
+    assertThat(furthest).isGreaterThan(Ring.LARGE_CAPACITY - 2L * Link.PACKET_BYTES);
   }
 
   @Test
   void aReaderThatDidNotAskForItGetsTheWholeRing() {
-    memory.set(JAVA_LONG, Ring.ELASTIC, 0);
-    stream(2 * Ring.SHORT_LAP);
+    memory.set(JAVA_LONG, Ring.EARLY_WRAP_ALLOWED, 0);
+    stream(2 * Ring.EARLY_WRAP_BYTES);
     long queued = 0;
     while (write(Link.PACKET_BYTES)) {
       queued += Link.PACKET_BYTES;
     }
-    assertThat(queued).isGreaterThan(Ring.LONG_LAP - Ring.SHORT_LAP);
+    assertThat(queued).isGreaterThan(Ring.LARGE_CAPACITY - Ring.EARLY_WRAP_BYTES);
   }
 
   @ParameterizedTest
   @ValueSource(longs = {1, 2, 3})
-  void packetsKeepTheirOrderAndTheQueueItsDepthAsLapsChange(long seed) {
+  void orderAndQueueDepthHoldAsTheWrapPointChanges(long seed) {
     SplittableRandom random = new SplittableRandom(seed);
     long queued = 0;
     for (int phase = 0; phase < 2000; phase++) {
@@ -76,7 +76,7 @@ class ElasticRingTest {
         } else {
           assertThat(read).as("packets that a blocked writer waits for").isLessThan(written);
         }
-        assertThat(queued).isLessThanOrEqualTo(Ring.ELASTIC_DEPTH);
+        assertThat(queued).isLessThanOrEqualTo(Ring.MAX_QUEUED_BYTES);
       }
     }
     assertThat(writer.isCorrupt()).isFalse();

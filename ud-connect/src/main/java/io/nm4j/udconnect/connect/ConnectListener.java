@@ -1,7 +1,7 @@
 package io.nm4j.udconnect.connect;
 
-/** Hears how a dial ends: once, and never before the dial returns. Called by the engine. */
-public interface Dialler<E extends RcEnd> {
+/** Gets the result of a dial: once, and never before the dial returns. Called by the engine. */
+public interface ConnectListener<E extends RcEndpoint> {
   /** Both ends are ready. If the dials crossed, this is not the end that the dial began with. */
   void connected(E end);
 

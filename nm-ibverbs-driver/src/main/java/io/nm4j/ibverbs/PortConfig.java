@@ -12,8 +12,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalInt;
 
-/** A port, with the GID and the partition that its context uses for life. Owned by the engine. */
-final class ChosenPort implements LocalPort {
+/** A port, with the GID and partition that its context chose. Owned by the engine. */
+final class PortConfig implements LocalPort {
   private static final int HOP_LIMIT = 64;
   private static final int PARTITION_BITS = 0x7fff;
 
@@ -25,7 +25,7 @@ final class ChosenPort implements LocalPort {
   private final int partition;
   private GidEntry gid;
 
-  ChosenPort(Device device, int number, Settings settings) throws UnusableException {
+  PortConfig(Device device, int number, Settings settings) throws UnusableException {
     this.device = device;
     this.number = number;
     port = device.port(number);
@@ -49,8 +49,8 @@ final class ChosenPort implements LocalPort {
   }
 
   /** Ports can talk only if these are equal. */
-  Network network(boolean software) {
-    return new Network(software, gid.type(), partition);
+  FabricId fabric(boolean software) {
+    return new FabricId(software, gid.type(), partition);
   }
 
   int gidIndex() {
@@ -58,7 +58,7 @@ final class ChosenPort implements LocalPort {
   }
 
   /** Finds our GID again after the table changed, as its index may have moved. */
-  void followGid() {
+  void refreshGidIndex() {
     for (GidEntry entry : device.gids(number)) {
       if (entry.gid().equals(gid.gid()) && entry.type() == gid.type()) {
         gid = entry;
@@ -101,7 +101,7 @@ final class ChosenPort implements LocalPort {
           "port " + name() + " has no GID; give its network interface an IP address");
     }
     if (forced.isEmpty()) {
-      return table.stream().min(Comparator.comparingInt(ChosenPort::rank)).orElseThrow();
+      return table.stream().min(Comparator.comparingInt(PortConfig::rank)).orElseThrow();
     }
     for (GidEntry entry : table) {
       if (entry.index() == forced.getAsInt()) {
@@ -118,7 +118,7 @@ final class ChosenPort implements LocalPort {
     if (entry.type() == GidEntry.Type.INFINIBAND) {
       return 0;
     }
-    int scope = Network.isLinkLocal(entry.gid()) ? 2 : entry.gid().isIpv4() ? 0 : 1;
+    int scope = FabricId.isLinkLocal(entry.gid()) ? 2 : entry.gid().isIpv4() ? 0 : 1;
     return entry.type() == GidEntry.Type.ROCE_V2 ? scope : 3 + scope;
   }
 }

@@ -15,13 +15,13 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every RDMA port that the driver can see, and what it would make of each. Immutable.
+ * Every RDMA port that the driver can see, and whether it would use each. Immutable.
  *
  * @param unopened why each device that is listed would not open
- * @param lockedMemoryLimit as it binds this process, or {@code Long.MAX_VALUE}
+ * @param lockedMemoryLimit the limit that applies to this process, or {@code Long.MAX_VALUE}
  * @param memoryPerPort what the driver would like to register
  */
-public record Inventory(
+public record PortListing(
     boolean software,
     List<Entry> ports,
     Map<String, String> unopened,
@@ -52,19 +52,19 @@ public record Inventory(
     }
   }
 
-  /** Looks at the devices that the settings lead to. Fails if there is no library to ask. */
-  public static Inventory take(Settings settings) throws UnusableException {
+  /** Lists the devices that the settings select. Fails if libibverbs cannot be loaded. */
+  public static PortListing query(Settings settings) throws UnusableException {
     List<String> wanted = settings.get(IbverbsSettings.DEVICE);
     try {
       return wanted.stream().anyMatch(SoftwareDevice::isNamedBy)
-          ? take(SoftwareDevice.fabric(wanted), true, List.of(), settings)
-          : take(Libibverbs.load(), false, wanted, settings);
+          ? query(SoftwareDevice.fabric(wanted), true, List.of(), settings)
+          : query(Libibverbs.load(), false, wanted, settings);
     } catch (VerbsException e) {
       throw new UnusableException(String.valueOf(e.getMessage()), e);
     }
   }
 
-  private static Inventory take(
+  private static PortListing query(
       Verbs verbs, boolean software, List<String> wanted, Settings settings) {
     List<Entry> ports = new ArrayList<>();
     Map<String, String> unopened = new TreeMap<>();
@@ -79,7 +79,7 @@ public record Inventory(
         unopened.put(name, String.valueOf(e.getMessage()));
       }
     }
-    return new Inventory(software, ports, unopened, limit, settings.get(IbverbsSettings.MEMORY));
+    return new PortListing(software, ports, unopened, limit, settings.get(IbverbsSettings.MEMORY));
   }
 
   private static Entry entry(Device device, int number, List<String> names, Settings settings) {
@@ -88,22 +88,18 @@ public record Inventory(
     int chosen = -1;
     String obstacle = null;
     if (port.state() != Port.State.ACTIVE) {
-      obstacle = "port %s is %s; %s".formatted(name, port.state(), PortSurvey.remedy(port));
+      obstacle = PortSelector.whyInactive(name, port);
     } else {
       try {
-        chosen = new ChosenPort(device, number, settings).gidIndex();
+        chosen = new PortConfig(device, number, settings).gidIndex();
       } catch (UnusableException e) {
         obstacle = e.getMessage();
       }
     }
     boolean wanted =
-        names.isEmpty()
-            || names.equals(List.of("auto"))
-            || names.stream()
-                .anyMatch(
-                    word ->
-                        word.equalsIgnoreCase(name.device())
-                            || word.equalsIgnoreCase(name.toString()));
+        PortSelector.selectsAll(names)
+            || names.stream().anyMatch(name.device()::equalsIgnoreCase)
+            || names.stream().anyMatch(name.toString()::equalsIgnoreCase);
     return new Entry(device.name(), number, port, device.gids(number), wanted, chosen, obstacle);
   }
 }

@@ -1,0 +1,87 @@
+package io.nm4j.tcp;
+
+import static java.nio.channels.SelectionKey.OP_CONNECT;
+import static java.nio.channels.SelectionKey.OP_READ;
+
+import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.PendingLink;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+
+/** A connect in progress: opens the two connections of a {@link TcpLink}. Owned by the engine. */
+final class PendingTcpLink extends PendingLink {
+  private final TcpLinkPoller links;
+  private final TcpConnection packets;
+  private final TcpConnection keepalive;
+  private final LinkListener listener;
+
+  PendingTcpLink(
+      TcpLinkPoller links, TcpConnection packets, TcpConnection keepalive, LinkListener listener) {
+    this.links = links;
+    this.packets = packets;
+    this.keepalive = keepalive;
+    this.listener = listener;
+  }
+
+  /** Starts to connect. On failure the caller closes this link. */
+  void connect(InetSocketAddress peer, long id) throws IOException {
+    links.pending.add(this);
+    connect(packets, peer, new TcpHello(TcpHello.VERSION, false, id));
+    connect(keepalive, peer, new TcpHello(TcpHello.VERSION, true, id));
+  }
+
+  private void connect(TcpConnection connection, InetSocketAddress peer, TcpHello hello)
+      throws IOException {
+    connection.channel.connect(peer);
+    connection.await(OP_CONNECT, () -> attempt(() -> sendHelloIfConnected(connection, hello)));
+    sendHelloIfConnected(connection, hello);
+  }
+
+  @Override
+  protected void cancelConnect() {
+    links.pending.remove(this);
+    packets.close();
+    keepalive.close();
+  }
+
+  private void sendHelloIfConnected(TcpConnection connection, TcpHello hello) throws IOException {
+    if (connection.channel.finishConnect()) {
+      connection.sendHello(hello);
+      connection.await(hello.forKeepalive() ? 0 : OP_READ, () -> attempt(() -> finish(hello)));
+    }
+  }
+
+  private void finish(TcpHello ours) throws IOException {
+    TcpHello answer = packets.readHello();
+    if (answer == null) {
+      return;
+    }
+    if (answer.version() != ours.version()) {
+      throw new ProtocolException(
+          "the peer's tcp version is %d and ours is %d; use one release of nm4j on both sides"
+              .formatted(answer.version(), ours.version()));
+    }
+    if (!answer.equals(ours) || !keepalive.channel.isConnected()) {
+      throw new ProtocolException("what answers there is not an nm4j node");
+    }
+    links.pending.remove(this);
+    TcpLink link = new TcpLink(links, packets, keepalive);
+    setEstablished(link);
+    link.start(listener);
+    listener.connected();
+  }
+
+  private void attempt(Step step) {
+    try {
+      step.run();
+    } catch (IOException e) {
+      close();
+      listener.lost(TcpConnection.reason(e));
+    }
+  }
+
+  private interface Step {
+    void run() throws IOException;
+  }
+}

@@ -420,8 +420,6 @@
                 <!-- Each javac lives for seconds, too briefly to repay the optimising compiler. -->
                 <arg>-J-XX:TieredStopAtLevel=1</arg>
                 <arg>-J-XX:+UseSerialGC</arg>
-                <!-- javac starts with a heap of 8 MiB, and would spend time in collections to grow it. -->
-                <arg>-J-Xms512m</arg>
                 <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>
                 <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.file=ALL-UNNAMED</arg>
                 <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.main=ALL-UNNAMED</arg>

@@ -1,25 +1,36 @@
-/** The progress engine and the driver interface. For nm4j's own modules only. */
-@SuppressWarnings("module") // The siblings are built later.
+/** The engine, with one interface upward and one to the drivers. For nm4j's own modules only. */
+@SuppressWarnings("module") // Those modules are built later.
 module io.nm4j.core {
   requires static transitive org.jspecify;
   requires io.nm4j.ffi;
   requires org.agrona;
   requires org.jctools.core;
 
-  exports io.nm4j.core.counter to
+  exports io.nm4j.core.spi to
       io.nm4j,
       io.nm4j.cli,
-      io.nm4j.ibverbs,
       io.nm4j.ranks,
-      io.nm4j.shm,
-      io.nm4j.srq,
-      io.nm4j.tcp,
-      io.nm4j.udconnect;
+      io.nm4j.rsocket;
+
+  // For the modules that make an engine and read URLs.
+  exports io.nm4j.core to
+      io.nm4j,
+      io.nm4j.cli;
+  exports io.nm4j.core.wire to
+      io.nm4j,
+      io.nm4j.cli;
   exports io.nm4j.core.driver to
       io.nm4j,
       io.nm4j.cli,
       io.nm4j.ibverbs,
-      io.nm4j.ranks,
+      io.nm4j.shm,
+      io.nm4j.srq,
+      io.nm4j.tcp,
+      io.nm4j.udconnect;
+  exports io.nm4j.core.counter to
+      io.nm4j,
+      io.nm4j.cli,
+      io.nm4j.ibverbs,
       io.nm4j.shm,
       io.nm4j.srq,
       io.nm4j.tcp,
@@ -28,7 +39,6 @@ module io.nm4j.core {
       io.nm4j,
       io.nm4j.cli,
       io.nm4j.ibverbs,
-      io.nm4j.ranks,
       io.nm4j.shm,
       io.nm4j.srq,
       io.nm4j.tcp,
@@ -37,33 +47,8 @@ module io.nm4j.core {
       io.nm4j,
       io.nm4j.cli,
       io.nm4j.ibverbs,
-      io.nm4j.ranks,
       io.nm4j.shm,
       io.nm4j.srq,
       io.nm4j.tcp,
       io.nm4j.udconnect;
-  exports io.nm4j.core to
-      io.nm4j,
-      io.nm4j.ranks;
-  exports io.nm4j.core.failure to
-      io.nm4j,
-      io.nm4j.ranks;
-  exports io.nm4j.core.gate to
-      io.nm4j,
-      io.nm4j.ranks;
-  exports io.nm4j.core.memory to
-      io.nm4j,
-      io.nm4j.ranks;
-  exports io.nm4j.core.progress to
-      io.nm4j,
-      io.nm4j.ranks;
-  exports io.nm4j.core.receive to
-      io.nm4j,
-      io.nm4j.ranks;
-  exports io.nm4j.core.send to
-      io.nm4j,
-      io.nm4j.ranks;
-  exports io.nm4j.core.wire to
-      io.nm4j,
-      io.nm4j.ranks;
 }

@@ -5,6 +5,7 @@ module io.nm4j.rsocket {
   requires transitive io.netty.buffer;
   requires transitive rsocket.core;
   requires io.netty.common;
+  requires io.nm4j.core;
 
   exports io.nm4j.rsocket;
 }

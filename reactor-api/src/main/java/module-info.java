@@ -1,5 +1,5 @@
 /** Tagged, reactive messaging over RDMA, shared memory and TCP. */
-@SuppressWarnings("module") // The siblings are built later.
+@SuppressWarnings("module") // The other modules are built later.
 module io.nm4j {
   requires static transitive org.jspecify;
   requires transitive reactor.core;
@@ -16,9 +16,11 @@ module io.nm4j {
   exports io.nm4j.micrometer;
   exports io.nm4j.flow to
       io.nm4j.ranks;
-  exports io.nm4j.probe to
+  exports io.nm4j.service to
       io.nm4j.cli;
-  exports io.nm4j.sibling to
+  exports io.nm4j.status to
+      io.nm4j.cli;
+  exports io.nm4j.bridge to
       io.nm4j.cli,
       io.nm4j.ranks,
       io.nm4j.rsocket;

@@ -1,8 +1,8 @@
 package io.nm4j;
 
-import io.nm4j.core.failure.Failure;
+import io.nm4j.core.spi.Failure;
 import io.nm4j.flow.Signals;
-import io.nm4j.service.Channel;
+import io.nm4j.service.ConnectionState;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -24,13 +24,13 @@ final class ConnectMono extends Mono<Connection> {
     subscriber.onSubscribe(new Call(subscriber));
   }
 
-  private final class Call implements Channel.Caller, Subscription {
+  private final class Call implements ConnectionState.Caller, Subscription {
     private final CoreSubscriber<? super Connection> subscriber;
     private final AtomicBoolean requested = new AtomicBoolean();
     private final AtomicBoolean over = new AtomicBoolean();
 
     /** Belongs to the engine. */
-    private @Nullable Channel channel;
+    private @Nullable ConnectionState state;
 
     Call(CoreSubscriber<? super Connection> subscriber) {
       this.subscriber = subscriber;
@@ -39,19 +39,19 @@ final class ConnectMono extends Mono<Connection> {
     @Override
     public void request(long count) {
       if (!requested.getAndSet(true)) {
-        gate.core().loop().execute(() -> dial(count));
+        gate.endpoint().executor().execute(() -> dial(count));
       }
     }
 
     @Override
     public void cancel() {
       if (!over.getAndSet(true)) {
-        gate.core().loop().execute(this::hangUp);
+        gate.endpoint().executor().execute(this::closeIfOpened);
       }
     }
 
     @Override
-    public void accepted(Channel accepted) {
+    public void accepted(ConnectionState accepted) {
       if (!over.getAndSet(true)) {
         Signals.succeed(subscriber, new Connection(accepted));
       }
@@ -71,15 +71,15 @@ final class ConnectMono extends Mono<Connection> {
 
     private void dial(long count) {
       if (count <= 0) {
-        failed(ReceiveFlux.badRequest(count));
+        failed(ReceiveSubscription.badRequest(count));
       } else if (!over.get()) {
-        channel = gate.switchboard().connect(service, this);
+        state = gate.multiplexer().connect(service, this);
       }
     }
 
-    private void hangUp() {
-      if (channel != null) {
-        var _ = channel.close();
+    private void closeIfOpened() {
+      if (state != null) {
+        var _ = state.close();
       }
     }
   }

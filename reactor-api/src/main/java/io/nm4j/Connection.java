@@ -1,7 +1,7 @@
 package io.nm4j;
 
-import io.nm4j.service.Channel;
-import io.nm4j.service.Switchboard;
+import io.nm4j.service.ConnectionMultiplexer;
+import io.nm4j.service.ConnectionState;
 import java.util.Objects;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -22,19 +22,19 @@ import reactor.core.publisher.Mono;
  * }
  */
 public final class Connection implements AutoCloseable {
-  private final Channel channel;
+  private final ConnectionState state;
   private final Gate gate;
-  private final Ending ending = new Ending();
+  private final CloseSignal closeSignal = new CloseSignal();
 
-  Connection(Channel channel) {
-    this.channel = channel;
-    gate = (Gate) channel.gate().attachment();
-    var _ = channel.ended().thenAccept(ending::signal);
+  Connection(ConnectionState state) {
+    this.state = state;
+    gate = (Gate) state.gate().attachment();
+    var _ = state.ended().thenAccept(closeSignal::signal);
   }
 
   /** The name of the service. */
   public String service() {
-    return channel.service();
+    return state.service();
   }
 
   /** The gate that carries it, which tells the driver and the counters. */
@@ -48,7 +48,7 @@ public final class Connection implements AutoCloseable {
    * lost before it had finished. The {@link Message#tag} is of no use to a caller.
    */
   public Flux<Message> inbound() {
-    return new InboundFlux(channel);
+    return new ReceiveFlux<>(state.inbound(), gate.node().view(), null);
   }
 
   /**
@@ -56,13 +56,8 @@ public final class Connection implements AutoCloseable {
    * if the connection is closed first.
    */
   public Mono<Void> send(byte[] message) {
-    return new SendMono(
-        gate.node().progress(),
-        channel.gate().outbox(),
-        Switchboard.DATA_SPACE,
-        channel.outboundTag(),
-        false,
-        Objects.requireNonNull(message));
+    return CompletionMono.send(
+        gate, ConnectionMultiplexer.DATA_SPACE, state.outboundTag(), false, message);
   }
 
   /**
@@ -71,9 +66,9 @@ public final class Connection implements AutoCloseable {
    */
   public Mono<Void> send(Publisher<byte[]> messages) {
     return new PublisherSendMono<>(
-        channel.gate(),
-        Switchboard.DATA_SPACE,
-        channel.outboundTag(),
+        state.gate(),
+        ConnectionMultiplexer.DATA_SPACE,
+        state.outboundTag(),
         Objects.requireNonNull(messages),
         null);
   }
@@ -86,8 +81,8 @@ public final class Connection implements AutoCloseable {
    * @return completes when those earlier sends are over; it need not be subscribed
    */
   public Mono<Void> closeOutbound() {
-    Ending sent = new Ending();
-    var _ = channel.closeOutbound().thenAccept(sent::signal);
+    CloseSignal sent = new CloseSignal();
+    var _ = state.closeOutbound().thenAccept(sent::signal);
     return sent.asMono();
   }
 
@@ -96,7 +91,7 @@ public final class Connection implements AutoCloseable {
    * is lost. Unless this side called {@link #close}, messages that had arrived can still be read.
    */
   public Mono<Void> onClose() {
-    return ending.asMono();
+    return closeSignal.asMono();
   }
 
   /**
@@ -109,11 +104,11 @@ public final class Connection implements AutoCloseable {
    */
   @Override
   public void close() {
-    Ending.await(channel.close(), channel.gate().loop(), gate.node().peerTimeout());
+    CloseSignal.await(state.close(), gate.node().engine());
   }
 
   @Override
   public String toString() {
-    return channel + " (" + gate.driver() + ")";
+    return state + " (" + gate.driver() + ")";
   }
 }

@@ -3,6 +3,7 @@ package io.nm4j;
 import io.nm4j.core.Engine;
 import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.Setting;
 import io.nm4j.core.setting.Settings;
@@ -17,17 +18,16 @@ import java.util.List;
 final class DriverCatalog {
   private static final List<Entry> ENTRIES =
       List.of(
-          new Entry("shm", ShmDriver.SETTINGS, ShmDriver::open),
-          new Entry("ibverbs", IbverbsDriver.SETTINGS, IbverbsDriver::open),
-          new Entry("tcp", TcpDriver.SETTINGS, TcpDriver::open));
+          new Entry(DriverNames.SHM, ShmDriver.SETTINGS, ShmDriver::open),
+          new Entry(DriverNames.IBVERBS, IbverbsDriver.SETTINGS, IbverbsDriver::open),
+          new Entry(DriverNames.TCP, TcpDriver.SETTINGS, TcpDriver::open));
 
-  private static final List<String> NAMES = ENTRIES.stream().map(Entry::name).toList();
   private static final List<String> AUTO = List.of("auto");
 
   static final Setting<List<String>> DRIVERS =
       new Setting<>(
           "drivers",
-          "auto, or a list from " + String.join(", ", NAMES),
+          "auto, or a list from " + String.join(", ", DriverNames.ALL),
           "auto",
           "The drivers to run, best first. auto runs those that can start; in a list, all must.",
           DriverCatalog::parse);
@@ -48,8 +48,8 @@ final class DriverCatalog {
   static void start(Engine engine, Settings settings) {
     List<String> wanted = settings.get(DRIVERS);
     boolean auto = wanted.equals(AUTO);
-    for (String name : auto ? NAMES : wanted) {
-      Entry entry = ENTRIES.get(NAMES.indexOf(name));
+    for (String name : auto ? DriverNames.ALL : wanted) {
+      Entry entry = ENTRIES.stream().filter(each -> each.name.equals(name)).findAny().orElseThrow();
       try {
         engine.add(entry.opener.open(engine.host()));
       } catch (UnusableException e) {
@@ -63,14 +63,14 @@ final class DriverCatalog {
         System.getLogger("io.nm4j").log(expected ? Level.WARNING : Level.DEBUG, problem);
       }
     }
-    NAMES.stream()
+    DriverNames.ALL.stream()
         .filter(name -> !auto && !wanted.contains(name))
         .forEach(name -> engine.skip(name, "the drivers setting leaves it out"));
   }
 
   private static List<String> parse(String text) {
     List<String> names = Units.words(text).stream().distinct().toList();
-    if (names.isEmpty() || !(names.equals(AUTO) || NAMES.containsAll(names))) {
+    if (names.isEmpty() || !(names.equals(AUTO) || DriverNames.ALL.containsAll(names))) {
       throw new IllegalArgumentException("it is not a list of drivers");
     }
     return names;

@@ -1,6 +1,6 @@
 package io.nm4j;
 
-import io.nm4j.core.failure.Failure;
+import io.nm4j.core.spi.Failure;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

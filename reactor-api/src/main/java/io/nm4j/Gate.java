@@ -1,9 +1,10 @@
 package io.nm4j;
 
-import io.nm4j.core.gate.GateCore;
-import io.nm4j.core.receive.Selector;
-import io.nm4j.probe.Responder;
-import io.nm4j.service.Switchboard;
+import io.nm4j.core.spi.Endpoint;
+import io.nm4j.core.spi.Selector;
+import io.nm4j.core.spi.TagSpaces;
+import io.nm4j.service.ConnectionMultiplexer;
+import io.nm4j.status.StatusResponder;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -26,24 +27,23 @@ import reactor.core.publisher.Mono;
  */
 public final class Gate extends MessageSource implements AutoCloseable {
   private final Node node;
-  private final GateCore core;
-  private final Switchboard switchboard;
-  private final Ending ending = new Ending();
+  private final Endpoint endpoint;
+  private final ConnectionMultiplexer multiplexer;
+  private final CloseSignal closeSignal = new CloseSignal();
 
-  Gate(Node node, GateCore core) {
+  Gate(Node node, Endpoint endpoint) {
     this.node = node;
-    this.core = core;
-    switchboard = new Switchboard(core, node.directory());
-    if (core.peer().isProbe()) {
-      core.onOpen(() -> Responder.serve(node.engine(), core));
+    this.endpoint = endpoint;
+    multiplexer = new ConnectionMultiplexer(endpoint, node.services());
+    if (endpoint.peer().isStatusClient()) {
+      endpoint.onOpen(() -> StatusResponder.serve(node.engine(), endpoint));
     }
-    var _ = core.ended().thenAccept(ending::signal);
+    var _ = endpoint.ended().thenAccept(closeSignal::signal);
   }
 
   /** Sends an array. */
   public Mono<Void> send(long tag, byte[] message) {
-    return new SendMono(
-        node.progress(), core.outbox(), tag, false, Objects.requireNonNull(message));
+    return CompletionMono.send(this, TagSpaces.USER, tag, false, message);
   }
 
   /**
@@ -69,13 +69,21 @@ public final class Gate extends MessageSource implements AutoCloseable {
    * of its own with {@code subscribeOn}.
    */
   public Mono<Void> send(long tag, Publisher<byte[]> messages) {
-    return new PublisherSendMono<>(core, USER_SPACE, tag, Objects.requireNonNull(messages), null);
+    return new PublisherSendMono<>(
+        endpoint, TagSpaces.USER, tag, Objects.requireNonNull(messages), null);
   }
 
-  /** As {@link #send(long, Publisher)}, with each element encoded where it will travel. */
+  /**
+   * As {@link #send(long, Publisher)}, with each element encoded into a buffer that the node
+   * reuses.
+   */
   public <T> Mono<Void> send(long tag, Publisher<? extends T> values, Encoder<? super T> encoder) {
     return new PublisherSendMono<T>(
-        core, USER_SPACE, tag, Objects.requireNonNull(values), Objects.requireNonNull(encoder));
+        endpoint,
+        TagSpaces.USER,
+        tag,
+        Objects.requireNonNull(values),
+        Objects.requireNonNull(encoder));
   }
 
   /**
@@ -83,7 +91,7 @@ public final class Gate extends MessageSource implements AutoCloseable {
    * but hurries those along.
    */
   public Mono<Void> sendUrgent(long tag, byte[] message) {
-    return new SendMono(node.progress(), core.outbox(), tag, true, Objects.requireNonNull(message));
+    return CompletionMono.send(this, TagSpaces.USER, tag, true, message);
   }
 
   /** As {@link #sendUrgent(long, byte[])}, from a segment. */
@@ -97,14 +105,14 @@ public final class Gate extends MessageSource implements AutoCloseable {
    * @throws IllegalArgumentException if the bytes are not a handle, or are another node's
    */
   public RemoteWindow window(byte[] handle) {
-    return new RemoteWindow(this, WindowHandle.parse(handle, core.peer()));
+    return new RemoteWindow(this, WindowHandle.parse(handle, endpoint.peer()));
   }
 
   /**
    * Completes when the peer's node holds every send that had completed when this was subscribed.
    */
   public Mono<Void> flush() {
-    return new FlushMono(node.progress(), core);
+    return CompletionMono.flush(this);
   }
 
   /**
@@ -112,7 +120,7 @@ public final class Gate extends MessageSource implements AutoCloseable {
    * peer is lost. Subscribing connects the gate. Messages that had arrived can still be received.
    */
   public Mono<Void> onClose() {
-    return ending.asMono().doFirst(core::connect);
+    return closeSignal.asMono().doFirst(endpoint::connect);
   }
 
   /**
@@ -120,17 +128,17 @@ public final class Gate extends MessageSource implements AutoCloseable {
    * "none"}.
    */
   public String driver() {
-    return core.driver();
+    return endpoint.driver();
   }
 
   /** Once connected, why each other driver does not serve this gate. */
   public Map<String, String> unusedDrivers() {
-    return core.unusedDrivers();
+    return endpoint.unusedDrivers();
   }
 
   /** A snapshot of this gate's counters, by name. */
   public SortedMap<String, Long> counters() {
-    return core.counters().snapshot();
+    return endpoint.counters().snapshot();
   }
 
   /**
@@ -143,12 +151,12 @@ public final class Gate extends MessageSource implements AutoCloseable {
    */
   @Override
   public void close() {
-    Ending.await(core.close(), core.loop(), node.peerTimeout());
+    CloseSignal.await(endpoint.close(), node.engine());
   }
 
   @Override
   public String toString() {
-    return core + " (" + driver() + ")";
+    return endpoint + " (" + driver() + ")";
   }
 
   @Override
@@ -158,21 +166,21 @@ public final class Gate extends MessageSource implements AutoCloseable {
 
   @Override
   Selector select(long value, long mask) {
-    return core.inbox().select(USER_SPACE, value, mask);
+    return endpoint.select(TagSpaces.USER, value, mask);
   }
 
-  Switchboard switchboard() {
-    return switchboard;
+  ConnectionMultiplexer multiplexer() {
+    return multiplexer;
   }
 
-  GateCore core() {
-    return core;
+  Endpoint endpoint() {
+    return endpoint;
   }
 
   private Mono<Void> send(long tag, boolean urgent, MemorySegment message) {
     RuntimeException refusal = Failures.ofSegment(message, false);
     return refusal != null
         ? Mono.error(refusal)
-        : new SendMono(node.progress(), core.outbox(), tag, urgent, message);
+        : CompletionMono.send(this, TagSpaces.USER, tag, urgent, message);
   }
 }

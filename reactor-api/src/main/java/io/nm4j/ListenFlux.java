@@ -1,9 +1,9 @@
 package io.nm4j;
 
 import io.nm4j.flow.Signals;
-import io.nm4j.service.Channel;
-import io.nm4j.service.Directory;
-import io.nm4j.service.Listener;
+import io.nm4j.service.ConnectionState;
+import io.nm4j.service.ServiceListener;
+import io.nm4j.service.ServiceRegistry;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
@@ -11,12 +11,12 @@ import reactor.core.publisher.Flux;
 
 /** Runs a service for as long as it is subscribed. */
 final class ListenFlux extends Flux<Connection> {
-  private final Directory directory;
+  private final ServiceRegistry services;
   private final String service;
 
-  ListenFlux(Directory directory, String service) {
-    this.directory = directory;
-    this.service = Directory.checkName(service);
+  ListenFlux(ServiceRegistry services, String service) {
+    this.services = services;
+    this.service = ServiceRegistry.checkName(service);
   }
 
   @Override
@@ -26,11 +26,11 @@ final class ListenFlux extends Flux<Connection> {
     listener.start();
   }
 
-  private final class Service extends Listener implements Subscription {
+  private final class Service extends ServiceListener implements Subscription {
     private final CoreSubscriber<? super Connection> subscriber;
 
     Service(CoreSubscriber<? super Connection> subscriber) {
-      super(ListenFlux.this.directory, service);
+      super(ListenFlux.this.services, service);
       this.subscriber = subscriber;
     }
 
@@ -39,7 +39,7 @@ final class ListenFlux extends Flux<Connection> {
       if (count > 0) {
         demand(count);
       } else {
-        stop(Failures.of(ReceiveFlux.badRequest(count)));
+        stop(Failures.of(ReceiveSubscription.badRequest(count)));
       }
     }
 
@@ -49,11 +49,11 @@ final class ListenFlux extends Flux<Connection> {
     }
 
     @Override
-    protected void accepted(Channel channel) {
+    protected void accepted(ConnectionState state) {
       try {
-        subscriber.onNext(new Connection(channel));
+        subscriber.onNext(new Connection(state));
       } catch (Throwable thrown) {
-        var _ = channel.close();
+        var _ = state.close();
         stop();
         Signals.terminate(subscriber, thrown);
       }

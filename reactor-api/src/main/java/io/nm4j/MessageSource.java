@@ -1,6 +1,6 @@
 package io.nm4j;
 
-import io.nm4j.core.receive.Selector;
+import io.nm4j.core.spi.Selector;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Objects;
@@ -22,7 +22,6 @@ import reactor.core.publisher.Mono;
  * PeerLostException} if the peer was lost. A node's receives end only with the node.
  */
 public abstract sealed class MessageSource permits Gate, Node {
-  static final int USER_SPACE = 0;
   private static final long EXACT = -1;
 
   MessageSource() {}
@@ -53,12 +52,12 @@ public abstract sealed class MessageSource permits Gate, Node {
 
   /** The next message on a tag. Never empty. */
   public final Mono<Message> receiveOne(long tag) {
-    return ReceiveMono.message(node().progress(), select(tag, EXACT), null);
+    return ReceiveMono.message(node().engine(), select(tag, EXACT), null);
   }
 
   /** The next message that a pattern matches. Never empty. */
   public final Mono<Message> receiveOne(TagPattern tags) {
-    return ReceiveMono.message(node().progress(), select(tags), null);
+    return ReceiveMono.message(node().engine(), select(tags), null);
   }
 
   /**
@@ -71,7 +70,7 @@ public abstract sealed class MessageSource permits Gate, Node {
 
   /** As {@link #receiveOne(long, Duration)}, for the tags that a pattern matches. */
   public final Mono<Message> receiveOne(TagPattern tags, Duration timeout) {
-    return ReceiveMono.message(node().progress(), select(tags), Objects.requireNonNull(timeout));
+    return ReceiveMono.message(node().engine(), select(tags), Objects.requireNonNull(timeout));
   }
 
   /**
@@ -91,7 +90,7 @@ public abstract sealed class MessageSource permits Gate, Node {
     RuntimeException refusal = Failures.ofSegment(target, true);
     return refusal != null
         ? Mono.error(refusal)
-        : ReceiveMono.into(node().progress(), select(tags), target);
+        : ReceiveMono.into(node().engine(), select(tags), target);
   }
 
   /**
@@ -103,7 +102,7 @@ public abstract sealed class MessageSource permits Gate, Node {
 
   /** As {@link #probe(long)}, for the tags that a pattern matches. */
   public final Mono<Envelope> probe(TagPattern tags) {
-    return ReceiveMono.probe(node().progress(), select(tags));
+    return ReceiveMono.probe(node().engine(), select(tags));
   }
 
   private Selector select(TagPattern tags) {

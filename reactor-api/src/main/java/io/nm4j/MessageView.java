@@ -2,8 +2,8 @@ package io.nm4j;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.nm4j.core.progress.Loop;
-import io.nm4j.core.receive.Arrival;
+import io.nm4j.core.spi.EngineExecutor;
+import io.nm4j.core.spi.IncomingMessage;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.Objects;
@@ -15,16 +15,16 @@ import java.util.Objects;
  * IndexOutOfBoundsException}.
  */
 public final class MessageView {
-  private final Arrival message;
-  private final Loop loop;
+  private final IncomingMessage message;
+  private final EngineExecutor loop;
   private boolean lent;
 
-  MessageView(Arrival message, Loop loop) {
+  MessageView(IncomingMessage message, EngineExecutor loop) {
     this.message = message;
     this.loop = loop;
   }
 
-  <T> T lendTo(Decoder<T> decoder) {
+  <T> T decodeWith(Decoder<T> decoder) {
     lent = true;
     try {
       return Objects.requireNonNull(decoder.decode(this), "the decoder returned null");
@@ -58,17 +58,17 @@ public final class MessageView {
 
   /** Reads two bytes. */
   public short getShort(int offset) {
-    return message.memory().get(Layouts.SHORT, at(offset, Short.BYTES));
+    return message.memory().get(ViewLayouts.SHORT, at(offset, Short.BYTES));
   }
 
   /** Reads four bytes. */
   public int getInt(int offset) {
-    return message.memory().get(Layouts.INT, at(offset, Integer.BYTES));
+    return message.memory().get(ViewLayouts.INT, at(offset, Integer.BYTES));
   }
 
   /** Reads eight bytes. */
   public long getLong(int offset) {
-    return message.memory().get(Layouts.LONG, at(offset, Long.BYTES));
+    return message.memory().get(ViewLayouts.LONG, at(offset, Long.BYTES));
   }
 
   /** Reads four bytes. */

@@ -2,24 +2,20 @@ package io.nm4j;
 
 import io.nm4j.core.Engine;
 import io.nm4j.core.Platform;
-import io.nm4j.core.failure.Failure;
-import io.nm4j.core.failure.FailureException;
-import io.nm4j.core.progress.Progress;
-import io.nm4j.core.progress.Wakeups;
-import io.nm4j.core.receive.Selector;
-import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.setting.Settings;
+import io.nm4j.core.spi.FailureException;
+import io.nm4j.core.spi.Selector;
+import io.nm4j.core.spi.TagSpaces;
 import io.nm4j.flow.ProgressThread;
-import io.nm4j.service.Directory;
 import io.nm4j.service.FixedAddress;
-import java.security.NoSuchAlgorithmException;
-import java.security.SecureRandom;
+import io.nm4j.service.ServiceRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -40,36 +36,28 @@ public final class Node extends MessageSource implements AutoCloseable {
 
   private final Settings settings;
   private final Engine engine;
-  private final Progress progress;
   private final MessageView view;
-  private final Directory directory;
+  private final ServiceRegistry services;
   private final NodeUrl url;
-  private final Ending ending = new Ending();
+  private final CloseSignal closeSignal = new CloseSignal();
+  private volatile @Nullable Thread progressThread;
 
   /** Makes a node whose thread has not started, so that a simulation can step it instead. */
-  Node(Settings settings, Platform platform, Wakeups wakeups, Consumer<Engine> addDrivers) {
+  Node(Settings settings, Platform platform, Consumer<Engine> addDrivers) {
     this.settings = settings;
-    engine = new Engine(settings, platform, core -> new Gate(this, core));
-    view = new MessageView(engine.matcher().arrival(), engine.loop());
-    directory = new Directory(engine, settings);
+    engine = new Engine(settings, platform, endpoint -> new Gate(this, endpoint));
+    view = new MessageView(engine.incoming(), engine.executor());
+    services =
+        new ServiceRegistry(engine, settings, gate -> ((Gate) gate.attachment()).multiplexer());
     try {
       addDrivers.accept(engine);
-      FixedAddresses.admit(engine, settings);
+      FixedAddresses.serve(engine, settings);
       url = new NodeUrl(engine.contact());
     } catch (RuntimeException | Error e) {
-      engine.abort(e);
-      wakeups.close();
+      engine.discard(e);
       throw e;
     }
-    progress =
-        new Progress(
-            engine.loop(),
-            wakeups,
-            engine.ownCounters(),
-            cycle -> new ProgressThread(cycle, "nm4j-" + engine.id()),
-            this::crash);
-    progress.spinFor(settings.get(EngineSettings.SPIN).toNanos());
-    var _ = engine.closed().thenAccept(ending::signal);
+    var _ = engine.closed().thenAccept(closeSignal::signal);
   }
 
   /** Opens a node with the settings of the system properties and the environment. */
@@ -89,11 +77,10 @@ public final class Node extends MessageSource implements AutoCloseable {
   }
 
   static Node open(Settings settings) {
-    Wakeups wakeups = new Wakeups();
-    Platform platform = new Platform(System::nanoTime, random(), wakeups);
     Node node =
-        new Node(settings, platform, wakeups, engine -> DriverCatalog.start(engine, settings));
-    node.progress.start();
+        new Node(settings, Platform.system(), engine -> DriverCatalog.start(engine, settings));
+    node.progressThread =
+        node.engine.start(cycle -> new ProgressThread(cycle, "nm4j-" + node.engine.id()));
     return node;
   }
 
@@ -148,7 +135,7 @@ public final class Node extends MessageSource implements AutoCloseable {
    * @throws IllegalArgumentException unless the name has 1 to 255 bytes in UTF-8
    */
   public Flux<Connection> listen(String service) {
-    return new ListenFlux(directory, service);
+    return new ListenFlux(services, service);
   }
 
   /**
@@ -160,7 +147,7 @@ public final class Node extends MessageSource implements AutoCloseable {
    */
   public Mono<Connection> connect(NodeUrl peer, String service) {
     Objects.requireNonNull(peer);
-    Directory.checkName(service);
+    ServiceRegistry.checkName(service);
     return Mono.defer(() -> new ConnectMono(gate(peer), service));
   }
 
@@ -174,12 +161,14 @@ public final class Node extends MessageSource implements AutoCloseable {
    */
   public Mono<Connection> connect(String address) {
     FixedAddress fixed = FixedAddress.parse(address);
-    return FixedAddresses.find(this, fixed).flatMap(peer -> connect(peer, fixed.service()));
+    return FixedAddresses.resolve(this, fixed)
+        .onErrorMap(FailureException.class, e -> Failures.of(e.failure()))
+        .flatMap(peer -> connect(new NodeUrl(peer), fixed.service()));
   }
 
   /** A snapshot of the gates that are in use or hold unread messages, oldest first. */
   public List<Gate> gates() {
-    return engine.gates().stream().map(core -> (Gate) core.attachment()).toList();
+    return engine.gates().stream().map(gate -> (Gate) gate.attachment()).toList();
   }
 
   /** Why each driver that is not running is not. */
@@ -194,7 +183,7 @@ public final class Node extends MessageSource implements AutoCloseable {
 
   /** Completes when this node has closed, or fails with what {@link #close} throws. */
   public Mono<Void> onClose() {
-    return ending.asMono();
+    return closeSignal.asMono();
   }
 
   /**
@@ -208,7 +197,7 @@ public final class Node extends MessageSource implements AutoCloseable {
   public void close() {
     engine.close();
     try {
-      Ending.await(engine.closed(), engine.loop(), peerTimeout());
+      CloseSignal.await(engine.closed(), engine);
     } finally {
       awaitThread();
     }
@@ -226,19 +215,15 @@ public final class Node extends MessageSource implements AutoCloseable {
 
   @Override
   Selector select(long value, long mask) {
-    return new Selector(engine.matcher(), null, USER_SPACE, value, mask);
+    return engine.select(TagSpaces.USER, value, mask);
   }
 
   Engine engine() {
     return engine;
   }
 
-  Directory directory() {
-    return directory;
-  }
-
-  Progress progress() {
-    return progress;
+  ServiceRegistry services() {
+    return services;
   }
 
   Settings settings() {
@@ -249,36 +234,11 @@ public final class Node extends MessageSource implements AutoCloseable {
     return view;
   }
 
-  Duration peerTimeout() {
-    return settings.get(EngineSettings.PEER_TIMEOUT);
-  }
-
-  static Mono<NodeUrl> find(Node node, FixedAddress address) {
-    return FixedAddresses.find(node, address);
-  }
-
-  static Throwable exception(Failure failure) {
-    return Failures.of(failure);
-  }
-
-  /** Seeded once. The default generator reads a device on every use, on the progress thread. */
-  private static SecureRandom random() {
-    try {
-      return SecureRandom.getInstance("DRBG");
-    } catch (NoSuchAlgorithmException restrictedRuntime) {
-      return new SecureRandom();
-    }
-  }
-
-  private void crash(Throwable cause) {
-    System.getLogger("io.nm4j").log(System.Logger.Level.ERROR, this + " has failed", cause);
-    engine.abort(cause);
-  }
-
   private void awaitThread() {
-    if (engine.closed().isDone() && Ending.mayBlock(engine.loop())) {
+    Thread thread = progressThread;
+    if (thread != null && engine.closed().isDone() && CloseSignal.mayBlock(engine)) {
       try {
-        progress.thread().join(THREAD_EXIT);
+        thread.join(THREAD_EXIT);
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
       }

@@ -1,5 +1,6 @@
 package io.nm4j;
 
+import io.nm4j.bridge.NodeAccess;
 import io.nm4j.core.setting.Settings;
 import java.util.HashMap;
 import java.util.Map;
@@ -14,6 +15,10 @@ import java.util.TreeSet;
  */
 public final class NodeConfig {
   private static final NodeConfig DEFAULTS = new NodeConfig(Map.of());
+
+  static {
+    NodeAccess.install(new NodeInternals());
+  }
 
   private final Map<String, String> values;
 

@@ -1,8 +1,9 @@
 package io.nm4j;
 
-import io.nm4j.core.failure.Failure;
-import io.nm4j.core.gate.GateCore;
-import io.nm4j.core.send.StreamSend;
+import io.nm4j.core.spi.ElementSource;
+import io.nm4j.core.spi.Endpoint;
+import io.nm4j.core.spi.Failure;
+import io.nm4j.core.spi.PublisherSendRequest;
 import io.nm4j.flow.Signals;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +22,7 @@ import reactor.util.context.Context;
 final class PublisherSendMono<T> extends Mono<Void> {
   private static final Subscription CANCELLED = Operators.cancelledSubscription();
 
-  private final GateCore gate;
+  private final Endpoint gate;
   private final int space;
   private final long tag;
   private final Publisher<? extends T> source;
@@ -29,7 +30,7 @@ final class PublisherSendMono<T> extends Mono<Void> {
 
   /** Without an encoder, {@code T} must be {@code byte[]}. */
   PublisherSendMono(
-      GateCore gate,
+      Endpoint gate,
       int space,
       long tag,
       Publisher<? extends T> source,
@@ -43,29 +44,30 @@ final class PublisherSendMono<T> extends Mono<Void> {
 
   @Override
   public void subscribe(CoreSubscriber<? super Void> subscriber) {
-    Pump<T> pump = new Pump<>(this, subscriber);
-    subscriber.onSubscribe(pump);
+    SourceSubscriber<T> sender = new SourceSubscriber<>(this, subscriber);
+    subscriber.onSubscribe(sender);
     try {
-      Flux.from(source).subscribe(pump);
+      Flux.from(source).subscribe(sender);
     } catch (RuntimeException e) {
-      pump.onError(e);
+      sender.onError(e);
     }
-    pump.start();
+    sender.send.start();
   }
 
-  private static final class Pump<T> extends StreamSend<T>
-      implements CoreSubscriber<T>, Subscription {
+  private static final class SourceSubscriber<T>
+      implements ElementSource<T>, CoreSubscriber<T>, Subscription {
+    private final PublisherSendRequest<T> send;
     private final CoreSubscriber<?> subscriber;
     private final @Nullable Encoder<? super T> encoder;
     private final WritableView view;
     private final AtomicReference<@Nullable Subscription> upstream = new AtomicReference<>();
     private byte[] scratch = {};
 
-    Pump(PublisherSendMono<T> mono, CoreSubscriber<?> subscriber) {
-      super(mono.gate.outbox(), mono.space, mono.tag);
+    SourceSubscriber(PublisherSendMono<T> mono, CoreSubscriber<?> subscriber) {
+      send = mono.gate.newPublisherSend(mono.space, mono.tag, this);
       this.subscriber = subscriber;
       encoder = mono.encoder;
-      view = new WritableView(mono.gate.loop());
+      view = new WritableView(mono.gate.executor());
     }
 
     @Override
@@ -76,7 +78,7 @@ final class PublisherSendMono<T> extends Mono<Void> {
     @Override
     public void onSubscribe(Subscription subscription) {
       if (upstream.compareAndSet(null, subscription)) {
-        ready();
+        send.ready();
       } else {
         subscription.cancel();
       }
@@ -84,17 +86,17 @@ final class PublisherSendMono<T> extends Mono<Void> {
 
     @Override
     public void onNext(T element) {
-      accept(element);
+      send.accept(element);
     }
 
     @Override
     public void onError(Throwable error) {
-      complete(error);
+      send.complete(error);
     }
 
     @Override
     public void onComplete() {
-      complete(null);
+      send.complete(null);
     }
 
     @Override
@@ -102,23 +104,23 @@ final class PublisherSendMono<T> extends Mono<Void> {
 
     @Override
     public void cancel() {
-      withdraw();
+      send.withdraw();
     }
 
     @Override
-    protected void demand(int count) {
+    public void requestElements(int count) {
       Subscription subscription = upstream.get();
       try {
         if (subscription != null) {
           subscription.request(count);
         }
       } catch (Throwable thrown) {
-        complete(thrown);
+        send.complete(thrown);
       }
     }
 
     @Override
-    protected void dismiss() {
+    public void cancelElements() {
       Subscription subscription = upstream.getAndSet(CANCELLED);
       try {
         if (subscription != null) {
@@ -130,33 +132,33 @@ final class PublisherSendMono<T> extends Mono<Void> {
     }
 
     @Override
-    protected int size(T element) {
+    public int size(T element) {
       return encoder == null ? ((byte[]) element).length : encoder.size(element);
     }
 
     @Override
-    protected void encode(T element, byte[] target, int offset, int size) {
+    public void encode(T element, byte[] target, int offset, int size) {
       if (encoder == null) {
         System.arraycopy((byte[]) element, 0, target, offset, size);
       } else {
-        view.lendTo(encoder, element, target, offset, size);
+        view.encodeWith(encoder, element, target, offset, size);
       }
     }
 
     @Override
-    protected byte[] encode(T element, int size) {
+    public byte[] encode(T element, int size) {
       if (encoder == null) {
         return (byte[]) element;
       }
       if (scratch.length < size || scratch.length / 4 > size) {
         scratch = new byte[size];
       }
-      view.lendTo(encoder, element, scratch, 0, size);
+      view.encodeWith(encoder, element, scratch, 0, size);
       return scratch;
     }
 
     @Override
-    protected void finished(@Nullable Failure failure) {
+    public void finished(@Nullable Failure failure) {
       Signals.terminate(subscriber, failure == null ? null : Failures.of(failure));
     }
   }

@@ -1,14 +1,12 @@
 package io.nm4j;
 
-import io.nm4j.core.failure.Failure;
-import io.nm4j.core.progress.Progress;
-import io.nm4j.core.receive.Arrival;
-import io.nm4j.core.receive.Receive;
-import io.nm4j.core.receive.Selector;
-import io.nm4j.core.time.Timers;
+import io.nm4j.core.spi.EngineExecutor;
+import io.nm4j.core.spi.Failure;
+import io.nm4j.core.spi.IncomingMessage;
+import io.nm4j.core.spi.NodeEngine;
+import io.nm4j.core.spi.Selector;
 import io.nm4j.flow.EngineMono;
 import io.nm4j.flow.Signals;
-import io.nm4j.flow.Withdrawable;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -19,91 +17,78 @@ import reactor.core.CoreSubscriber;
 
 /** The next message that a selector matches: as a heap message, in a segment, or only described. */
 final class ReceiveMono<T> extends EngineMono<T> {
-  private final Timers timers;
+  private final EngineExecutor executor;
   private final Selector selector;
-  private final Function<Arrival, T> result;
+  private final Function<IncomingMessage, T> result;
   private @Nullable MemorySegment target;
   private @Nullable Duration timeout;
   private boolean probe;
 
-  private ReceiveMono(Progress progress, Selector selector, Function<Arrival, T> result) {
-    super(progress);
-    this.timers = progress.loop().timers();
+  private ReceiveMono(NodeEngine engine, Selector selector, Function<IncomingMessage, T> result) {
+    super(engine);
+    executor = engine.executor();
     this.selector = selector;
     this.result = result;
   }
 
   static ReceiveMono<Message> message(
-      Progress progress, Selector from, @Nullable Duration timeout) {
-    ReceiveMono<Message> mono = new ReceiveMono<>(progress, from, ReceiveFlux::message);
+      NodeEngine engine, Selector from, @Nullable Duration timeout) {
+    ReceiveMono<Message> mono = new ReceiveMono<>(engine, from, ReceiveSubscription::message);
     mono.timeout = timeout;
     return mono;
   }
 
-  static ReceiveMono<Long> into(Progress progress, Selector from, MemorySegment target) {
-    ReceiveMono<Long> mono = new ReceiveMono<>(progress, from, Arrival::length);
+  static ReceiveMono<Long> into(NodeEngine engine, Selector from, MemorySegment target) {
+    ReceiveMono<Long> mono = new ReceiveMono<>(engine, from, IncomingMessage::length);
     mono.target = target;
     return mono;
   }
 
-  static ReceiveMono<Envelope> probe(Progress progress, Selector from) {
+  static ReceiveMono<Envelope> probe(NodeEngine engine, Selector from) {
     ReceiveMono<Envelope> mono =
         new ReceiveMono<>(
-            progress, from, next -> new Envelope(next.tag(), (Gate) next.source(), next.length()));
+            engine, from, next -> new Envelope(next.tag(), (Gate) next.source(), next.length()));
     mono.probe = true;
     return mono;
   }
 
   @Override
   public void subscribe(CoreSubscriber<? super T> subscriber) {
-    One one = new One(subscriber);
-    subscriber.onSubscribe(one);
-    one.start();
+    new One(subscriber).start();
   }
 
-  private final class One extends Receive implements Withdrawable {
-    private final CoreSubscriber<? super T> subscriber;
-    private Timers.@Nullable Timer timer;
+  private final class One extends ReceiveSubscription<T> {
+    private @Nullable Runnable cancelTimeout;
 
     One(CoreSubscriber<? super T> subscriber) {
-      super(selector, target);
-      this.subscriber = subscriber;
+      super(subscriber, selector, target);
     }
 
     @Override
-    public void request(long count) {
-      if (count > 0) {
-        addDemand(1);
-      } else {
-        refuse(ReceiveFlux.badRequest(count));
-      }
-    }
-
-    @Override
-    protected boolean isProbe() {
+    public boolean isProbe() {
       return probe;
     }
 
     @Override
-    protected void registered() {
-      Duration patience = timeout;
-      if (patience != null) {
-        timer = timers.timer(() -> refuse(late(patience)));
-        timer.setIn(TimeUnit.NANOSECONDS.convert(patience));
+    public void posted() {
+      Duration limit = timeout;
+      if (limit != null) {
+        long nanos = TimeUnit.NANOSECONDS.convert(limit);
+        cancelTimeout = executor.schedule(nanos, () -> receive.fail(timedOut(limit)));
       }
     }
 
     @Override
-    protected void unregistered() {
-      if (timer != null) {
-        timer.cancel();
+    public void unposted() {
+      if (cancelTimeout != null) {
+        cancelTimeout.run();
       }
     }
 
     @Override
-    protected boolean take(Arrival arrival) {
-      T value = result.apply(arrival);
-      if (!settle()) {
+    public boolean take(IncomingMessage incoming) {
+      T value = result.apply(incoming);
+      if (!receive.settle()) {
         return false;
       }
       Signals.succeed(subscriber, value);
@@ -111,12 +96,12 @@ final class ReceiveMono<T> extends EngineMono<T> {
     }
 
     @Override
-    protected void end(Failure why) {
+    public void end(Failure why) {
       Signals.terminate(subscriber, Failures.of(why));
     }
   }
 
-  private static Failure late(Duration patience) {
-    return Failure.caller(new TimeoutException("no message within " + patience.toMillis() + " ms"));
+  private static Failure timedOut(Duration limit) {
+    return Failure.caller(new TimeoutException("no message within " + limit.toMillis() + " ms"));
   }
 }

@@ -1,6 +1,6 @@
 package io.nm4j;
 
-import io.nm4j.core.memory.Region;
+import io.nm4j.core.spi.AllocatedBuffer;
 import java.lang.foreign.MemorySegment;
 import reactor.core.publisher.Mono;
 
@@ -14,10 +14,10 @@ import reactor.core.publisher.Mono;
  */
 public final class RegisteredBuffer implements AutoCloseable {
   private final Node node;
-  private final Region region;
+  private final AllocatedBuffer region;
   private volatile boolean closed;
 
-  RegisteredBuffer(Node node, Region region) {
+  RegisteredBuffer(Node node, AllocatedBuffer region) {
     this.node = node;
     this.region = region;
   }
@@ -61,7 +61,7 @@ public final class RegisteredBuffer implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    Ending.awaitBriefly(region.close(), node.engine().loop(), node.peerTimeout());
+    CloseSignal.awaitBriefly(region.close(), node.engine());
   }
 
   @Override

@@ -1,7 +1,7 @@
 package io.nm4j;
 
 import io.nm4j.core.driver.Rdma.Operation;
-import io.nm4j.core.memory.Access;
+import io.nm4j.core.spi.RmaOperation;
 import java.lang.foreign.MemorySegment;
 import reactor.core.publisher.Mono;
 
@@ -54,9 +54,9 @@ public final class RemoteWindow {
   /** Reads into a new array. */
   public Mono<byte[]> get(long offset, int length) {
     if (offset < 0 || length < 0 || offset > size() - length) {
-      return Mono.error(Access.outside(offset, length, size()));
+      return Mono.error(RmaOperation.outside(offset, length, size()));
     }
-    return new AccessMono<>(
+    return new RmaMono<>(
         gate,
         () -> spec(Operation.READ, offset, MemorySegment.ofArray(new byte[length]), 0, 0),
         (spec, _) -> (byte[]) spec.local().heapBase().orElseThrow());
@@ -81,18 +81,16 @@ public final class RemoteWindow {
 
   private Mono<Void> move(Operation operation, long offset, MemorySegment local) {
     RuntimeException refusal = Failures.ofSegment(local, operation == Operation.READ);
-    Access.Spec spec = spec(operation, offset, local, 0, 0);
-    return refusal != null
-        ? Mono.error(refusal)
-        : new AccessMono<>(gate, () -> spec, (_, _) -> null);
+    RmaOperation spec = spec(operation, offset, local, 0, 0);
+    return refusal != null ? Mono.error(refusal) : new RmaMono<>(gate, () -> spec, (_, _) -> null);
   }
 
-  private Mono<Long> atomic(Access.Spec spec) {
-    return new AccessMono<>(gate, () -> spec, (_, old) -> old);
+  private Mono<Long> atomic(RmaOperation spec) {
+    return new RmaMono<>(gate, () -> spec, (_, old) -> old);
   }
 
-  private Access.Spec spec(
+  private RmaOperation spec(
       Operation operation, long offset, MemorySegment local, long operand, long swap) {
-    return new Access.Spec(operation, handle.id(), offset, local, operand, swap);
+    return new RmaOperation(operation, handle.id(), offset, local, operand, swap);
   }
 }

@@ -1,10 +1,10 @@
 package io.nm4j;
 
 import io.nm4j.core.setting.EngineSettings;
-import io.nm4j.core.setting.JobSettings;
 import io.nm4j.core.setting.Setting;
 import io.nm4j.core.setting.Settings;
-import io.nm4j.service.Directory;
+import io.nm4j.service.ServiceRegistry;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -17,13 +17,34 @@ import java.util.stream.Stream;
 
 /** Every setting there is, and the three places where a user can give one. */
 final class SettingCatalog {
+  /** nm-ranks reads these by name. Every node accepts them, as ranks share an environment. */
+  private static final List<Setting<?>> JOB =
+      List.of(
+          Setting.duration(
+              "join.timeout",
+              "120 s",
+              Duration.ofMillis(10),
+              Duration.ofHours(24),
+              "How long World.join waits for the launcher and for the other ranks."),
+          Setting.count(
+              "join.preconnect",
+              "64",
+              0,
+              4096,
+              "The largest job that prepares all its connections while joining. Larger jobs connect"
+                  + " on first use. It must be the same on every rank."),
+          Setting.flag(
+              "world.counters",
+              "false",
+              "Whether a rank prints its node's counters on standard error when its World closes."));
+
   static final List<Setting<?>> ALL =
       Stream.of(
               List.<Setting<?>>of(DriverCatalog.DRIVERS),
               EngineSettings.ALL,
-              JobSettings.ALL,
+              JOB,
               List.<Setting<?>>of(
-                  Directory.BACKLOG, FixedAddresses.SECRET, FixedAddresses.INSECURE),
+                  ServiceRegistry.BACKLOG, FixedAddresses.SECRET, FixedAddresses.INSECURE),
               DriverCatalog.settings())
           .flatMap(List::stream)
           .toList();
@@ -67,6 +88,10 @@ final class SettingCatalog {
               spelling,
               nearest(name));
     }
+  }
+
+  static Setting<?> named(String name) {
+    return ALL.stream().filter(setting -> setting.name().equals(name)).findAny().orElseThrow();
   }
 
   static String nearest(String name) {

@@ -1,6 +1,6 @@
 package io.nm4j;
 
-import io.nm4j.core.memory.Exposure;
+import io.nm4j.core.spi.AllocatedBuffer;
 import reactor.core.publisher.Mono;
 
 /**
@@ -9,10 +9,10 @@ import reactor.core.publisher.Mono;
  */
 public final class Window implements AutoCloseable {
   private final Node node;
-  private final Exposure exposure;
+  private final AllocatedBuffer.Window exposure;
   private final WindowHandle handle;
 
-  Window(Node node, Exposure exposure, long size, boolean writable) {
+  Window(Node node, AllocatedBuffer.Window exposure, long size, boolean writable) {
     this.node = node;
     this.exposure = exposure;
     handle = new WindowHandle(node.engine().id(), exposure.id(), size, writable);
@@ -37,6 +37,6 @@ public final class Window implements AutoCloseable {
    */
   @Override
   public void close() {
-    Ending.awaitBriefly(exposure.revoke(), node.engine().loop(), node.peerTimeout());
+    CloseSignal.awaitBriefly(exposure.revoke(), node.engine());
   }
 }

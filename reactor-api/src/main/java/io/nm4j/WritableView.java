@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.invoke.MethodHandles.byteArrayViewVarHandle;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
-import io.nm4j.core.progress.Loop;
+import io.nm4j.core.spi.EngineExecutor;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
@@ -23,7 +23,7 @@ public final class WritableView {
   private static final VarHandle INT = byteArrayViewVarHandle(int[].class, LITTLE_ENDIAN);
   private static final VarHandle LONG = byteArrayViewVarHandle(long[].class, LITTLE_ENDIAN);
 
-  private final Loop loop;
+  private final EngineExecutor loop;
   private byte[] bytes = {};
   private int start;
   private int length = NOT_LENT;
@@ -33,11 +33,11 @@ public final class WritableView {
    */
   private int filled;
 
-  WritableView(Loop loop) {
+  WritableView(EngineExecutor loop) {
     this.loop = loop;
   }
 
-  <T> void lendTo(Encoder<T> encoder, T value, byte[] bytes, int start, int length) {
+  <T> void encodeWith(Encoder<T> encoder, T value, byte[] bytes, int start, int length) {
     // A reference store costs a fence under G1, and the array seldom changes.
     if (this.bytes != bytes) {
       this.bytes = bytes;

@@ -7,7 +7,7 @@ import static io.nm4j.Pair.number;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.nm4j.core.wire.Frame;
+import io.nm4j.core.spi.TagSpaces;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -326,9 +326,7 @@ class ServiceTest {
   void aMalformedNoticeEndsItsGate() {
     try (Pair pair = new Pair()) {
       Ends ends = Ends.of(pair);
-      new SendMono(
-              pair.a.progress(), pair.toB.core().outbox(), Frame.MAX_SPACE, 0, false, new byte[3])
-          .block(PATIENCE);
+      CompletionMono.send(pair.toB, TagSpaces.LAST, 0, false, new byte[3]).block(PATIENCE);
       assertThatThrownBy(() -> ends.service.onClose().block(PATIENCE))
           .isInstanceOf(PeerLostException.class)
           .hasMessageContaining("notice");

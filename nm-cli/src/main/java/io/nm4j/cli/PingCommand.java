@@ -62,6 +62,6 @@ final class PingCommand extends Subcommand {
     require(
         bytes >= 1 && bytes <= MAX_SIZE,
         "--size is %s; it must be from 1 B to %s".formatted(size, Units.formatSize(MAX_SIZE)));
-    return target.run(this, (probe, text) -> ping.connected(probe, (int) bytes, text));
+    return target.run(this, (client, text) -> ping.connected(client, (int) bytes, text));
   }
 }

@@ -2,7 +2,6 @@ package io.nm4j.cli;
 
 import io.nm4j.cli.launch.ClassPath;
 import io.nm4j.cli.launch.Program;
-import io.nm4j.core.setting.JobSettings;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +33,7 @@ final class ProgramOptions {
   Program program() throws IOException {
     List<String> options = jvm.toList();
     if (counters) {
-      options.add("-Dnm4j." + JobSettings.COUNTERS.name() + "=true");
+      options.add("-Dnm4j.world.counters=true");
     }
     return Program.find(name, ClassPath.parse(classPath), options, arguments);
   }

@@ -1,11 +1,11 @@
 package io.nm4j.cli;
 
+import io.nm4j.cli.query.StatusClient;
 import io.nm4j.cli.query.StatusJson;
 import io.nm4j.cli.query.StatusText;
 import io.nm4j.cli.report.OutputFields;
-import io.nm4j.probe.Status;
-import io.nm4j.probe.Survey;
-import io.nm4j.sibling.Probe;
+import io.nm4j.status.Status;
+import io.nm4j.status.StatusQuery;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;
@@ -40,30 +40,30 @@ final class StatCommand extends Subcommand {
 
   @Override
   public Integer call() throws InterruptedException {
-    Survey survey;
+    StatusQuery query;
     try {
-      survey = new Survey(gates, peer.strip().toLowerCase(Locale.ROOT));
+      query = new StatusQuery(gates, peer.strip().toLowerCase(Locale.ROOT));
     } catch (IllegalArgumentException e) {
       throw usageError(e.getMessage());
     }
     return target.run(
-        this, target.unconnected ? StatCommand::port : (probe, text) -> node(probe, survey, text));
+        this, target.unconnected ? StatCommand::port : (client, text) -> node(client, query, text));
   }
 
-  private static OutputFields node(Probe probe, Survey survey, PrintWriter text)
+  private static OutputFields node(StatusClient client, StatusQuery query, PrintWriter text)
       throws IOException {
-    Status status = probe.status(survey);
-    new StatusText(text, probe.target()).print(status, survey, probe.driver());
+    Status status = client.status(query);
+    new StatusText(text, client.target()).print(status, query, client.driver());
     return new OutputFields()
-        .with("driver", probe.driver())
+        .with("driver", client.driver())
         .with("connected", true)
         .withAll(StatusJson.of(status));
   }
 
-  private static OutputFields port(Probe probe, PrintWriter text) throws IOException {
-    Status.Port port = new Status.Port(probe.portInfo(), probe.portCounters());
-    text.printf("node %s, asked over ibverbs with no connection%n", probe.target());
-    new StatusText(text, probe.target()).print(port);
+  private static OutputFields port(StatusClient client, PrintWriter text) throws IOException {
+    Status.Port port = new Status.Port(client.portInfo(), client.portCounters());
+    text.printf("node %s, asked over ibverbs with no connection%n", client.target());
+    new StatusText(text, client.target()).print(port);
     return new OutputFields()
         .with("driver", "ibverbs")
         .with("connected", false)

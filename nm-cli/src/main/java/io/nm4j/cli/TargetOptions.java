@@ -3,9 +3,9 @@ package io.nm4j.cli;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.nm4j.NodeConfig;
+import io.nm4j.cli.query.StatusClient;
 import io.nm4j.cli.report.OutputFields;
 import io.nm4j.core.setting.Units;
-import io.nm4j.sibling.Probe;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -30,7 +30,8 @@ final class TargetOptions {
 
   /** Queries the node, prints the answer as text, and returns it as fields for JSON. */
   interface Query {
-    OutputFields run(Probe probe, PrintWriter text) throws IOException, InterruptedException;
+    OutputFields run(StatusClient client, PrintWriter text)
+        throws IOException, InterruptedException;
   }
 
   @Parameters(
@@ -67,13 +68,13 @@ final class TargetOptions {
   int run(Subcommand command, Query query) throws InterruptedException {
     System.setProperty("java.util.logging.SimpleFormatter.format", "nm4j: %5$s%n");
     PrintWriter out = command.spec.commandLine().getOut();
-    try (Probe probe = open(command)) {
-      OutputFields answer = query.run(probe, json ? new PrintWriter(Writer.nullWriter()) : out);
+    try (StatusClient client = open(command)) {
+      OutputFields answer = query.run(client, json ? new PrintWriter(Writer.nullWriter()) : out);
       if (json) {
         out.println(
             new OutputFields()
                 .with("ok", true)
-                .with("node", probe.target())
+                .with("node", client.target())
                 .withAll(answer)
                 .toJson());
       }
@@ -91,10 +92,10 @@ final class TargetOptions {
     }
   }
 
-  private Probe open(Subcommand command) throws IOException {
+  private StatusClient open(Subcommand command) throws IOException {
     try {
       NodeConfig config = config(command);
-      return Probe.of(text(), config);
+      return StatusClient.of(text(), config);
     } catch (IllegalArgumentException e) {
       throw command.usageError(e.getMessage());
     }

@@ -6,25 +6,39 @@ import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
-import io.nm4j.core.driver.UnusableException;
-import io.nm4j.core.failure.Failure;
-import io.nm4j.core.failure.FailureException;
 import io.nm4j.core.gate.GateContext;
-import io.nm4j.core.gate.GateCore;
 import io.nm4j.core.gate.GateTable;
-import io.nm4j.core.gate.Token;
-import io.nm4j.core.gate.Visits;
-import io.nm4j.core.memory.Region;
-import io.nm4j.core.memory.Regions;
-import io.nm4j.core.progress.Loop;
-import io.nm4j.core.receive.Matcher;
+import io.nm4j.core.match.Matcher;
+import io.nm4j.core.progress.DescriptorPoller;
+import io.nm4j.core.progress.EventLoop;
+import io.nm4j.core.progress.LoopOwnership;
+import io.nm4j.core.progress.OsScheduler;
+import io.nm4j.core.protocol.ProtocolContext;
+import io.nm4j.core.protocol.ReassemblyBudget;
+import io.nm4j.core.protocol.rma.BufferRegistry;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.setting.Settings;
+import io.nm4j.core.spi.AllocatedBuffer;
+import io.nm4j.core.spi.CallerProgress;
+import io.nm4j.core.spi.Endpoint;
+import io.nm4j.core.spi.EngineExecutor;
+import io.nm4j.core.spi.Failure;
+import io.nm4j.core.spi.FailureException;
+import io.nm4j.core.spi.IncomingMessage;
+import io.nm4j.core.spi.NodeEngine;
+import io.nm4j.core.spi.PendingWait;
+import io.nm4j.core.spi.Selector;
+import io.nm4j.core.spi.TagSpacePolicy;
+import io.nm4j.core.strategy.StagingBuffer;
 import io.nm4j.core.time.Timers;
-import io.nm4j.core.wire.Allowance;
 import io.nm4j.core.wire.Contact;
+import io.nm4j.core.wire.CreditLimits;
 import io.nm4j.core.wire.NodeId;
-import io.nm4j.core.wire.Stage;
+import io.nm4j.core.wireup.FixedAddressResolver;
+import io.nm4j.core.wireup.KeyExchange;
+import io.nm4j.core.wireup.Wireup;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -32,18 +46,28 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One node's engine. Whoever makes it adds the drivers, and then has its {@link #loop} driven: by a
- * progress thread, or step by step. From then on its public methods are for any thread, unless they
- * say otherwise.
+ * One node's engine. Whoever makes it adds the drivers, and then has its loop driven: by {@link
+ * #start}, or step by step. From then on its methods are for any thread, unless they say otherwise.
  */
-public final class Engine {
-  private static final long CLOSE_CHECK = 500_000;
-  private static final long FAREWELL_PATIENCE = 500_000_000;
+public final class Engine implements NodeEngine {
+  /** The methods, by class name, in which an idle progress thread waits. None runs a callback. */
+  public static final Map<String, List<String>> IDLE_METHODS =
+      Map.of(
+          LoopOwnership.class.getName(), List.of("sleep", "standBy"),
+          OsScheduler.class.getName(), List.of("yieldCore"),
+          DescriptorPoller.class.getName(), List.of("close"));
+
+  private static final long CLOSE_CHECK_INTERVAL = 500_000;
+
+  /** How long a closing node waits for its drivers to finish disconnecting. */
+  private static final long DRIVER_CLOSE_TIMEOUT = 500_000_000;
 
   private final Settings settings;
   private final Platform platform;
@@ -52,50 +76,62 @@ public final class Engine {
   private final Map<String, String> idleDrivers = new LinkedHashMap<>();
   private final NodeId id;
   private final byte[] token = new byte[Contact.TOKEN_BYTES];
-  private final Loop loop;
-  private final Regions regions;
+  private final Duration peerTimeout;
+  private final EventLoop loop;
+  private final LoopOwnership ownership;
+  private final BufferRegistry buffers;
   private final Matcher matcher;
+  private final Wireup wireup;
   private final GateTable gates;
-  private final Visits visits;
+  private final FixedAddressResolver resolver;
   private final Timers.Timer closeCheck;
   private final CompletableFuture<@Nullable Failure> closed = new CompletableFuture<>();
-  private long farewellDeadline = Long.MAX_VALUE;
+  private long driverCloseDeadline = Long.MAX_VALUE;
 
   /** Takes a function that makes the object which stands for a gate in the API. */
-  public Engine(Settings settings, Platform platform, Function<GateCore, Object> attach) {
+  public Engine(Settings settings, Platform platform, Function<Endpoint, Object> attach) {
     this.settings = settings;
     this.platform = platform;
+    RandomGenerator random = platform.random();
     id =
-        settings.get(EngineSettings.PROBE)
-            ? NodeId.randomProbe(platform.random())
-            : NodeId.random(platform.random());
-    platform.random().nextBytes(token);
-    loop = new Loop(new Timers(platform.clock()));
-    regions = new Regions(loop, platform.random(), counters);
-    matcher = new Matcher(loop, regions, settings.get(EngineSettings.MESSAGE_LIMIT));
+        settings.get(EngineSettings.STATUS_CLIENT)
+            ? NodeId.randomStatusClient(random)
+            : NodeId.random(random);
+    random.nextBytes(token);
+    peerTimeout = settings.get(EngineSettings.PEER_TIMEOUT);
+    loop = new EventLoop(new Timers(platform.clock()));
+    ownership =
+        new LoopOwnership(
+            loop,
+            platform.descriptors() instanceof DescriptorPoller real ? real : new DescriptorPoller(),
+            counters,
+            this::crash);
+    ownership.spinFor(settings.get(EngineSettings.SPIN).toNanos());
+    buffers = new BufferRegistry(loop, random, counters);
+    matcher = new Matcher(loop, buffers);
     closeCheck = loop.timers().timer(this::finishClosing);
-    Allowance allowance =
-        new Allowance(
-            settings.get(EngineSettings.TAG_WINDOW).intValue(),
-            settings.get(EngineSettings.GATE_BUDGET).intValue());
-    GateContext context =
-        new GateContext(
-            id,
-            new Token(token),
+    ProtocolContext protocols =
+        new ProtocolContext(
             loop,
             matcher,
-            new Stage(),
-            regions,
-            drivers,
-            idleDrivers,
-            allowance,
-            settings.get(EngineSettings.PEER_TIMEOUT),
-            settings.get(EngineSettings.SEND_LIMIT),
-            platform.random(),
-            counters,
-            attach);
-    gates = new GateTable(context, settings.get(EngineSettings.GATE_LIMIT));
-    visits = new Visits(context);
+            new StagingBuffer(),
+            buffers,
+            new ReassemblyBudget(
+                matcher, loop.timers(), settings.get(EngineSettings.MESSAGE_LIMIT)),
+            new CreditLimits(
+                settings.get(EngineSettings.TAG_WINDOW).intValue(),
+                settings.get(EngineSettings.GATE_BUDGET).intValue()),
+            settings.get(EngineSettings.SEND_LIMIT));
+    GateContext context =
+        new GateContext(id, protocols, drivers, idleDrivers, peerTimeout, random, counters, attach);
+    wireup = new Wireup(context, token, settings.get(EngineSettings.GATE_LIMIT));
+    gates = wireup.gates;
+    resolver = new FixedAddressResolver(context);
+  }
+
+  /** Has the runtime load what {@link #resolve} needs. It may block, so not in the loop. */
+  public static void prepareResolve() {
+    KeyExchange.prepare();
   }
 
   /** What a driver is built with. */
@@ -114,43 +150,63 @@ public final class Engine {
     idleDrivers.put(driver, reason);
   }
 
+  /** Gives this node's contact to whoever proves a secret. Only before the loop is driven. */
+  public void serveFixedAddress(String secret) {
+    wireup.serveFixedAddress(secret, contact());
+  }
+
+  /** Starts the progress thread, and returns it. */
+  public Thread start(ThreadFactory threads) {
+    return ownership.start(threads);
+  }
+
+  /** Frees an engine whose loop was never driven. */
+  public void discard(Throwable cause) {
+    loop.runInLoop(() -> abort(cause));
+    ownership.closePoller();
+  }
+
   public Map<String, String> idleDrivers() {
     return Collections.unmodifiableMap(idleDrivers);
   }
 
-  /** The running driver of a name, if there is one. Only in the loop, or before it is driven. */
+  /** The running driver of a name, if there is one. In the loop, or before it is driven. */
   public @Nullable Driver driver(String name) {
     return drivers.stream().filter(driver -> driver.name().equals(name)).findAny().orElse(null);
   }
 
-  /** Hands this node's contact to whoever proves a secret. Only before the loop is driven. */
-  public void openDoor(String secret) {
-    gates.openDoor(secret, contact());
+  /** Finds the node that is at a fixed address now. See {@link FixedAddressResolver#resolve}. */
+  public CompletableFuture<Contact> resolve(
+      String name, String driver, List<byte[]> addresses, String secret) {
+    CompletableFuture<Contact> contact = new CompletableFuture<>();
+    loop.execute(() -> resolver.resolve(name, driver, addresses, secret, contact));
+    return contact;
   }
 
-  /** Only in the loop. */
-  public Visits visits() {
-    return visits;
+  public Endpoint gate(Contact peer) throws FailureException {
+    return gates.gate(peer);
   }
 
-  public List<GateCore> gates() {
+  public List<Endpoint> gates() {
     return gates.snapshot();
-  }
-
-  public Counters ownCounters() {
-    return counters;
   }
 
   public NodeId id() {
     return id;
   }
 
-  public Loop loop() {
+  /** For whoever steps an engine that has no thread. */
+  public EventLoop loop() {
     return loop;
   }
 
-  public Matcher matcher() {
-    return matcher;
+  /** The one object through which every message is shown to its receive. */
+  public IncomingMessage incoming() {
+    return matcher.incoming;
+  }
+
+  public Counters ownCounters() {
+    return counters;
   }
 
   /** The node's own counters and those of its gates. */
@@ -160,44 +216,65 @@ public final class Engine {
     return values;
   }
 
-  /** How peers reach this node. Only in the loop, or before it is driven. */
+  /** Reports each any-gate receive. In the loop. */
+  public void reportWaits(Consumer<PendingWait> report) {
+    matcher.reportWaits(report);
+  }
+
+  /** How peers reach this node. In the loop, or before it is driven. */
   public Contact contact() {
     return contact(Driver::address);
   }
 
-  /** The contact of a rank, widened for {@link #preconnect}. Only in the loop. */
-  public Contact wideContact(int rank, int size) {
-    return contact(driver -> driver.wideAddress(rank, size));
+  public AllocatedBuffer allocate(long size) {
+    return buffers.allocate(size, drivers.stream().anyMatch(Driver::movesMemoryDirectly));
   }
 
-  /**
-   * Prepares a link to another rank, on the driver that dialling would choose. Only in the loop.
-   */
-  public void preconnect(int peerRank, Contact peer) {
-    for (Driver driver : drivers) {
-      byte[] address = peer.address(driver.name());
-      if (address != null && reaches(driver, address)) {
-        try {
-          driver.preconnect(peerRank, address);
-        } catch (UnusableException e) {
-          System.getLogger("io.nm4j")
-              .log(
-                  System.Logger.Level.WARNING,
-                  "rank {0} will be connected on first use instead: {1}",
-                  peerRank,
-                  e.getMessage());
-        }
-        return;
-      }
+  @Override
+  public EngineExecutor executor() {
+    return loop;
+  }
+
+  @Override
+  public CallerProgress callerProgress() {
+    return ownership;
+  }
+
+  @Override
+  public Selector select(int space, long tag, long mask) {
+    return matcher.select(space, tag, mask);
+  }
+
+  @Override
+  public void setPolicy(int firstSpace, int lastSpace, TagSpacePolicy policy) {
+    matcher.policies.set(firstSpace, lastSpace, policy);
+  }
+
+  @Override
+  public void dropObsolete() {
+    matcher.dropObsolete();
+  }
+
+  @Override
+  public Duration peerTimeout() {
+    return peerTimeout;
+  }
+
+  @Override
+  public void oversubscribed() {
+    if (!settings.has(EngineSettings.SPIN)) {
+      ownership.spinFor(0);
     }
   }
 
-  public GateCore gate(Contact peer) throws FailureException {
-    return gates.gate(peer);
+  @Override
+  public String rankUrl(int rank, int size, int limit) {
+    return contact(driver -> driver.wideAddress(rank, size, limit)).encode();
   }
 
-  public Region allocate(long size) {
-    return regions.allocate(size, drivers.stream().anyMatch(Driver::movesMemoryDirectly));
+  @Override
+  public void preconnect(int peerRank, String rankUrl) {
+    wireup.preconnect(peerRank, Contact.parse(rankUrl));
   }
 
   /** Completes when the engine has stopped, with a failure if completed sends may be lost. */
@@ -211,38 +288,44 @@ public final class Engine {
         () -> {
           if (!closeCheck.isSet() && !closed.isDone()) {
             Failure why = Failure.closed("node " + id + " is closed");
+            wireup.close();
             gates.close(why);
-            visits.close(why);
+            resolver.close(why);
             matcher.end(why);
             finishClosing();
           }
         });
   }
 
-  /**
-   * Fails everything at once, with no word to the peers. Only in the loop, or before it is driven.
-   */
+  /** Fails everything at once, and sends the peers nothing. In the loop. */
   public void abort(Throwable cause) {
+    assert loop.inLoop();
     Failure why = Failure.lost("the engine of node " + id + " failed: " + cause, cause);
     try {
+      wireup.close();
       gates.abort(why);
-      visits.close(why);
+      resolver.close(why);
       matcher.end(why);
     } finally {
       stop(why);
     }
   }
 
+  private void crash(Throwable cause) {
+    System.getLogger("io.nm4j").log(Level.ERROR, "node " + id + " has failed", cause);
+    abort(cause);
+  }
+
   private void finishClosing() {
     long now = loop.timers().now();
     if (gates.isEmpty()) {
-      farewellDeadline = Math.min(farewellDeadline, now + FAREWELL_PATIENCE);
-      if (now >= farewellDeadline || drivers.stream().allMatch(Driver::settled)) {
+      driverCloseDeadline = Math.min(driverCloseDeadline, now + DRIVER_CLOSE_TIMEOUT);
+      if (now >= driverCloseDeadline || drivers.stream().allMatch(Driver::settled)) {
         stop(gates.unreportedLoss());
         return;
       }
     }
-    closeCheck.setIn(CLOSE_CHECK);
+    closeCheck.setIn(CLOSE_CHECK_INTERVAL);
   }
 
   private void stop(@Nullable Failure loss) {
@@ -250,11 +333,10 @@ public final class Engine {
       return;
     }
     loop.stop();
-    closeCheck.cancel();
     try {
-      regions.deregister();
+      buffers.deregister();
       drivers.reversed().forEach(Driver::close);
-      regions.abandonUsers();
+      buffers.abandonUsers();
     } finally {
       closed.complete(loss);
     }
@@ -264,14 +346,6 @@ public final class Engine {
     Map<String, byte[]> addresses = new LinkedHashMap<>();
     drivers.forEach(driver -> addresses.put(driver.name(), address.apply(driver)));
     return new Contact(id, token, addresses);
-  }
-
-  private static boolean reaches(Driver driver, byte[] address) {
-    try {
-      return !driver.routes(address).isEmpty();
-    } catch (UnusableException outOfReach) {
-      return false;
-    }
   }
 
   private final class Host implements DriverHost {
@@ -307,7 +381,7 @@ public final class Engine {
 
     @Override
     public @Nullable LinkListener accept(Driver driver, Link link) {
-      return gates.accept(driver.name(), link);
+      return wireup.accept(driver.name(), link);
     }
   }
 }

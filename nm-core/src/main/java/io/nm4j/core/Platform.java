@@ -1,6 +1,9 @@
 package io.nm4j.core;
 
 import io.nm4j.core.driver.Descriptors;
+import io.nm4j.core.progress.DescriptorPoller;
+import java.security.NoSuchAlgorithmException;
+import java.security.SecureRandom;
 import java.util.function.LongSupplier;
 import java.util.random.RandomGenerator;
 
@@ -9,4 +12,18 @@ import java.util.random.RandomGenerator;
  *
  * @param clock monotonic nanoseconds
  */
-public record Platform(LongSupplier clock, RandomGenerator random, Descriptors descriptors) {}
+public record Platform(LongSupplier clock, RandomGenerator random, Descriptors descriptors) {
+  /** The real clock and descriptors, for one engine. */
+  public static Platform system() {
+    return new Platform(System::nanoTime, secureRandom(), new DescriptorPoller());
+  }
+
+  /** Seeded once. The default generator reads a device on every use, on the progress thread. */
+  private static SecureRandom secureRandom() {
+    try {
+      return SecureRandom.getInstance("DRBG");
+    } catch (NoSuchAlgorithmException restrictedRuntime) {
+      return new SecureRandom();
+    }
+  }
+}

@@ -2,11 +2,11 @@ package io.nm4j.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nm4j.core.Bench.End;
-import io.nm4j.core.Bench.Host;
-import io.nm4j.core.Bench.Taker;
-import io.nm4j.core.failure.Failure;
-import io.nm4j.core.gate.GateCore;
+import io.nm4j.core.TestNetwork.End;
+import io.nm4j.core.TestNetwork.Host;
+import io.nm4j.core.TestNetwork.Taker;
+import io.nm4j.core.spi.Endpoint;
+import io.nm4j.core.spi.Failure;
 import io.nm4j.core.wire.Frame;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -20,11 +20,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 class FramesTest {
   private static final HexFormat HEX = HexFormat.of();
 
-  private Bench bench;
+  private TestNetwork bench;
   private Host a;
   private Host b;
-  private GateCore toB;
-  private GateCore toA;
+  private Endpoint toB;
+  private Endpoint toA;
   private End wire;
 
   FramesTest() {
@@ -32,7 +32,7 @@ class FramesTest {
   }
 
   private void connect(long seed) {
-    bench = new Bench(seed);
+    bench = new TestNetwork(seed);
     a = bench.open();
     b = bench.open("tag.window", "32k", "gate.budget", "64k");
     toB = a.gate(b);
@@ -44,9 +44,9 @@ class FramesTest {
 
   @Test
   void queuedMessagesShareAPacketWithTheseBytes() {
-    var _ = Bench.send(toB, 0, 0x0102, new byte[] {1, 2, 3});
-    var _ = Bench.send(toB, 0, 0x0102, new byte[] {4});
-    var _ = Bench.send(toB, 5, -1, new byte[0]);
+    var _ = TestNetwork.send(toB, 0, 0x0102, new byte[] {1, 2, 3});
+    var _ = TestNetwork.send(toB, 0, 0x0102, new byte[] {4});
+    var _ = TestNetwork.send(toB, 5, -1, new byte[0]);
     bench.settle();
 
     assertThat(HEX.formatHex(wire.sent.getLast()))
@@ -60,8 +60,8 @@ class FramesTest {
   @Test
   void noPatternCrossesATagSpace() {
     Taker taker = b.receiveAnything();
-    var _ = Bench.send(toB, 5, 1, new byte[] {5});
-    var _ = Bench.send(toB, 0, 1, new byte[] {0});
+    var _ = TestNetwork.send(toB, 5, 1, new byte[] {5});
+    var _ = TestNetwork.send(toB, 0, 1, new byte[] {0});
     bench.settle();
 
     assertThat(taker.messages).containsExactly(new byte[] {0});
@@ -82,11 +82,11 @@ class FramesTest {
   })
   void aMalformedFrameEndsItsGateAndNoOther(String words, String complaint) {
     Host c = bench.open();
-    Taker onGate = Bench.receive(toA, 9, 1);
+    Taker onGate = TestNetwork.receive(toA, 9, 1);
     Taker onNode = b.receiveAnything();
 
     wire.forge(HEX.parseHex(words.replace(" ", "")));
-    var _ = Bench.send(c.gate(b), 0, 1, new byte[] {1});
+    var _ = TestNetwork.send(c.gate(b), 0, 1, new byte[] {1});
     bench.settle();
 
     assertThat(onGate.end.kind()).isEqualTo(Failure.Kind.LOST);
@@ -124,7 +124,7 @@ class FramesTest {
       connect(seed);
       SplittableRandom random = new SplittableRandom(seed);
       Taker taker = b.receiveAnything();
-      var _ = Bench.send(toA, 0, 1, new byte[20_000]);
+      var _ = TestNetwork.send(toA, 0, 1, new byte[20_000]);
       bench.settle();
       for (int frames = 0; frames < 6; frames++) {
         int type = random.nextInt(1, Frame.RESULT + 1);
@@ -150,13 +150,13 @@ class FramesTest {
   @Test
   void eachWantedMessagePassesThousandsOfUnwantedTags() {
     for (int tag = 0; tag < 3000; tag++) {
-      var _ = Bench.send(toB, 0, tag, words(tag));
+      var _ = TestNetwork.send(toB, 0, tag, words(tag));
     }
     bench.pass(Duration.ofMillis(100));
     assertThat(b.counter("messages.waiting")).isLessThan(600);
 
     for (int tag = 2999; tag >= 0; tag--) {
-      Taker taker = Bench.receive(toA, tag, 1);
+      Taker taker = TestNetwork.receive(toA, tag, 1);
       bench.settle();
       assertThat(taker.messages).containsExactly(words(tag));
     }
@@ -165,11 +165,11 @@ class FramesTest {
   @Test
   void closingFailsInTimeIfAPausedPeerCannotConfirmAndNotOtherwise() {
     Host c = bench.open();
-    GateCore quiet = c.gate(b);
+    Endpoint quiet = c.gate(b);
     quiet.connect();
     bench.settle();
     b.paused = true;
-    var _ = Bench.send(toB, 0, 1, new byte[1]);
+    var _ = TestNetwork.send(toB, 0, 1, new byte[1]);
     bench.pass(Duration.ofMinutes(5));
     assertThat(toB.ended()).as("a pause is not a death").isNotDone();
 
@@ -183,7 +183,7 @@ class FramesTest {
 
   @Test
   void aGoodbyeWaitsForRoomOnAFullLink() {
-    Taker taker = Bench.receive(toA, 1, 1);
+    Taker taker = TestNetwork.receive(toA, 1, 1);
     wire.fill();
     var closed = toB.close();
     bench.pass(Duration.ofSeconds(5));

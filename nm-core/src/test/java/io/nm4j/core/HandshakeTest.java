@@ -3,10 +3,10 @@ package io.nm4j.core;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.nm4j.core.Bench.End;
-import io.nm4j.core.Bench.Host;
-import io.nm4j.core.Bench.Taker;
-import io.nm4j.core.gate.GateCore;
+import io.nm4j.core.TestNetwork.End;
+import io.nm4j.core.TestNetwork.Host;
+import io.nm4j.core.TestNetwork.Taker;
+import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.wire.Contact;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -19,19 +19,20 @@ class HandshakeTest {
   private static final byte[] HI = {'h', 'i'};
   private static final Duration MOMENT = Duration.ofSeconds(1);
 
-  private final Bench bench = new Bench(1);
+  private final TestNetwork bench = new TestNetwork(1);
   private final Host a = bench.open();
   private final Host b = bench.open();
 
   @Test
   void nodesThatDialEachOtherAtOnceKeepOneLinkAndOneGate() {
     for (long seed = 0; seed < 200; seed++) {
-      Bench fresh = new Bench(seed);
+      TestNetwork fresh = new TestNetwork(seed);
       Host x = fresh.open();
       Host y = fresh.open();
-      var _ = Bench.send(x.gate(y), 0, 1, HI);
-      var _ = Bench.send(y.gate(x), 0, 1, HI);
-      List<Taker> takers = List.of(Bench.receive(x.gate(y), 1, 9), Bench.receive(y.gate(x), 1, 9));
+      var _ = TestNetwork.send(x.gate(y), 0, 1, HI);
+      var _ = TestNetwork.send(y.gate(x), 0, 1, HI);
+      List<Taker> takers =
+          List.of(TestNetwork.receive(x.gate(y), 1, 9), TestNetwork.receive(y.gate(x), 1, 9));
 
       fresh.pass(Duration.ofMillis(100));
 
@@ -45,7 +46,7 @@ class HandshakeTest {
 
   @Test
   void aWrongTokenGetsNoGate() {
-    var sent = Bench.send(a.gate(withWrongToken(b)), 0, 1, HI);
+    var sent = TestNetwork.send(a.gate(withWrongToken(b)), 0, 1, HI);
 
     bench.pass(MOMENT);
 
@@ -55,12 +56,12 @@ class HandshakeTest {
 
   @Test
   void anAcceptedGateIsAdoptedOnlyForTheTokenThatItsPeerProved() {
-    var _ = Bench.send(a.gate(b), 0, 1, HI);
+    var _ = TestNetwork.send(a.gate(b), 0, 1, HI);
     bench.settle();
 
-    GateCore other = b.gate(withWrongToken(a));
-    Taker onOther = Bench.receive(other, 1, 1);
-    Taker onReal = Bench.receive(b.gate(a), 1, 1);
+    Endpoint other = b.gate(withWrongToken(a));
+    Taker onOther = TestNetwork.receive(other, 1, 1);
+    Taker onReal = TestNetwork.receive(b.gate(a), 1, 1);
     bench.pass(MOMENT);
 
     assertThat(onOther.messages).isEmpty();
@@ -70,8 +71,8 @@ class HandshakeTest {
 
   @Test
   void aRecordedHandshakeIsWorthNothingAndHoldsNoToken() {
-    GateCore gate = a.gate(b);
-    var _ = Bench.send(gate, 0, 1, HI);
+    Endpoint gate = a.gate(b);
+    var _ = TestNetwork.send(gate, 0, 1, HI);
     Taker taker = b.receiveAnything();
     bench.settle();
     var _ = gate.close();
@@ -99,7 +100,7 @@ class HandshakeTest {
           return packet;
         };
 
-    var sent = Bench.send(a.gate(b), 0, 1, HI);
+    var sent = TestNetwork.send(a.gate(b), 0, 1, HI);
     bench.pass(MOMENT);
 
     assertThat(sent.getNow(null).message()).contains("wire version 2", "version 1");
@@ -108,7 +109,7 @@ class HandshakeTest {
   @Test
   void silentLinksAreCappedInNumberAndTimeAndKeepNobodyOut() {
     List<End> strays = Stream.generate(b::stray).limit(1100).toList();
-    var sent = Bench.send(a.gate(b), 0, 1, HI);
+    var sent = TestNetwork.send(a.gate(b), 0, 1, HI);
     bench.settle();
 
     assertThat(sent).isCompletedWithValue(null);
@@ -120,7 +121,7 @@ class HandshakeTest {
   @Test
   void aPeerThatNeverAnswersFailsTheGateAtTheTimeout() {
     b.paused = true;
-    var sent = Bench.send(a.gate(b), 0, 1, HI);
+    var sent = TestNetwork.send(a.gate(b), 0, 1, HI);
 
     bench.pass(Duration.ofSeconds(9));
     assertThat(sent).isNotDone();
@@ -131,10 +132,10 @@ class HandshakeTest {
   @Test
   void aGatePastTheLimitIsRefusedByName() {
     Host small = bench.open("gate.limit", "1");
-    var _ = Bench.send(a.gate(small), 0, 1, HI);
+    var _ = TestNetwork.send(a.gate(small), 0, 1, HI);
     bench.settle();
 
-    var refused = Bench.send(b.gate(small), 0, 1, HI);
+    var refused = TestNetwork.send(b.gate(small), 0, 1, HI);
     bench.pass(MOMENT);
 
     assertThat(refused.getNow(null).message()).contains("gate.limit");

@@ -7,7 +7,6 @@ import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.EngineSettings;
-import io.nm4j.core.setting.JobSettings;
 import io.nm4j.srq.CompletionPump;
 import io.nm4j.srq.ReceivePool;
 import io.nm4j.udconnect.connect.Connector;
@@ -104,8 +103,8 @@ final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
     }
     endpointNumber = endpoint.address().queuePair();
     management = cleanup.add(new Management(host, endpoint));
-    int vectorLimit = host.settings().get(JobSettings.PRECONNECT);
-    vector = cleanup.add(new VectorConnect(host.timers(), connections, vectorLimit));
+
+    vector = cleanup.add(new VectorConnect(host.timers(), connections));
     connector = cleanup.add(new Connector<>(host, management, vector::spareOrNew));
     queries = new Queries(management, this::info, () -> device.counters(name.number()));
     address =
@@ -119,9 +118,9 @@ final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
     return address;
   }
 
-  PortAddress wideAddress(int rank, int size) {
+  PortAddress wideAddress(int rank, int size, int limit) {
     return new PortAddress(
-        address.fabric(), address.context(), address.key(), vector.prepare(rank, size));
+        address.fabric(), address.context(), address.key(), vector.prepare(rank, size, limit));
   }
 
   void preconnect(int peerRank, PortAddress remote) throws UnusableException {

@@ -2,6 +2,7 @@ package io.nm4j.ibverbs;
 
 import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.Setting;
@@ -70,7 +71,7 @@ public final class IbverbsDriver implements Driver {
 
   @Override
   public String name() {
-    return "ibverbs";
+    return DriverNames.IBVERBS;
   }
 
   @Override
@@ -104,9 +105,9 @@ public final class IbverbsDriver implements Driver {
   }
 
   @Override
-  public byte[] wideAddress(int rank, int size) {
+  public byte[] wideAddress(int rank, int size, int limit) {
     return PortAddress.encode(
-        contexts.stream().map(context -> context.wideAddress(rank, size)).toList());
+        contexts.stream().map(context -> context.wideAddress(rank, size, limit)).toList());
   }
 
   @Override

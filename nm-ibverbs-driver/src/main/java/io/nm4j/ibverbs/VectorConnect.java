@@ -37,7 +37,7 @@ final class VectorConnect implements AutoCloseable {
 
   private final Timers timers;
   private final RcLinkTable connections;
-  private final int limit;
+
   private final Map<Integer, RcLink> slots = new HashMap<>();
   private final ArrayDeque<RcLink> spares = new ArrayDeque<>();
   private final Map<ContextAddress, RcLink> byRemote = new HashMap<>();
@@ -45,14 +45,13 @@ final class VectorConnect implements AutoCloseable {
   private List<QueuePairInfo> published = List.of();
   private int rank = -1;
 
-  VectorConnect(Timers timers, RcLinkTable connections, int limit) {
+  VectorConnect(Timers timers, RcLinkTable connections) {
     this.timers = timers;
     this.connections = connections;
-    this.limit = limit;
   }
 
   /** Makes the vector on the first call. Returns what to publish, which may be nothing. */
-  List<QueuePairInfo> prepare(int ownRank, int size) {
+  List<QueuePairInfo> prepare(int ownRank, int size, int limit) {
     if (rank >= 0) {
       return published;
     }

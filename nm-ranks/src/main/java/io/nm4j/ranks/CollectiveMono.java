@@ -1,11 +1,11 @@
 package io.nm4j.ranks;
 
-import io.nm4j.core.failure.Failure;
+import io.nm4j.bridge.NodeAccess;
+import io.nm4j.core.spi.Failure;
 import io.nm4j.flow.EngineMono;
 import io.nm4j.flow.Signals;
 import io.nm4j.flow.Withdrawable;
 import io.nm4j.ranks.schedule.Schedule;
-import io.nm4j.sibling.NodeAccess;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.function.Function;
@@ -52,7 +52,7 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
       long signature,
       Schedule<R> schedule,
       Function<R, @Nullable T> resultMapper) {
-    super(comm.job.progress);
+    super(comm.job.engine);
     this.comm = comm;
     this.sequence = sequence;
     this.sendSequence = sendSequence;
@@ -123,7 +123,7 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
     @Override
     public void failed(Failure why) {
       if (settle()) {
-        Signals.terminate(subscriber, NodeAccess.exception(why));
+        Signals.terminate(subscriber, NodeAccess.get().exception(why));
       }
     }
   }

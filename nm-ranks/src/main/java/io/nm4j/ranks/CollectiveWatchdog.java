@@ -1,19 +1,17 @@
 package io.nm4j.ranks;
 
-import io.nm4j.core.failure.Failure;
-import io.nm4j.core.receive.Arrival;
-import io.nm4j.core.receive.Inbox;
-import io.nm4j.core.receive.Matcher;
-import io.nm4j.core.receive.Receive;
-import io.nm4j.core.receive.Selector;
-import io.nm4j.core.send.SingleSend;
-import io.nm4j.core.time.Timers;
+import io.nm4j.core.spi.Endpoint;
+import io.nm4j.core.spi.Failure;
+import io.nm4j.core.spi.IncomingMessage;
+import io.nm4j.core.spi.ReceiveHandler;
+import io.nm4j.core.spi.ReceiveRequest;
+import io.nm4j.core.spi.TagSpacePolicy;
+import io.nm4j.core.spi.TagSpaces;
 import java.lang.System.Logger.Level;
 import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.agrona.collections.Int2ObjectHashMap;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Ensures that no rank waits for a collective that cannot end. Owned by the engine, except where a
@@ -24,25 +22,33 @@ import org.jspecify.annotations.Nullable;
  * ranks that it waits for. That detects mismatches in which no message is ever sent, such as two
  * ranks that each name the other as the root.
  */
-final class CollectiveWatchdog extends Receive {
+final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
   private static final long CHECK_INTERVAL_NANOS = 100_000_000;
-  private static final long TAG = 0;
+  private static final long QUERY_TAG = 0;
+  private static final long REPORT_TAG = 1;
 
   private final Job job;
-  private final Matcher matcher;
+
   private final int controlSpace;
-  private final Timers.Timer timer;
+
   private final Int2ObjectHashMap<Communicator> comms = new Int2ObjectHashMap<>();
   private final BitSet closedSpaces = new BitSet();
   private final AtomicInteger unsent = new AtomicInteger();
   private boolean dropScheduled;
+  private boolean checkScheduled;
 
-  CollectiveWatchdog(Job job, Matcher matcher, int controlSpace) {
-    super(new Selector(matcher, null, controlSpace, TAG, -1), null);
+  CollectiveWatchdog(Job job, int controlSpace) {
     this.job = job;
-    this.matcher = matcher;
     this.controlSpace = controlSpace;
-    this.timer = job.loop.timers().timer(this::checkPending);
+  }
+
+  /** Any thread. */
+  void start() {
+
+    job.engine.setPolicy(controlSpace, TagSpaces.FIRST_SERVICE - 1, this);
+    ReceiveRequest receive = job.engine.select(controlSpace, 0, 0).newReceive(null, this);
+    receive.addDemand(Long.MAX_VALUE);
+    receive.start();
   }
 
   void add(Communicator comm) {
@@ -56,11 +62,6 @@ final class CollectiveWatchdog extends Receive {
     scheduleDropObsolete();
   }
 
-  @Override
-  protected void registered() {
-    matcher.dropWhen(this::isObsolete);
-  }
-
   /** Drops queued messages that no call will receive now, since they hold their gates' credit. */
   void scheduleDropObsolete() {
     if (!dropScheduled) {
@@ -68,17 +69,21 @@ final class CollectiveWatchdog extends Receive {
       job.loop.defer(
           () -> {
             dropScheduled = false;
-            matcher.dropObsolete();
+            job.engine.dropObsolete();
           });
     }
   }
 
-  private boolean isObsolete(Inbox inbox, int space, long tag) {
-    if (space <= controlSpace) {
-      return false;
-    }
+  /** A report that nothing more will come must not overtake the TAKEN of a payload. */
+  @Override
+  public boolean followsControlFrames(int space, long tag) {
+    return space == controlSpace && tag == REPORT_TAG;
+  }
+
+  @Override
+  public boolean isObsolete(Endpoint gate, int space, long tag) {
     Communicator comm = comms.get(space);
-    return comm != null ? comm.isObsolete(inbox, tag) : closedSpaces.get(space);
+    return comm != null ? comm.isObsolete(gate, tag) : closedSpaces.get(space);
   }
 
   void closeAll() {
@@ -87,8 +92,9 @@ final class CollectiveWatchdog extends Receive {
 
   /** Called while a call is pending. */
   void armTimer() {
-    if (!timer.isSet()) {
-      timer.setIn(CHECK_INTERVAL_NANOS);
+    if (!checkScheduled) {
+      checkScheduled = true;
+      job.loop.schedule(CHECK_INTERVAL_NANOS, this::checkPending);
     }
   }
 
@@ -98,11 +104,12 @@ final class CollectiveWatchdog extends Receive {
   }
 
   void reportFailure(Communicator comm, int member, long sequence, Failure why) {
-    send(comm.jobRankOf(member), failureMessage(why, comm.spaceOf(member), sequence), false);
+    send(comm.jobRankOf(member), failureMessage(why, comm.spaceOf(member), sequence));
   }
 
   /** Queries the awaited ranks of each call that has been pending for a long time. */
   void checkPending() {
+    checkScheduled = false;
     for (Communicator comm : List.copyOf(comms.values())) {
       for (ScheduleRunner<?> runner : comm.pending()) {
         armTimer();
@@ -140,8 +147,7 @@ final class CollectiveWatchdog extends Receive {
             job.rank,
             runner.key,
             call,
-            ""),
-        false);
+            ""));
   }
 
   private void reply(WatchdogMessage query) {
@@ -157,8 +163,7 @@ final class CollectiveWatchdog extends Receive {
               job.rank,
               query.key(),
               0,
-              ""),
-          true);
+              ""));
     } else if (comm != null && query.key() >= 0) {
       int sender = comm.memberOf(query.fromJobRank());
       Failure why = comm.checkSignature(query.key(), query.signature(), sender);
@@ -170,13 +175,12 @@ final class CollectiveWatchdog extends Receive {
       Failure why = comm.sendReceives.failureOf(half, comm.rank);
       send(
           query.fromJobRank(),
-          failureMessage(why, query.fromSpace(), SendReceiveTracker.partnerHalf(half, comm.rank)),
-          true);
+          failureMessage(why, query.fromSpace(), SendReceiveTracker.partnerHalf(half, comm.rank)));
     }
   }
 
   @Override
-  protected boolean take(Arrival message) {
+  public boolean take(IncomingMessage message) {
     try {
       dispatch(WatchdogMessage.decode(message.bytes()));
     } catch (RuntimeException e) {
@@ -218,35 +222,25 @@ final class CollectiveWatchdog extends Receive {
   }
 
   /** A message which says that nothing more will come must be sent {@code afterReplies}. */
-  private void send(int jobRank, WatchdogMessage message, boolean afterReplies) {
-    SingleSend send;
+  private void send(int jobRank, WatchdogMessage message) {
+    Endpoint gate;
     try {
-      send =
-          new SingleSend(job.core(jobRank).outbox(), controlSpace, TAG, true, message.encode()) {
-            @Override
-            protected void finished(@Nullable Failure failure) {
-              unsent.decrementAndGet(); // On failure too: an unreachable rank is not waiting.
-            }
-          };
+      gate = job.endpoint(jobRank);
     } catch (RuntimeException noGate) {
       return; // This node is closing, which that rank will see for itself.
     }
     unsent.incrementAndGet();
-    if (afterReplies) {
-      send.startBehindReplies(); // It must not overtake the acknowledgement of a payload.
-    } else {
-      send.start();
-    }
+    // A failed send counts too, since an unreachable rank is not waiting.
+    long tag = message.kind() == WatchdogMessage.Kind.WAITING ? QUERY_TAG : REPORT_TAG;
+    gate.newSend(controlSpace, tag, true, message.encode(), _ -> unsent.decrementAndGet()).start();
   }
 
   @Override
-  protected void end(Failure why) {
-    timer.cancel();
-  }
+  public void end(Failure why) {}
 
   // No subscriber waits for this receive, so a blocking thread may still drive the engine.
   @Override
-  protected boolean isStanding() {
+  public boolean isInternal() {
     return true;
   }
 }

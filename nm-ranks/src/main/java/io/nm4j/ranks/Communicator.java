@@ -1,8 +1,8 @@
 package io.nm4j.ranks;
 
-import io.nm4j.core.failure.Failure;
-import io.nm4j.core.progress.Loop;
-import io.nm4j.core.receive.Inbox;
+import io.nm4j.core.spi.Endpoint;
+import io.nm4j.core.spi.EngineExecutor;
+import io.nm4j.core.spi.Failure;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -30,12 +30,12 @@ final class Communicator {
   private static final int REPORT_TO_ALL_LIMIT = 64;
 
   final Job job;
-  final Loop loop;
+  final EngineExecutor loop;
   final int rank;
   final int size;
   final SendReceiveTracker sendReceives = new SendReceiveTracker();
   private final StartedCalls started = new StartedCalls();
-  private final Map<Inbox, PeerEndpoint> senders = new HashMap<>();
+  private final Map<Endpoint, PeerEndpoint> senders = new HashMap<>();
   private final int[] jobRanks;
   private final int[] spaces;
   private final @Nullable PeerEndpoint[] peers;
@@ -77,10 +77,10 @@ final class Communicator {
   PeerEndpoint peer(int member) {
     PeerEndpoint peer = peers[member];
     if (peer == null) {
-      peer = new PeerEndpoint(this, member, job.core(jobRanks[member]));
+      peer = new PeerEndpoint(this, member, job.endpoint(jobRanks[member]));
       peers[member] = peer;
-      senders.put(peer.gate.inbox(), peer);
-      peer.start();
+      senders.put(peer.gate, peer);
+      peer.receive.start();
     }
     return peer;
   }
@@ -148,11 +148,11 @@ final class Communicator {
   }
 
   /** Whether the call that would have received a payload on this tag has ended. */
-  boolean isObsolete(Inbox inbox, long tag) {
+  boolean isObsolete(Endpoint gate, long tag) {
     if (tag >= 0) {
       return hasEnded(tag);
     }
-    PeerEndpoint sender = tag == Envelope.TAG ? null : senders.get(inbox);
+    PeerEndpoint sender = tag == Envelope.TAG ? null : senders.get(gate);
     return sender != null
         && sendReceives.hasEnded(SendReceiveTracker.half(tag, sender.rank, false));
   }
@@ -222,7 +222,7 @@ final class Communicator {
     }
     for (PeerEndpoint peer : peers) {
       if (peer != null) {
-        peer.withdraw();
+        peer.receive.withdraw();
       }
     }
   }

@@ -1,10 +1,12 @@
 package io.nm4j.ranks;
 
-import static io.nm4j.core.wire.Frame.WORD;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.nm4j.core.wire.Stage;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 
 /**
  * The header of a collective's message, with the payload inline if it is short. All of a world's
@@ -29,6 +31,11 @@ final class Envelope {
   static final int HEADER_BYTES = 16;
   private static final int MAX_INLINE_BYTES = 2048;
 
+  private static final ValueLayout.OfLong WORD =
+      ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
   private Envelope() {}
 
   static boolean fitsInline(MemorySegment payload) {
@@ -38,12 +45,12 @@ final class Envelope {
   static byte[] write(long sequence, long signature, MemorySegment payload) {
     boolean inline = fitsInline(payload);
     byte[] bytes = new byte[HEADER_BYTES + (inline ? (int) payload.byteSize() : Long.BYTES)];
-    Stage.putWord(bytes, 0, sequence);
-    Stage.putWord(bytes, 8, inline ? signature : ~signature);
+    WORDS.set(bytes, 0, sequence);
+    WORDS.set(bytes, 8, inline ? signature : ~signature);
     if (inline) {
       MemorySegment.copy(payload, JAVA_BYTE, 0, bytes, HEADER_BYTES, bytes.length - HEADER_BYTES);
     } else {
-      Stage.putWord(bytes, HEADER_BYTES, payload.byteSize());
+      WORDS.set(bytes, HEADER_BYTES, payload.byteSize());
     }
     return bytes;
   }

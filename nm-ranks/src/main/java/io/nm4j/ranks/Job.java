@@ -4,15 +4,12 @@ import io.nm4j.Gate;
 import io.nm4j.Node;
 import io.nm4j.NodeConfig;
 import io.nm4j.NodeUrl;
-import io.nm4j.core.gate.GateCore;
-import io.nm4j.core.progress.Loop;
-import io.nm4j.core.progress.Progress;
-import io.nm4j.core.setting.JobSettings;
-import io.nm4j.core.setting.Setting;
-import io.nm4j.core.setting.Settings;
-import io.nm4j.core.wire.Frame;
+import io.nm4j.bridge.NodeAccess;
+import io.nm4j.core.spi.Endpoint;
+import io.nm4j.core.spi.EngineExecutor;
+import io.nm4j.core.spi.NodeEngine;
+import io.nm4j.core.spi.TagSpaces;
 import io.nm4j.ranks.launcher.Launcher;
-import io.nm4j.sibling.NodeAccess;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -32,16 +29,17 @@ import reactor.core.scheduler.Schedulers;
  */
 final class Job {
   /** Jobs use the upper half of the tag spaces: the watchdog's, the first world's, then splits'. */
-  private static final int WATCHDOG_SPACE = Frame.MAX_SPACE / 2 + 2;
+  private static final int WATCHDOG_SPACE = TagSpaces.FIRST_JOB;
 
   private static final int FIRST_WORLD_SPACE = WATCHDOG_SPACE + 1;
-  private static final Setting<String> TCP_ADDRESS = Setting.text("tcp.address", "", "");
+  private static final String TCP_ADDRESS = "tcp.address";
+
   private static final Duration CLOSE_FLUSH_TIMEOUT = Duration.ofSeconds(1);
 
   final int rank;
   final Node node;
-  final Loop loop;
-  final Progress progress;
+  final EngineExecutor loop;
+  final NodeEngine engine;
   final CollectiveWatchdog watchdog;
 
   /** Guarded by itself. */
@@ -49,25 +47,28 @@ final class Job {
 
   private final AtomicReferenceArray<@Nullable Gate> gates;
   private final AtomicInteger lastSpace = new AtomicInteger(FIRST_WORLD_SPACE);
+  private final boolean printsCounters;
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  private Job(Launcher launcher, Node node) {
+  private Job(Launcher launcher, Node node, boolean printsCounters) {
+    this.printsCounters = printsCounters;
     this.launcher = launcher;
     this.node = node;
     rank = launcher.rank();
-    progress = NodeAccess.progress(node);
-    loop = progress.loop();
+    engine = NodeAccess.engine(node);
+    loop = engine.executor();
     gates = new AtomicReferenceArray<>(launcher.size());
-    watchdog = new CollectiveWatchdog(this, NodeAccess.engine(node).matcher(), WATCHDOG_SPACE);
+    watchdog = new CollectiveWatchdog(this, WATCHDOG_SPACE);
   }
 
   /**
    * Opens a node that suits where the ranks are, and exchanges URLs. Returns the communicator of
    * all ranks. If it throws, the caller must abandon the launcher.
    */
-  static Communicator join(Launcher launcher, NodeConfig config, Settings settings)
-      throws IOException {
-    boolean small = launcher.size() <= settings.get(JobSettings.PRECONNECT);
+  static Communicator join(Launcher launcher, NodeConfig config) throws IOException {
+    NodeAccess access = NodeAccess.get();
+    int preconnectLimit = access.setting(config, "join.preconnect", Integer.class);
+    boolean small = launcher.size() <= preconnectLimit;
     Locality here = Locality.here();
     launcher.put("place", here.encode());
     launcher.fence();
@@ -75,16 +76,16 @@ final class Job {
     boolean beyondLoopback =
         !others.stream().allMatch(here::sharesLoopbackWith)
             || (launcher.localSize() == 0 ? !small : launcher.localSize() < launcher.size());
-    boolean listenOnAll = beyondLoopback && !settings.has(TCP_ADDRESS);
-    Node node = Node.open(listenOnAll ? config.with(TCP_ADDRESS.name(), "0.0.0.0") : config);
+    boolean listenOnAll = beyondLoopback && !access.isSet(config, TCP_ADDRESS);
+    Node node = Node.open(listenOnAll ? config.with(TCP_ADDRESS, "0.0.0.0") : config);
     try {
       long ranksOnSameCores = others.stream().filter(here::sharesCoresWith).count();
       if (ranksOnSameCores > Runtime.getRuntime().availableProcessors()) {
-        NodeAccess.oversubscribed(node);
+        NodeAccess.engine(node).oversubscribed();
       }
-      var job = new Job(launcher, node);
+      var job = new Job(launcher, node, access.setting(config, "world.counters", Boolean.class));
       Communicator world = job.createWorld();
-      job.exchangeUrls(small && launcher.size() > 1);
+      job.exchangeUrls(preconnectLimit);
       return world;
     } catch (IOException | RuntimeException e) {
       node.close();
@@ -107,23 +108,32 @@ final class Job {
     int[] spaces = new int[gates.length()];
     Arrays.fill(spaces, FIRST_WORLD_SPACE);
     Communicator comm = newCommunicator(rank, IntStream.range(0, gates.length()).toArray(), spaces);
-    watchdog.addDemand(Long.MAX_VALUE);
+
     watchdog.start();
     return comm;
   }
 
-  private void exchangeUrls(boolean preconnect) throws IOException {
+  private void exchangeUrls(int preconnectLimit) throws IOException {
     // Also in a large job, where the URL is the plain one, this makes drivers prepare connections.
-    NodeUrl mine = gates.length() > 1 ? NodeAccess.wideUrl(node, rank, gates.length()) : node.url();
-    launcher.put("url", mine.encode());
+    String mine =
+        gates.length() > 1
+            ? CompletableFuture.supplyAsync(
+                    () -> engine.rankUrl(rank, gates.length(), preconnectLimit), loop::submit)
+                .join()
+            : node.url().encode();
+    launcher.put("url", mine);
     launcher.fence();
-    if (preconnect) {
-      var urls = new ArrayList<NodeUrl>();
+    if (gates.length() > 1 && gates.length() <= preconnectLimit) {
+      var urls = new ArrayList<String>();
       for (int other = 0; other < gates.length(); other++) {
-        urls.add(NodeUrl.parse(launcher.get(other, "url")));
-        gates.set(other, node.gate(urls.getLast()));
+        urls.add(launcher.get(other, "url"));
+        gates.set(other, node.gate(NodeUrl.parse(urls.getLast())));
       }
-      NodeAccess.preconnect(node, rank, urls);
+      IntStream others = IntStream.range(0, urls.size()).filter(other -> other != rank);
+      CompletableFuture.runAsync(
+              () -> others.forEach(other -> engine.preconnect(other, urls.get(other))),
+              loop::submit)
+          .join();
       launcher.fence();
     }
   }
@@ -134,8 +144,8 @@ final class Job {
     return gate != null ? gate : lookUp(jobRank);
   }
 
-  GateCore core(int jobRank) {
-    return NodeAccess.core(gate(jobRank));
+  Endpoint endpoint(int jobRank) {
+    return NodeAccess.get().endpoint(gate(jobRank));
   }
 
   private Gate lookUp(int jobRank) {
@@ -164,11 +174,11 @@ final class Job {
    * A tag space for a new world. None is used twice, so no late message can match in a later world.
    */
   int newSpace() {
-    int space = lastSpace.updateAndGet(last -> Math.min(last + 1, Frame.FIRST_SERVICE_SPACE));
-    if (space == Frame.FIRST_SERVICE_SPACE) {
+    int space = lastSpace.updateAndGet(last -> Math.min(last + 1, TagSpaces.FIRST_SERVICE));
+    if (space == TagSpaces.FIRST_SERVICE) {
       throw new IllegalStateException(
           "this rank has called split %d times, which is the limit; keep worlds and use them again"
-              .formatted(Frame.FIRST_SERVICE_SPACE - 1 - FIRST_WORLD_SPACE));
+              .formatted(TagSpaces.FIRST_SERVICE - 1 - FIRST_WORLD_SPACE));
     }
     return space;
   }
@@ -185,7 +195,7 @@ final class Job {
       synchronized (launcher) {
         launcher.close();
       }
-      if (NodeAccess.settings(node).get(JobSettings.COUNTERS)) {
+      if (printsCounters) {
         printCounters();
       }
       flushWatchdogMessages(CompletableFuture.runAsync(watchdog::closeAll, loop::submit));

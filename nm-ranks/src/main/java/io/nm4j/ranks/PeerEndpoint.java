@@ -1,12 +1,12 @@
 package io.nm4j.ranks;
 
-import io.nm4j.core.failure.Failure;
-import io.nm4j.core.gate.GateCore;
-import io.nm4j.core.receive.Arrival;
-import io.nm4j.core.receive.Receive;
-import io.nm4j.core.setting.Units;
+import io.nm4j.core.spi.Endpoint;
+import io.nm4j.core.spi.Failure;
+import io.nm4j.core.spi.IncomingMessage;
+import io.nm4j.core.spi.ReceiveHandler;
+import io.nm4j.core.spi.ReceiveRequest;
+import io.nm4j.core.spi.UnexpectedQueue;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayDeque;
 import java.util.List;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * sequence number. Unless a collective waits it takes only a few, so flow control stops a rank that
  * runs ahead. Owned by the engine.
  */
-final class PeerEndpoint extends Receive {
+final class PeerEndpoint implements ReceiveHandler {
   static final long UNEXPECTED_LIMIT =
       Math.min(64, Math.max(1, Runtime.getRuntime().maxMemory() >> 22)) << 20;
   private static final int UNEXPECTED_OVERHEAD = 128;
@@ -25,7 +25,7 @@ final class PeerEndpoint extends Receive {
   private static final int STEADY_DEMAND = 2;
 
   /** A collective's wait for one envelope. */
-  interface PostedReceive {
+  interface EnvelopeHandler {
     /** The memory is valid only during the call. */
     void onEnvelope(MemorySegment memory, long offset, long length);
 
@@ -33,30 +33,31 @@ final class PeerEndpoint extends Receive {
   }
 
   final int rank;
-  final GateCore gate;
+  final Endpoint gate;
+  final ReceiveRequest receive;
   private final Communicator comm;
-  private final Long2ObjectHashMap<PostedReceive> postedReceives = new Long2ObjectHashMap<>();
+  private final Long2ObjectHashMap<EnvelopeHandler> postedReceives = new Long2ObjectHashMap<>();
 
   /** Envelopes that arrived before their receive was posted, by sequence number. */
-  private final Long2ObjectHashMap<ArrayDeque<byte[]>> unexpected = new Long2ObjectHashMap<>();
+  private final Long2ObjectHashMap<UnexpectedQueue> unexpected = new Long2ObjectHashMap<>();
 
   private long unexpectedBytes;
   private int demand;
   private @Nullable Failure endReason;
 
-  PeerEndpoint(Communicator comm, int rank, GateCore gate) {
-    super(gate.inbox().select(comm.space(), Envelope.TAG, -1), null);
+  PeerEndpoint(Communicator comm, int rank, Endpoint gate) {
+    receive = gate.select(comm.space(), Envelope.TAG, -1).newReceive(null, this);
     this.comm = comm;
     this.rank = rank;
     this.gate = gate;
   }
 
-  void post(long sequence, PostedReceive posted) {
-    ArrayDeque<byte[]> queued = unexpected.isEmpty() ? null : unexpected.get(sequence);
+  void post(long sequence, EnvelopeHandler posted) {
+    UnexpectedQueue queued = unexpected.isEmpty() ? null : unexpected.get(sequence);
     if (queued != null) {
       byte[] envelope = queued.remove();
       unexpectedBytes -= envelope.length + UNEXPECTED_OVERHEAD;
-      if (queued.isEmpty()) {
+      if (queued.size() == 0) {
         unexpected.remove(sequence);
       }
       posted.onEnvelope(MemorySegment.ofArray(envelope), 0, envelope.length);
@@ -71,9 +72,9 @@ final class PeerEndpoint extends Receive {
   /** Drops what is left of a collective that has failed. */
   void discard(long sequence) {
     postedReceives.remove(sequence);
-    ArrayDeque<byte[]> queued = unexpected.remove(sequence);
+    UnexpectedQueue queued = unexpected.remove(sequence);
     if (queued != null) {
-      queued.forEach(envelope -> unexpectedBytes -= envelope.length + UNEXPECTED_OVERHEAD);
+      unexpectedBytes -= queued.bytes() + (long) queued.size() * UNEXPECTED_OVERHEAD;
     }
     if (unexpected.isEmpty()) {
       replenishDemand(); // More of its envelopes may be queued in the engine.
@@ -81,19 +82,19 @@ final class PeerEndpoint extends Receive {
   }
 
   @Override
-  protected boolean take(Arrival message) {
+  public boolean take(IncomingMessage message) {
     demand--;
     if (!Envelope.hasFullHeader(message.memory(), message.offset(), message.length())) {
-      refuse(Failure.lost("rank " + rank + " sent a malformed envelope"));
+      receive.fail(Failure.lost("rank " + rank + " sent a malformed envelope"));
       return true;
     }
     long sequence = Envelope.sequence(message.memory(), message.offset());
-    PostedReceive posted = postedReceives.remove(sequence);
+    EnvelopeHandler posted = postedReceives.remove(sequence);
     if (posted != null) {
       posted.onEnvelope(message.memory(), message.offset(), message.length());
     } else if (comm.shouldKeepUnexpected(
         sequence, Envelope.signature(message.memory(), message.offset()), rank)) {
-      queueUnexpected(sequence, message.bytes());
+      queueUnexpected(sequence, message);
     } else if (!Envelope.hasInlinePayload(message.memory(), message.offset())) {
       comm.job.watchdog.scheduleDropObsolete();
     }
@@ -104,41 +105,41 @@ final class PeerEndpoint extends Receive {
   }
 
   @Override
-  protected void end(Failure why) {
+  public void end(Failure why) {
     endReason = why;
-    List<PostedReceive> lost = List.copyOf(postedReceives.values());
+    List<EnvelopeHandler> lost = List.copyOf(postedReceives.values());
     postedReceives.clear();
     lost.forEach(posted -> posted.onPeerFailure(why));
   }
 
   @Override
-  protected boolean keepsBytes() {
+  public boolean keepsBytes() {
     return false;
   }
 
   // Each collective counts as an open operation itself. This receive outlives them, and must not
   // stop a blocking thread from driving the engine between them.
   @Override
-  protected boolean isStanding() {
+  public boolean isInternal() {
     return true;
   }
 
   private void replenishDemand() {
     if (demand < STEADY_DEMAND) {
-      addDemand(STEADY_DEMAND - demand);
+      receive.addDemand(STEADY_DEMAND - demand);
       demand = STEADY_DEMAND;
     }
   }
 
-  private void queueUnexpected(long sequence, byte[] envelope) {
-    unexpected.computeIfAbsent(sequence, _ -> new ArrayDeque<>(2)).add(envelope);
-    unexpectedBytes += envelope.length + UNEXPECTED_OVERHEAD;
+  private void queueUnexpected(long sequence, IncomingMessage envelope) {
+    unexpected.computeIfAbsent(sequence, _ -> new UnexpectedQueue()).add(envelope);
+    unexpectedBytes += envelope.length() + UNEXPECTED_OVERHEAD;
     if (unexpectedBytes > UNEXPECTED_LIMIT) {
-      refuse(
+      receive.fail(
           Failure.limit(
-              ("rank %d has sent more than %s for collectives that this rank has not started,"
+              ("rank %d has sent more than %d MiB for collectives that this rank has not started,"
                       + " ahead of one that it has; subscribe to them in the same order")
-                  .formatted(rank, Units.formatSize(UNEXPECTED_LIMIT))));
+                  .formatted(rank, UNEXPECTED_LIMIT >> 20)));
     }
   }
 }

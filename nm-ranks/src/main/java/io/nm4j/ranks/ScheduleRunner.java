@@ -1,9 +1,11 @@
 package io.nm4j.ranks;
 
-import io.nm4j.core.failure.Failure;
-import io.nm4j.core.receive.Arrival;
-import io.nm4j.core.receive.Receive;
-import io.nm4j.core.send.SingleSend;
+import io.nm4j.core.spi.Completion;
+import io.nm4j.core.spi.Failure;
+import io.nm4j.core.spi.IncomingMessage;
+import io.nm4j.core.spi.ReceiveHandler;
+import io.nm4j.core.spi.ReceiveRequest;
+import io.nm4j.core.spi.SendRequest;
 import io.nm4j.ranks.schedule.Round;
 import io.nm4j.ranks.schedule.Schedule;
 import java.lang.foreign.MemorySegment;
@@ -104,7 +106,7 @@ final class ScheduleRunner<T> implements Round, Runnable {
     cancelled = true;
     VarHandle.fullFence();
     synchronized (zeroCopySends) {
-      zeroCopySends.forEach(SendTransfer::withdraw);
+      zeroCopySends.forEach(send -> send.request.withdraw());
     }
     comm.loop.execute(this);
   }
@@ -197,15 +199,15 @@ final class ScheduleRunner<T> implements Round, Runnable {
     if (cancelled || ended) {
       return;
     }
-    track(new SendTransfer(peer, envelope)).start();
+    track(new SendTransfer(peer, Envelope.TAG, envelope)).request.start();
     if (!Envelope.fitsInline(data) && !ended) {
-      SendTransfer payload = track(new SendTransfer(peer, data));
+      SendTransfer payload = track(new SendTransfer(peer, sendSequence, data));
       synchronized (zeroCopySends) {
         zeroCopySends.removeIf(earlier -> earlier.awaitedRank() < 0);
         zeroCopySends.add(payload);
       }
       if (!cancelled) {
-        payload.start();
+        payload.request.start();
       }
     }
   }
@@ -236,22 +238,18 @@ final class ScheduleRunner<T> implements Round, Runnable {
     fail(comm.attributeToRank(peer.rank, signature, why));
   }
 
-  private final class SendTransfer extends SingleSend implements Transfer {
+  private final class SendTransfer implements Completion, Transfer {
+    private final SendRequest request;
     private final PeerEndpoint peer;
     private boolean sent;
 
-    SendTransfer(PeerEndpoint peer, byte[] envelope) {
-      super(peer.gate.outbox(), comm.spaceOf(peer.rank), Envelope.TAG, false, envelope);
-      this.peer = peer;
-    }
-
-    SendTransfer(PeerEndpoint peer, MemorySegment payload) {
-      super(peer.gate.outbox(), comm.spaceOf(peer.rank), sendSequence, false, payload);
+    SendTransfer(PeerEndpoint peer, long tag, Object message) {
+      request = peer.gate.newSend(comm.spaceOf(peer.rank), tag, false, message, this);
       this.peer = peer;
     }
 
     @Override
-    protected void finished(@Nullable Failure failure) {
+    public void finished(@Nullable Failure failure) {
       sent = true;
       if (failure == null) {
         onTransferComplete();
@@ -274,23 +272,23 @@ final class ScheduleRunner<T> implements Round, Runnable {
 
     @Override
     public boolean needsPeer() {
-      return !isOver();
+      return !request.isOver();
     }
 
     @Override
     public void abandonTransfer() {
       if (!sent) {
-        withdraw();
+        request.withdraw();
       }
     }
   }
 
-  private final class ReceiveTransfer implements PeerEndpoint.PostedReceive, Transfer {
+  private final class ReceiveTransfer implements PeerEndpoint.EnvelopeHandler, Transfer {
     private final PeerEndpoint peer;
     private final @Nullable Consumer<byte[]> consumer;
     private MemorySegment into;
     private byte[] array = Communicator.NO_BYTES;
-    private @Nullable Receive payload;
+    private @Nullable ReceiveRequest payload;
     private boolean matched;
     private boolean received;
 
@@ -317,7 +315,8 @@ final class ScheduleRunner<T> implements Round, Runnable {
         }
         requireLength(bytes);
         if (!inline) {
-          payload = new PayloadReceive();
+          payload =
+              peer.gate.select(comm.space(), sequence, -1).newReceive(into, new PayloadHandler());
           payload.addDemand(1);
           payload.start();
           return;
@@ -348,7 +347,7 @@ final class ScheduleRunner<T> implements Round, Runnable {
     @Override
     public boolean needsPeer() {
       long tag = payload == null ? Envelope.TAG : sequence;
-      return !matched && peer.gate.inbox().queued(comm.space(), tag) == 0;
+      return !matched && !peer.gate.hasQueued(comm.space(), tag);
     }
 
     @Override
@@ -379,14 +378,11 @@ final class ScheduleRunner<T> implements Round, Runnable {
       }
     }
 
-    private final class PayloadReceive extends Receive {
-      PayloadReceive() {
-        super(peer.gate.inbox().select(comm.space(), sequence, -1), into);
-      }
+    private final class PayloadHandler implements ReceiveHandler {
 
       @Override
-      protected boolean take(Arrival message) {
-        if (!settle()) {
+      public boolean take(IncomingMessage message) {
+        if (payload == null || !payload.settle()) {
           return false;
         }
         matched = true;
@@ -397,7 +393,7 @@ final class ScheduleRunner<T> implements Round, Runnable {
       }
 
       @Override
-      protected void end(Failure why) {
+      public void end(Failure why) {
         onPeerFailure(why);
       }
     }

@@ -1,6 +1,6 @@
 package io.nm4j.ranks;
 
-import io.nm4j.core.failure.Failure;
+import io.nm4j.core.spi.Failure;
 import io.nm4j.ranks.schedule.SendReceive;
 import java.util.LinkedHashMap;
 import java.util.SequencedMap;

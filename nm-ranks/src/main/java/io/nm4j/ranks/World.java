@@ -3,8 +3,7 @@ package io.nm4j.ranks;
 import io.nm4j.Gate;
 import io.nm4j.Node;
 import io.nm4j.NodeConfig;
-import io.nm4j.core.setting.JobSettings;
-import io.nm4j.core.setting.Settings;
+import io.nm4j.bridge.NodeAccess;
 import io.nm4j.ranks.CallSignature.Call;
 import io.nm4j.ranks.launcher.Launcher;
 import io.nm4j.ranks.launcher.Launchers;
@@ -17,8 +16,8 @@ import io.nm4j.ranks.schedule.Reduction;
 import io.nm4j.ranks.schedule.Scatter;
 import io.nm4j.ranks.schedule.Schedule;
 import io.nm4j.ranks.schedule.SendReceive;
-import io.nm4j.sibling.NodeAccess;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
@@ -80,9 +79,9 @@ public final class World implements AutoCloseable {
    *     {@code join.timeout}
    */
   public static World join(NodeConfig config) {
-    Settings settings = NodeAccess.settings(config);
+    Duration timeout = NodeAccess.get().setting(config, "join.timeout", Duration.class);
     try {
-      return join(Launchers.connect(System.getenv(), settings.get(JobSettings.TIMEOUT)), config);
+      return join(Launchers.connect(System.getenv(), timeout), config);
     } catch (IOException e) {
       throw new IllegalStateException("cannot join the job: " + e.getMessage(), e);
     }
@@ -90,7 +89,7 @@ public final class World implements AutoCloseable {
 
   static World join(Launcher launcher, NodeConfig config) throws IOException {
     try {
-      return new World(Job.join(launcher, config, NodeAccess.settings(config)), true);
+      return new World(Job.join(launcher, config), true);
     } catch (IOException | RuntimeException e) {
       launcher.abandon();
       throw e;

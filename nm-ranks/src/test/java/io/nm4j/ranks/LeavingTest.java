@@ -70,7 +70,7 @@ class LeavingTest {
       pauseEngine(job, closed, () -> {});
       job.world(1).broadcast(new byte[10_000], 1).block(PATIENCE);
       job.world(1).broadcast(new byte[10_000], 1).block(PATIENCE);
-      var _ = job.world(1).job().core(0).ended().thenRun(() -> closed.complete(true));
+      var _ = job.world(1).job().endpoint(0).ended().thenRun(() -> closed.complete(true));
       job.world(1).close();
 
       assertThat(receiving).succeedsWithin(PATIENCE).isEqualTo(new byte[10_000]);
@@ -97,12 +97,12 @@ class LeavingTest {
   private static void queryUntilAnswered(LocalJob job) {
     Job waiting = job.world(0).job();
     Job leaving = job.world(1).job();
-    long before = waiting.core(1).outbox().smallSent();
+    long before = sent(waiting, 1);
     long answers = smallSent(leaving);
-    for (int i = 0; i < 1024 && waiting.core(1).outbox().smallSent() == before; i++) {
+    for (int i = 0; i < 1024 && sent(waiting, 1) == before; i++) {
       waiting.watchdog.checkPending();
     }
-    long due = answers + waiting.core(1).outbox().smallSent() - before;
+    long due = answers + sent(waiting, 1) - before;
     long start = System.nanoTime();
     while (smallSent(leaving) < due && System.nanoTime() - start < PATIENCE.toNanos()) {
       Thread.onSpinWait();
@@ -110,8 +110,11 @@ class LeavingTest {
   }
 
   private static long smallSent(Job leaving) {
-    return await(
-        CompletableFuture.supplyAsync(leaving.core(0).outbox()::smallSent, leaving.loop::submit));
+    return await(CompletableFuture.supplyAsync(() -> sent(leaving, 0), leaving.loop::submit));
+  }
+
+  private static long sent(Job from, int to) {
+    return from.endpoint(to).counters().counter("messages.sent").get();
   }
 
   private static <T> T await(CompletableFuture<T> future) {

@@ -3,7 +3,8 @@ package io.nm4j.rsocket;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.nm4j.Connection;
-import io.nm4j.sibling.EngineThread;
+import io.nm4j.core.spi.EngineExecutor;
+import io.nm4j.core.spi.NodeEngine;
 import io.rsocket.DuplexConnection;
 import io.rsocket.RSocketErrorException;
 import io.rsocket.exceptions.ConnectionErrorException;
@@ -27,7 +28,8 @@ final class FrameConnection implements DuplexConnection {
   static final System.Logger LOG = System.getLogger("io.nm4j.rsocket");
 
   private final Connection connection;
-  private final EngineThread thread;
+  private final NodeEngine engine;
+  private final EngineExecutor executor;
   private final TransportOptions options;
   private final InboundFrames inbound;
   private final OutboundFrames outbound;
@@ -37,18 +39,18 @@ final class FrameConnection implements DuplexConnection {
   private @Nullable Throwable failure;
   private boolean finished;
 
-  private FrameConnection(Connection connection, EngineThread thread, TransportOptions options) {
+  private FrameConnection(Connection connection, NodeEngine engine, TransportOptions options) {
     this.connection = connection;
-    this.thread = thread;
+    this.engine = engine;
+    executor = engine.executor();
     this.options = options;
-    DemandPacer pacer = new DemandPacer(options, thread::execute, this::inject);
+    DemandPacer pacer = new DemandPacer(options, executor::execute, this::inject);
     inbound = new InboundFrames(connection.inbound(), pacer, this::finish, this::dispose);
-    outbound = new OutboundFrames(thread, pacer, options.maxQueuedBytes);
+    outbound = new OutboundFrames(engine, pacer, options.maxQueuedBytes);
   }
 
-  static FrameConnection start(
-      Connection connection, EngineThread thread, TransportOptions options) {
-    FrameConnection frames = new FrameConnection(connection, thread, options);
+  static FrameConnection start(Connection connection, NodeEngine engine, TransportOptions options) {
+    FrameConnection frames = new FrameConnection(connection, engine, options);
     connection.send(frames.outbound).subscribe(null, frames::sendFailed, frames::finish);
     return frames;
   }
@@ -125,7 +127,7 @@ final class FrameConnection implements DuplexConnection {
 
   private void close(byte @Nullable [] lastFrame) {
     if (!disposed.getAndSet(true)) {
-      thread.execute(() -> sendLast(lastFrame));
+      executor.execute(() -> sendLast(lastFrame));
     }
   }
 
@@ -139,7 +141,7 @@ final class FrameConnection implements DuplexConnection {
                     + " limit the requests in flight, or raise it in TransportOptions")
                 .formatted(length, options.maxQueuedBytes));
     LOG.log(System.Logger.Level.WARNING, "closing {0}: {1}", this, error.getMessage());
-    thread.execute(
+    executor.execute(
         () -> {
           failure = error;
           outbound.discard();
@@ -155,7 +157,7 @@ final class FrameConnection implements DuplexConnection {
   /** The connection has ended, so its inbound flux ends once it has been drained. */
   private void sendFailed(Throwable why) {
     LOG.log(System.Logger.Level.DEBUG, () -> this + " can send no more: " + why);
-    thread.execute(
+    executor.execute(
         () -> {
           if (disposed.getAndSet(true) || !inbound.hasSubscriber()) {
             finish();
@@ -167,13 +169,13 @@ final class FrameConnection implements DuplexConnection {
 
   private void setDeadline() {
     if (cancelDeadline == null && !finished) {
-      cancelDeadline = thread.afterPeerTimeout(this::finish);
+      cancelDeadline = executor.schedule(engine.peerTimeout().toNanos(), this::finish);
     }
   }
 
   private void finish() {
     disposed.set(true);
-    thread.execute(
+    executor.execute(
         () -> {
           if (finished) {
             return;

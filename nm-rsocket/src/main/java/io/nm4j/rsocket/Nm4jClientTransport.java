@@ -3,7 +3,8 @@ package io.nm4j.rsocket;
 import io.nm4j.Connection;
 import io.nm4j.Node;
 import io.nm4j.NodeUrl;
-import io.nm4j.sibling.EngineThread;
+import io.nm4j.bridge.NodeAccess;
+import io.nm4j.core.spi.NodeEngine;
 import io.rsocket.DuplexConnection;
 import io.rsocket.transport.ClientTransport;
 import java.util.Objects;
@@ -18,13 +19,13 @@ import reactor.core.publisher.Mono;
  * }
  */
 public final class Nm4jClientTransport implements ClientTransport {
-  private final EngineThread thread;
+  private final NodeEngine engine;
   private final Mono<Connection> connector;
   private final TransportOptions options;
 
   private Nm4jClientTransport(
-      EngineThread thread, Mono<Connection> connector, TransportOptions options) {
-    this.thread = thread;
+      NodeEngine engine, Mono<Connection> connector, TransportOptions options) {
+    this.engine = engine;
     this.connector = connector;
     this.options = options;
   }
@@ -32,22 +33,22 @@ public final class Nm4jClientTransport implements ClientTransport {
   /** Connects as {@link Node#connect(String)} does, so a reconnect finds a restarted server. */
   public static Nm4jClientTransport create(Node node, String address) {
     return new Nm4jClientTransport(
-        new EngineThread(node), node.connect(address), TransportOptions.defaults());
+        NodeAccess.engine(node), node.connect(address), TransportOptions.defaults());
   }
 
   /** Connects as {@link Node#connect(NodeUrl, String)} does. */
   public static Nm4jClientTransport create(Node node, NodeUrl peer, String service) {
     return new Nm4jClientTransport(
-        new EngineThread(node), node.connect(peer, service), TransportOptions.defaults());
+        NodeAccess.engine(node), node.connect(peer, service), TransportOptions.defaults());
   }
 
   /** A copy with other options. */
   public Nm4jClientTransport with(TransportOptions options) {
-    return new Nm4jClientTransport(thread, connector, Objects.requireNonNull(options));
+    return new Nm4jClientTransport(engine, connector, Objects.requireNonNull(options));
   }
 
   @Override
   public Mono<DuplexConnection> connect() {
-    return connector.map(connection -> FrameConnection.start(connection, thread, options));
+    return connector.map(connection -> FrameConnection.start(connection, engine, options));
   }
 }

@@ -2,7 +2,8 @@ package io.nm4j.rsocket;
 
 import io.nm4j.Connection;
 import io.nm4j.Node;
-import io.nm4j.sibling.EngineThread;
+import io.nm4j.bridge.NodeAccess;
+import io.nm4j.core.spi.NodeEngine;
 import io.rsocket.Closeable;
 import io.rsocket.transport.ServerTransport;
 import java.util.Objects;
@@ -21,13 +22,13 @@ import reactor.core.publisher.Mono;
  * }
  */
 public final class Nm4jServerTransport implements ServerTransport<Closeable> {
-  private final EngineThread thread;
+  private final NodeEngine engine;
   private final Flux<Connection> incoming;
   private final TransportOptions options;
 
   private Nm4jServerTransport(
-      EngineThread thread, Flux<Connection> incoming, TransportOptions options) {
-    this.thread = thread;
+      NodeEngine engine, Flux<Connection> incoming, TransportOptions options) {
+    this.engine = engine;
     this.incoming = incoming;
     this.options = options;
   }
@@ -35,17 +36,17 @@ public final class Nm4jServerTransport implements ServerTransport<Closeable> {
   /** Listens as {@link Node#listen} does. */
   public static Nm4jServerTransport create(Node node, String service) {
     return new Nm4jServerTransport(
-        new EngineThread(node), node.listen(service), TransportOptions.defaults());
+        NodeAccess.engine(node), node.listen(service), TransportOptions.defaults());
   }
 
   /** A copy with other options. */
   public Nm4jServerTransport with(TransportOptions options) {
-    return new Nm4jServerTransport(thread, incoming, Objects.requireNonNull(options));
+    return new Nm4jServerTransport(engine, incoming, Objects.requireNonNull(options));
   }
 
   @Override
   public Mono<Closeable> start(ConnectionAcceptor acceptor) {
     Objects.requireNonNull(acceptor);
-    return Mono.create(started -> new Server(thread, options, acceptor).listen(incoming, started));
+    return Mono.create(started -> new Server(engine, options, acceptor).listen(incoming, started));
   }
 }

@@ -1,6 +1,6 @@
 package io.nm4j.rsocket;
 
-import io.nm4j.sibling.EngineThread;
+import io.nm4j.core.spi.NodeEngine;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -19,7 +19,7 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription {
   /** The heap that a waiting frame takes beyond its bytes. */
   static final int OVERHEAD = 48;
 
-  private final EngineThread thread;
+  private final NodeEngine engine;
   private final DemandPacer pacer;
   private final long limit;
 
@@ -36,8 +36,8 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription {
   private boolean completing;
   private long demand;
 
-  OutboundFrames(EngineThread thread, DemandPacer pacer, long limit) {
-    this.thread = thread;
+  OutboundFrames(NodeEngine engine, DemandPacer pacer, long limit) {
+    this.engine = engine;
     this.pacer = pacer;
     this.limit = limit;
   }
@@ -50,7 +50,7 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription {
 
   /** Accepts a frame, unless that would exceed the limit. An empty queue accepts any frame. */
   boolean offer(boolean streamZero, byte[] frame) {
-    boolean inEngine = thread.isCurrent();
+    boolean inEngine = engine.executor().inLoop();
     if (inEngine && demand > 0 && queuedBytes.get() == 0) {
       emit(frame);
       return true;
@@ -64,7 +64,7 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription {
     (streamZero ? streamZeroQueue : dataQueue).add(frame);
     // Without demand no drain is scheduled, since the next request() drains.
     if ((!inEngine || demand > 0) && !scheduled.get() && !scheduled.getAndSet(true)) {
-      thread.execute(scheduledDrain);
+      engine.executor().execute(scheduledDrain);
     }
     return true;
   }

@@ -1,7 +1,8 @@
 package io.nm4j.rsocket;
 
 import io.nm4j.Connection;
-import io.nm4j.sibling.EngineThread;
+import io.nm4j.core.spi.EngineExecutor;
+import io.nm4j.core.spi.NodeEngine;
 import io.rsocket.Closeable;
 import io.rsocket.transport.ServerTransport.ConnectionAcceptor;
 import java.util.HashSet;
@@ -16,7 +17,8 @@ import reactor.core.publisher.Sinks;
 
 /** A started server. Its public methods are for any thread; its connections are the engine's. */
 final class Server implements Closeable {
-  private final EngineThread thread;
+  private final NodeEngine engine;
+  private final EngineExecutor executor;
   private final TransportOptions options;
   private final ConnectionAcceptor acceptor;
   private final Disposable.Swap listening = Disposables.swap();
@@ -25,8 +27,9 @@ final class Server implements Closeable {
   private boolean failed;
   private boolean closing;
 
-  Server(EngineThread thread, TransportOptions options, ConnectionAcceptor acceptor) {
-    this.thread = thread;
+  Server(NodeEngine engine, TransportOptions options, ConnectionAcceptor acceptor) {
+    this.engine = engine;
+    executor = engine.executor();
     this.options = options;
     this.acceptor = acceptor;
   }
@@ -42,7 +45,7 @@ final class Server implements Closeable {
             },
             this::dispose));
     // If the name is in use, that error is signalled before this task runs.
-    thread.execute(
+    executor.execute(
         () -> {
           if (!failed) {
             started.success(this);
@@ -53,7 +56,7 @@ final class Server implements Closeable {
   @Override
   public void dispose() {
     listening.dispose();
-    thread.execute(
+    executor.execute(
         () -> {
           closing = true;
           List.copyOf(connections).forEach(FrameConnection::dispose);
@@ -72,7 +75,7 @@ final class Server implements Closeable {
   }
 
   private void accept(Connection accepted) {
-    FrameConnection connection = FrameConnection.start(accepted, thread, options);
+    FrameConnection connection = FrameConnection.start(accepted, engine, options);
     connections.add(connection);
     connection.onClose().onErrorComplete().subscribe(null, null, () -> remove(connection));
     Mono.defer(() -> acceptor.apply(connection))

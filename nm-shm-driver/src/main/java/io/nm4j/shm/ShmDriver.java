@@ -2,6 +2,7 @@ package io.nm4j.shm;
 
 import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.Route;
@@ -58,7 +59,7 @@ public final class ShmDriver implements Driver {
 
   @Override
   public String name() {
-    return "shm";
+    return DriverNames.SHM;
   }
 
   @Override

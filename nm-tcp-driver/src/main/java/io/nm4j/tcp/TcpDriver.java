@@ -3,6 +3,7 @@ package io.nm4j.tcp;
 import io.nm4j.core.driver.Channels;
 import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.Route;
@@ -77,7 +78,7 @@ public final class TcpDriver implements Driver {
 
   @Override
   public String name() {
-    return "tcp";
+    return DriverNames.TCP;
   }
 
   @Override

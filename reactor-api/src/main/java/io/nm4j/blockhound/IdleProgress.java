@@ -1,8 +1,6 @@
 package io.nm4j.blockhound;
 
-import io.nm4j.core.progress.HostScheduler;
-import io.nm4j.core.progress.Progress;
-import io.nm4j.core.progress.Wakeups;
+import io.nm4j.core.Engine;
 import io.nm4j.ibverbs.IbverbsDriver;
 import reactor.blockhound.BlockHound;
 import reactor.blockhound.integration.BlockHoundIntegration;
@@ -14,11 +12,10 @@ import reactor.blockhound.integration.BlockHoundIntegration;
 public final class IdleProgress implements BlockHoundIntegration {
   @Override
   public void applyTo(BlockHound.Builder builder) {
-    builder.allowBlockingCallsInside(Progress.class.getName(), "sleep");
-    builder.allowBlockingCallsInside(Progress.class.getName(), "standBy");
-    builder.allowBlockingCallsInside(HostScheduler.class.getName(), "yieldCore");
-    // Each waits for a thread of its own to end, once the node has nothing left to serve.
-    builder.allowBlockingCallsInside(Wakeups.class.getName(), "close");
+    Engine.IDLE_METHODS.forEach(
+        (type, methods) ->
+            methods.forEach(method -> builder.allowBlockingCallsInside(type, method)));
+    // It waits for a thread of its own to end, once the node has nothing left to serve.
     builder.allowBlockingCallsInside(IbverbsDriver.class.getName(), "close");
   }
 }

@@ -1,6 +1,7 @@
 package io.nm4j.flow;
 
-import io.nm4j.core.progress.Progress;
+import io.nm4j.core.spi.CallerProgress;
+import io.nm4j.core.spi.NodeEngine;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -14,10 +15,10 @@ import reactor.core.scheduler.Schedulers;
  */
 @SuppressWarnings("exports") // Its callers read the engine themselves.
 public abstract class EngineMono<T> extends Mono<T> {
-  private final Progress progress;
+  private final NodeEngine engine;
 
-  protected EngineMono(Progress progress) {
-    this.progress = progress;
+  protected EngineMono(NodeEngine engine) {
+    this.engine = engine;
   }
 
   @Override
@@ -41,14 +42,15 @@ public abstract class EngineMono<T> extends Mono<T> {
   }
 
   private @Nullable T blockFor(long timeout) {
-    if (Schedulers.isInNonBlockingThread() || progress.loop().inLoop()) {
+    if (Schedulers.isInNonBlockingThread() || engine.executor().inLoop()) {
       throw new IllegalStateException(
           ("block() is not supported in a callback or on thread %s, which must not wait; chain the"
                   + " operation, or move to another thread with publishOn")
               .formatted(Thread.currentThread().getName()));
     }
     long began = timeout == Long.MAX_VALUE ? 0 : System.nanoTime();
-    Waiter<T> waiter = new Waiter<>();
+    BlockingSubscriber<T> waiter = new BlockingSubscriber<>();
+    CallerProgress progress = engine.callerProgress();
     if (progress.borrow()) {
       try {
         subscribe(waiter);

@@ -7,10 +7,12 @@ import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.nm4j.Node;
+import io.nm4j.core.driver.DriverNames;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 
 /**
  * A node's counters as meters named {@code nm4j.*}. They are read when the registry is, and cost a
@@ -34,7 +36,8 @@ public final class NodeMetrics implements MeterBinder {
           "links.refused");
   private static final List<String> LEVELS =
       List.of("sends.pending", "messages.waiting", "connections.open");
-  private static final List<String> DRIVERS = List.of("shm", "ibverbs", "tcp", "self");
+  private static final List<String> DRIVERS =
+      Stream.concat(DriverNames.ALL.stream(), Stream.of(DriverNames.SELF)).toList();
 
   /** A snapshot visits every gate, so the meters of one reading share it. */
   private static final long FRESH_NANOS = 100_000_000;

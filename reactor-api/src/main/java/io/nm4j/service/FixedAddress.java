@@ -41,7 +41,7 @@ public record FixedAddress(String host, int port, String service) {
       throw bad("it must end with the name of a service");
     }
     return new FixedAddress(
-        authority.group(1), port, Directory.checkName(uri.getPath().substring(1)));
+        authority.group(1), port, ServiceRegistry.checkName(uri.getPath().substring(1)));
   }
 
   /** The address of the node, without the service. */

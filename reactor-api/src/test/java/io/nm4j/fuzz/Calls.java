@@ -16,7 +16,7 @@ import io.nm4j.RemoteWindow;
 import io.nm4j.SegmentTooSmallException;
 import io.nm4j.TagPattern;
 import io.nm4j.Window;
-import io.nm4j.sibling.NodeAccess;
+import io.nm4j.bridge.NodeAccess;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -87,12 +87,12 @@ public final class Calls {
     if (buffer != null) {
       inLoop(buffer::close);
     }
-    NodeAccess.engine(node).close();
+    NodeAccess.get().wholeEngine(node).close();
   }
 
   /** For when the node has had time to close. */
   public void assertAllEnded() {
-    assertThat(NodeAccess.engine(node).closed()).as("the node has closed").isDone();
+    assertThat(NodeAccess.get().wholeEngine(node).closed()).as("the node has closed").isDone();
     for (Call call : calls) {
       if (call.undeclared != null) {
         throw new AssertionError("a call failed with an undeclared exception", call.undeclared);
@@ -144,7 +144,7 @@ public final class Calls {
 
   /** From a callback a close does not wait, which it would in real time. */
   private void inLoop(Runnable close) {
-    NodeAccess.engine(node).loop().submit(close);
+    NodeAccess.get().wholeEngine(node).loop().submit(close);
   }
 
   private void start(Publisher<?> operation, long demand) {

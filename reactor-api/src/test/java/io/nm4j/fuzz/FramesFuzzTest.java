@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nm4j.Gate;
 import io.nm4j.Node;
 import io.nm4j.core.driver.Link;
+import io.nm4j.core.spi.TagSpaces;
 import io.nm4j.core.wire.Frame;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -25,7 +26,7 @@ public class FramesFuzzTest {
   private static final Map<String, String> TIGHT =
       Map.of("tag.window", "32k", "gate.budget", "32k", "message.limit", "1m");
   private static final List<Integer> SPACES =
-      List.of(0, 0, 0, 1, 3, 7, 8, 9, Frame.MAX_SPACE - 1, Frame.MAX_SPACE);
+      List.of(0, 0, 0, 1, 3, 7, 8, 9, TagSpaces.LAST - 1, TagSpaces.LAST);
   private static final int MOST_MOVES = 200;
 
   @Property(seed = "1", tries = 400)

@@ -8,12 +8,12 @@ import io.nm4j.Node;
 import io.nm4j.NodeConfig;
 import io.nm4j.NodeUrl;
 import io.nm4j.RegisteredBuffer;
+import io.nm4j.bridge.NodeAccess;
 import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.NodeId;
 import io.nm4j.service.FixedAddress;
-import io.nm4j.sibling.NodeAccess;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -74,7 +74,7 @@ public class UrlsFuzzTest {
   public static void fuzzerInitialize() {
     node = Node.open(NodeConfig.defaults().with("ib.device", "soft"));
     for (String name : Contact.parse(node.url().encode()).drivers()) {
-      DRIVERS.put(name, NodeAccess.engine(node).driver(name));
+      DRIVERS.put(name, NodeAccess.get().wholeEngine(node).driver(name));
     }
     try (RegisteredBuffer buffer = node.allocate(64)) {
       handle = buffer.exposeWritable().handle();

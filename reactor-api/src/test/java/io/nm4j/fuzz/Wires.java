@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nm4j.Node;
-import io.nm4j.ThreadlessNodes;
+import io.nm4j.bridge.NodeAccess;
 import io.nm4j.core.Engine;
 import io.nm4j.core.Platform;
 import io.nm4j.core.driver.BufferClaim;
@@ -51,14 +51,15 @@ final class Wires implements Descriptors {
   }
 
   Node open(Map<String, String> settings, Consumer<Engine> beforeStart) {
-    return ThreadlessNodes.open(
-        new Settings(settings),
-        new Platform(() -> now, random.split(), this),
-        engine -> {
-          hosts.add(new Host(engine, hosts.size()));
-          engine.add(hosts.getLast());
-          beforeStart.accept(engine);
-        });
+    return NodeAccess.get()
+        .openThreadless(
+            new Settings(settings),
+            new Platform(() -> now, random.split(), this),
+            engine -> {
+              hosts.add(new Host(engine, hosts.size()));
+              engine.add(hosts.getLast());
+              beforeStart.accept(engine);
+            });
   }
 
   /** Runs the engines until none has work, and lets no further packet arrive. */

@@ -9,7 +9,7 @@ import io.nm4j.Message;
 import io.nm4j.MessageSource;
 import io.nm4j.TagPattern;
 import io.nm4j.WritableView;
-import io.nm4j.sibling.NodeAccess;
+import io.nm4j.bridge.NodeAccess;
 import io.nm4j.simulation.Ledger.Entry;
 import io.nm4j.simulation.Ledger.Fate;
 import io.nm4j.simulation.Ledger.Session;
@@ -107,7 +107,8 @@ final class Actor {
   void closeGate(Session session) {
     shunned.add(session.peer);
     var _ =
-        NodeAccess.core(session.gate)
+        NodeAccess.get()
+            .endpoint(session.gate)
             .close()
             .thenAccept(
                 loss -> {

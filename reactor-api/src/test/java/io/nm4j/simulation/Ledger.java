@@ -3,8 +3,8 @@ package io.nm4j.simulation;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.nm4j.Gate;
-import io.nm4j.core.failure.Failure;
-import io.nm4j.sibling.NodeAccess;
+import io.nm4j.bridge.NodeAccess;
+import io.nm4j.core.spi.Failure;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -47,7 +47,7 @@ final class Ledger {
       this.owner = owner;
       this.peer = peer;
       this.gate = gate;
-      var _ = NodeAccess.core(gate).ended().thenAccept(why -> ending = why);
+      var _ = NodeAccess.get().endpoint(gate).ended().thenAccept(why -> ending = why);
     }
 
     /** Raises the completed sends among these to confirmed. */

@@ -3,8 +3,8 @@ package io.nm4j.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nm4j.TagPattern;
-import io.nm4j.core.failure.Failure;
-import io.nm4j.sibling.NodeAccess;
+import io.nm4j.bridge.NodeAccess;
+import io.nm4j.core.spi.Failure;
 import io.nm4j.simulation.Ledger.Entry;
 import io.nm4j.simulation.Ledger.Fate;
 import io.nm4j.simulation.Ledger.Session;
@@ -251,7 +251,7 @@ final class Scenario implements AutoCloseable {
       actors.forEach(peer -> actor.closeGate(actor.sessionWith(peer)));
     }
     for (Session session : ledger.sessions.values()) {
-      var _ = NodeAccess.core(session.gate).close();
+      var _ = NodeAccess.get().endpoint(session.gate).close();
     }
     cluster.run(TIMEOUT.multipliedBy(3));
     for (Actor actor : living()) {

@@ -2,17 +2,16 @@ package io.nm4j.simulation;
 
 import io.nm4j.Gate;
 import io.nm4j.Node;
-import io.nm4j.ThreadlessNodes;
+import io.nm4j.bridge.NodeAccess;
 import io.nm4j.core.Engine;
 import io.nm4j.core.Platform;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.Descriptors;
 import io.nm4j.core.driver.UnusableException;
-import io.nm4j.core.failure.Failure;
 import io.nm4j.core.setting.Settings;
+import io.nm4j.core.spi.Failure;
 import io.nm4j.core.time.Timers;
 import io.nm4j.ibverbs.IbverbsDriver;
-import io.nm4j.sibling.NodeAccess;
 import io.nm4j.softhca.Adapter;
 import io.nm4j.verbs.Verbs;
 import java.util.List;
@@ -39,6 +38,7 @@ final class SimulatedNode implements Descriptors {
 
   private final Cluster cluster;
   private final Map<Integer, Runnable> handlers = new TreeMap<>();
+  private final int preconnectLimit;
   private final Counter packets;
   private final Counter datagrams;
   private Phase phase = Phase.POLLING;
@@ -51,8 +51,11 @@ final class SimulatedNode implements Descriptors {
     this.cluster = cluster;
     this.adapter = adapter;
     Platform platform = new Platform(cluster.fabric::now, cluster.random.split(), this);
-    node = ThreadlessNodes.open(new Settings(settings), platform, made -> addDriver(made, devices));
-    engine = NodeAccess.engine(node);
+    node =
+        NodeAccess.get()
+            .openThreadless(new Settings(settings), platform, made -> addDriver(made, devices));
+    engine = NodeAccess.get().wholeEngine(node);
+    preconnectLimit = Integer.parseInt(settings.getOrDefault("join.preconnect", "64"));
     packets = engine.ownCounters().counter("ibverbs.receives");
     datagrams = engine.ownCounters().counter("ibverbs.datagrams.received");
     engine.loop().onSubmit(this::wake);
@@ -104,7 +107,9 @@ final class SimulatedNode implements Descriptors {
   static void preconnect(List<SimulatedNode> ranks) {
     var contacts =
         ranks.stream()
-            .map(rank -> rank.engine.wideContact(ranks.indexOf(rank), ranks.size()))
+            .map(
+                rank ->
+                    rank.engine.rankUrl(ranks.indexOf(rank), ranks.size(), rank.preconnectLimit))
             .toList();
     for (int own = 0; own < ranks.size(); own++) {
       for (int other = 0; other < ranks.size(); other++) {
@@ -200,7 +205,8 @@ final class SimulatedNode implements Descriptors {
     for (int fd : List.copyOf(handlers.keySet())) {
       if (cluster.fabric.isReadable(fd)) {
         count++;
-        engine.loop().defer(() -> handlers.getOrDefault(fd, () -> {}).run());
+        Runnable handler = () -> handlers.getOrDefault(fd, () -> {}).run();
+        engine.loop().runInLoop(() -> engine.loop().defer(handler));
       }
     }
     return count;

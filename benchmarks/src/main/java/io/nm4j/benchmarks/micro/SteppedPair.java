@@ -3,15 +3,14 @@ package io.nm4j.benchmarks.micro;
 import io.nm4j.Gate;
 import io.nm4j.Node;
 import io.nm4j.benchmarks.nullhca.NullFabric;
+import io.nm4j.bridge.NodeAccess;
 import io.nm4j.core.Engine;
 import io.nm4j.core.Platform;
 import io.nm4j.core.driver.Descriptors;
 import io.nm4j.core.driver.UnusableException;
-import io.nm4j.core.progress.Loop;
+import io.nm4j.core.progress.EventLoop;
 import io.nm4j.core.setting.Settings;
-import io.nm4j.core.wire.Contact;
 import io.nm4j.ibverbs.IbverbsDriver;
-import io.nm4j.sibling.NodeAccess;
 import java.util.Map;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
@@ -49,10 +48,10 @@ final class SteppedPair implements AutoCloseable {
     NullFabric fabric = new NullFabric();
     Node one = open(fabric, 1);
     Node other = open(fabric, 2);
-    first = NodeAccess.engine(one);
-    second = NodeAccess.engine(other);
-    Contact firstContact = first.wideContact(0, 2);
-    Contact secondContact = second.wideContact(1, 2);
+    first = NodeAccess.get().wholeEngine(one);
+    second = NodeAccess.get().wholeEngine(other);
+    String firstContact = first.rankUrl(0, 2, 2);
+    String secondContact = second.rankUrl(1, 2, 2);
     first.preconnect(1, secondContact);
     second.preconnect(0, firstContact);
     forward = one.gate(other.url());
@@ -81,8 +80,8 @@ final class SteppedPair implements AutoCloseable {
   /** Runs cycles until this many more messages arrive. Any excess counts for the next call. */
   long await(int messages) {
     awaited += messages;
-    Loop one = first.loop();
-    Loop other = second.loop();
+    EventLoop one = first.loop();
+    EventLoop other = second.loop();
     for (int idle = 0; arrivals < awaited; ) {
       idle = one.step() + other.step() > 0 ? 0 : idle + 1;
       if (failure != null || idle == MAX_IDLE_CYCLES) {
@@ -111,15 +110,16 @@ final class SteppedPair implements AutoCloseable {
   }
 
   private static Node open(NullFabric fabric, long seed) {
-    return NodeAccess.threadless(
-        new Settings(Map.of()),
-        new Platform(System::nanoTime, new SplittableRandom(seed), new NoDescriptors()),
-        engine -> {
-          try {
-            engine.add(IbverbsDriver.open(engine.host(), fabric));
-          } catch (UnusableException e) {
-            throw new IllegalStateException(e.getMessage(), e);
-          }
-        });
+    return NodeAccess.get()
+        .openThreadless(
+            new Settings(Map.of()),
+            new Platform(System::nanoTime, new SplittableRandom(seed), new NoDescriptors()),
+            engine -> {
+              try {
+                engine.add(IbverbsDriver.open(engine.host(), fabric));
+              } catch (UnusableException e) {
+                throw new IllegalStateException(e.getMessage(), e);
+              }
+            });
   }
 }

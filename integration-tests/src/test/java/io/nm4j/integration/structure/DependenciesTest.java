@@ -1,5 +1,6 @@
 package io.nm4j.integration.structure;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static io.nm4j.integration.structure.Product.CLASSES;
 import static io.nm4j.integration.structure.Product.isWithin;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.Test;
 /** Which way dependencies point. Names are of modules and packages, less the prefix io.nm4j. */
 class DependenciesTest {
   private static final String API = "api";
+  private static final String BRIDGE = "io.nm4j.bridge";
 
   /** Each module, and after the colon those that it may use. */
   private static final String MODULES =
@@ -45,28 +47,43 @@ class DependenciesTest {
       api: core udconnect ibverbs shm tcp
       ranks: ffi core api
       disni: ffi verbs
-      rsocket: api
+      rsocket: core api
       cli: ffi verbs softhca core udconnect ibverbs shm tcp api ranks
       """;
 
   /** Of its module's packages, each may use only those on the lines above its own. */
   private static final String CORE_LAYERS =
       """
-      core.counter core.failure core.setting core.table core.time
-      core.driver
-      core.progress core.wire
-      core.memory
-      core.receive core.send
+      core.collection core.counter core.setting core.time
+      core.driver core.wire
+      core.spi
+      core.progress core.strategy
+      core.protocol.rma
+      core.match
+      core.protocol
       core.gate
+      core.wireup
       core
+      """;
+
+  /**
+   * Modules, and the packages and classes of the engine that they may use. A driver is lent
+   * counters, settings and timers. The API and the tool also make engines and drivers, and read
+   * URLs.
+   */
+  private static final String VISIBLE =
+      """
+      ranks rsocket: spi
+      shm tcp ibverbs udconnect srq: driver counter setting time
+      api cli: spi driver counter setting Engine Platform wire.Contact wire.NodeId wire.MalformedException
       """;
 
   private static final String API_LAYERS =
       """
       flow service
-      probe
+      status
       api
-      blockhound micrometer sibling
+      blockhound micrometer
       """;
 
   private static final List<Dependency> DEPENDENCIES =
@@ -97,7 +114,13 @@ class DependenciesTest {
 
   @Test
   void packagesFormNoCycle() {
-    slices().matching("io.(**)").should().beFreeOfCycles().check(CLASSES);
+    // The bridge declares what the API's own package implements, so the two count as one.
+    slices()
+        .matching("io.(**)")
+        .should()
+        .beFreeOfCycles()
+        .ignoreDependency(resideInAPackage(BRIDGE), resideInAPackage("io.nm4j"))
+        .check(CLASSES);
   }
 
   @Test
@@ -108,6 +131,41 @@ class DependenciesTest {
   @Test
   void theApiIsInLayers() {
     requireLayers("io.nm4j", API_LAYERS, "API_LAYERS");
+  }
+
+  @Test
+  void modulesSeeOnlyTheirInterfaceToTheEngine() {
+    Map<String, List<String>> visible = new HashMap<>();
+    for (String line : VISIBLE.lines().toList()) {
+      String[] sides = line.split(": ", -1);
+      List.of(sides[0].split(" ", -1))
+          .forEach(module -> visible.put(module, List.of(sides[1].split(" ", -1))));
+    }
+    forbid(
+        "Add what the module needs to io.nm4j.core.spi or io.nm4j.core.driver",
+        use -> {
+          String from = brief(moduleOf(use.getOriginClass()));
+          String to = target(use).getName().replace("io.nm4j.core.", "");
+          return moduleOf(target(use)).equals("io.nm4j.core")
+              && !from.equals("core")
+              && visible.getOrDefault(from, List.of()).stream()
+                  .noneMatch(name -> isWithin(to, name));
+        });
+  }
+
+  @Test
+  void noModuleReachesAnotherByReflection() {
+    Set<String> reflective =
+        Set.of("privateLookupIn", "setAccessible", "trySetAccessible", "forName");
+    assertThat(
+            CLASSES.stream()
+                // It replaces classes of DiSNI, which has no provider interface.
+                .filter(type -> !moduleOf(type).equals("io.nm4j.disni"))
+                .flatMap(type -> type.getCodeUnitAccessesFromSelf().stream())
+                .filter(call -> isWithin(call.getTargetOwner().getPackageName(), "java.lang"))
+                .filter(call -> reflective.contains(call.getName()))
+                .map(JavaCodeUnitAccess::getDescription))
+        .isEmpty();
   }
 
   @Test
@@ -220,6 +278,6 @@ class DependenciesTest {
   }
 
   private static String brief(String name) {
-    return name.equals("io.nm4j") ? API : name.replace("io.nm4j.", "");
+    return name.equals("io.nm4j") || name.equals(BRIDGE) ? API : name.replace("io.nm4j.", "");
   }
 }

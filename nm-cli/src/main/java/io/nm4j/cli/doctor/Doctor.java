@@ -1,10 +1,10 @@
 package io.nm4j.cli.doctor;
 
 import io.nm4j.NodeConfig;
+import io.nm4j.bridge.NodeAccess;
 import io.nm4j.cli.doctor.Finding.Severity;
 import io.nm4j.cli.report.OutputFields;
 import io.nm4j.core.setting.Settings;
-import io.nm4j.sibling.NodeAccess;
 import java.io.PrintWriter;
 import java.io.Writer;
 import java.lang.management.ManagementFactory;
@@ -64,7 +64,7 @@ public final class Doctor {
         };
     LOG.addHandler(misspellings);
     try {
-      Settings settings = NodeAccess.settings(NodeConfig.defaults());
+      Settings settings = NodeAccess.get().settings(NodeConfig.defaults());
       Map<String, String> given = new TreeMap<>(settings.given());
       given.computeIfPresent("secret", (_, _) -> "(hidden)");
       report.put("settings", given);

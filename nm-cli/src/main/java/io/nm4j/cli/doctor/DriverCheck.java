@@ -5,6 +5,7 @@ import io.nm4j.NodeConfig;
 import io.nm4j.cli.doctor.Finding.Severity;
 import io.nm4j.cli.report.OutputFields;
 import io.nm4j.cli.report.Table;
+import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.setting.Settings;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -39,7 +40,7 @@ record DriverCheck(DoctorReport report, RequestedDrivers requested) {
               .with("usable", obstacle.isEmpty())
               .with("reason", obstacle.orElse(null))
               .with("selfTests", tests));
-      if (driver.equals("tcp") && obstacle.isEmpty()) {
+      if (driver.equals(DriverNames.TCP) && obstacle.isEmpty()) {
         checkTcpAddress(settings);
       }
     }
@@ -65,7 +66,7 @@ record DriverCheck(DoctorReport report, RequestedDrivers requested) {
       String error = String.valueOf(e.getMessage());
       boolean expected = requested.expects(driver);
       // RdmaCheck has reported unusable devices, and having no RDMA device is not a fault.
-      if (expected || !driver.equals("ibverbs")) {
+      if (expected || !driver.equals(DriverNames.IBVERBS)) {
         report.add(
             Finding.of(expected ? Severity.PROBLEM : Severity.WARNING, error, remedy(driver)));
       }
@@ -77,11 +78,11 @@ record DriverCheck(DoctorReport report, RequestedDrivers requested) {
   private static Map<String, NodeConfig> paths(
       String driver, NodeConfig singleDriver, List<String> ports) {
     Map<String, NodeConfig> paths = new LinkedHashMap<>();
-    if (driver.equals("ibverbs") && ports.size() > 1) {
+    if (driver.equals(DriverNames.IBVERBS) && ports.size() > 1) {
       ports.forEach(port -> paths.put(port, singleDriver.with("ib.device", port)));
     } else {
       paths.put(
-          driver.equals("ibverbs") ? String.join("", ports) : "",
+          driver.equals(DriverNames.IBVERBS) ? String.join("", ports) : "",
           singleDriver.with("tcp.port", "0"));
     }
     return paths;
@@ -119,9 +120,10 @@ record DriverCheck(DoctorReport report, RequestedDrivers requested) {
 
   private static String remedy(String driver) {
     return switch (driver) {
-      case "shm" ->
+      case DriverNames.SHM ->
           "it needs Linux, with memfd_create and abstract Unix sockets allowed; or leave it out of the drivers setting";
-      case "tcp" -> "check tcp.address, and that no firewall stops connections within this host";
+      case DriverNames.TCP ->
+          "check tcp.address, and that no firewall stops connections within this host";
       default ->
           "check ib.device, ib.gid and the locked-memory limit, and see whether \"ibv_rc_pingpong\" works";
     };

@@ -3,6 +3,7 @@ package io.nm4j.cli.doctor;
 import io.nm4j.cli.doctor.Finding.Severity;
 import io.nm4j.cli.report.OutputFields;
 import io.nm4j.cli.report.Table;
+import io.nm4j.core.driver.DriverNames;
 import io.nm4j.ibverbs.PortListing;
 import io.nm4j.verbs.GidEntry;
 import io.nm4j.verbs.Port;
@@ -67,7 +68,8 @@ record PortCheck(
     boolean unplugged =
         entry.port().state() == Port.State.DOWN
             && inventory.ports().stream().anyMatch(PortListing.Entry::inUse);
-    Severity severity = unplugged ? Severity.NOTE : requested.severityOfLimitation("ibverbs");
+    Severity severity =
+        unplugged ? Severity.NOTE : requested.severityOfLimitation(DriverNames.IBVERBS);
     if (entry.gids().isEmpty()
         && entry.port().state() == Port.State.ACTIVE
         && system.isContainer()) {
@@ -83,7 +85,7 @@ record PortCheck(
     String named = netdev.isEmpty() ? "its network interface" : netdev;
     if (gid.gid().isLinkLocal() || gid.type() == GidEntry.Type.ROCE_V1) {
       report.add(
-          requested.severityOfLimitation("ibverbs"),
+          requested.severityOfLimitation(DriverNames.IBVERBS),
           "GID %d of %s is %s, so it reaches only like peers on the same link"
               .formatted(
                   gid.index(), entry.name(), gid.gid().isLinkLocal() ? "link-local" : "RoCE v1"),

@@ -4,6 +4,7 @@ import io.nm4j.cli.doctor.Finding.Severity;
 import io.nm4j.cli.doctor.SystemFiles.Access;
 import io.nm4j.cli.report.Amounts;
 import io.nm4j.cli.report.OutputFields;
+import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.ibverbs.PortListing;
@@ -82,7 +83,7 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
   }
 
   private Finding obstacle(String device, PortListing inventory, @Nullable String libraryError) {
-    Severity severity = requested.severityOfLimitation("ibverbs");
+    Severity severity = requested.severityOfLimitation(DriverNames.IBVERBS);
     String node = system.node(device).orElse("");
     String passDevice =
         "start the container with \"--device /dev/infiniband\", or in Kubernetes request an RDMA resource";
@@ -135,7 +136,7 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
     List<String> cards = system.cards();
     if (!cards.isEmpty()) {
       report.add(
-          requested.severityOfLimitation("ibverbs"),
+          requested.severityOfLimitation(DriverNames.IBVERBS),
           "the card at PCI %s is made for RDMA, but the kernel shows no device for it"
               .formatted(String.join(", ", cards)),
           "load its driver, as with \"modprobe mlx5_ib\"; if \"rdma system\" says exclusive, move the device into this network namespace");
@@ -171,7 +172,7 @@ record RdmaCheck(DoctorReport report, SystemFiles system, RequestedDrivers reque
     }
     if (limit.soft() < wanted) {
       report.add(
-          requested.severityOfLimitation("ibverbs"),
+          requested.severityOfLimitation(DriverNames.IBVERBS),
           "the locked-memory limit is %s, and RDMA needs %s for buffers of full size"
               .formatted(show(limit.soft()), show(wanted)),
           howToRaise(limit, wanted));

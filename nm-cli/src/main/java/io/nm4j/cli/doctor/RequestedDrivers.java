@@ -1,6 +1,7 @@
 package io.nm4j.cli.doctor;
 
 import io.nm4j.cli.doctor.Finding.Severity;
+import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.core.setting.Units;
 import java.util.List;
@@ -13,7 +14,7 @@ import java.util.Set;
  * @param given the names of the settings that the user gave
  */
 record RequestedDrivers(List<String> listed, Set<String> given) {
-  static final List<String> DRIVERS = List.of("shm", "ibverbs", "tcp");
+  static final List<String> DRIVERS = DriverNames.ALL;
 
   static RequestedDrivers of(Settings settings) {
     return new RequestedDrivers(
@@ -26,7 +27,7 @@ record RequestedDrivers(List<String> listed, Set<String> given) {
 
   /** Whether the user listed the driver by name or gave one of its settings. */
   boolean expects(String driver) {
-    String prefix = driver.equals("ibverbs") ? "ib." : driver + ".";
+    String prefix = driver.equals(DriverNames.IBVERBS) ? "ib." : driver + ".";
     return listed.contains(driver)
         || (allows(driver) && given.stream().anyMatch(name -> name.startsWith(prefix)));
   }

@@ -7,8 +7,8 @@ import io.nm4j.Message;
 import io.nm4j.Node;
 import io.nm4j.NodeConfig;
 import io.nm4j.RegisteredBuffer;
+import io.nm4j.bridge.NodeAccess;
 import io.nm4j.core.setting.EngineSettings;
-import io.nm4j.sibling.NodeAccess;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Arrays;
@@ -30,7 +30,8 @@ final class SelfTest {
   /** What went wrong, if anything did. */
   static Optional<String> run(NodeConfig config) {
     // Longer than peer.timeout, so that a gate reports its own, more exact, error first.
-    Duration timeout = NodeAccess.settings(config).get(EngineSettings.PEER_TIMEOUT).multipliedBy(2);
+    Duration timeout =
+        NodeAccess.get().settings(config).get(EngineSettings.PEER_TIMEOUT).multipliedBy(2);
     NodeConfig withLimit = config.with("message.limit", "1 MiB");
     try (Node one = Node.open(withLimit);
         Node other = Node.open(withLimit)) {

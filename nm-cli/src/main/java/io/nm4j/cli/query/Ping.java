@@ -2,7 +2,6 @@ package io.nm4j.cli.query;
 
 import io.nm4j.cli.report.Amounts;
 import io.nm4j.cli.report.OutputFields;
-import io.nm4j.sibling.Probe;
 import io.nm4j.udconnect.query.NodeInfo;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -16,30 +15,31 @@ public record Ping(int count, Duration interval) {
     Duration measure() throws IOException;
   }
 
-  public OutputFields connected(Probe probe, int size, PrintWriter text)
+  public OutputFields connected(StatusClient client, int size, PrintWriter text)
       throws IOException, InterruptedException {
     text.printf(
-        "node %s over %s, %s each way%n", probe.target(), probe.driver(), Amounts.size(size));
-    probe.unusedDrivers().forEach((driver, why) -> text.printf("  not %s: %s%n", driver, why));
+        "node %s over %s, %s each way%n", client.target(), client.driver(), Amounts.size(size));
+    client.unusedDrivers().forEach((driver, why) -> text.printf("  not %s: %s%n", driver, why));
     // The first round trip loads classes at both ends, so it is not timed.
-    var _ = probe.echo(size);
+    var _ = client.echo(size);
     return new OutputFields()
-        .with("driver", probe.driver())
+        .with("driver", client.driver())
         .with("connected", true)
-        .with("unusedDrivers", probe.unusedDrivers())
+        .with("unusedDrivers", client.unusedDrivers())
         .with("size", size)
-        .withAll(measure(() -> probe.echo(size), text));
+        .withAll(measure(() -> client.echo(size), text));
   }
 
-  public OutputFields unconnected(Probe probe, PrintWriter text)
+  public OutputFields unconnected(StatusClient client, PrintWriter text)
       throws IOException, InterruptedException {
-    NodeInfo info = probe.portInfo();
+    NodeInfo info = client.portInfo();
     String port = info.device() + ":" + info.port();
-    text.printf("node %s over ibverbs, at its port %s, with no connection%n", probe.target(), port);
+    text.printf(
+        "node %s over ibverbs, at its port %s, with no connection%n", client.target(), port);
     RoundTrip trip =
         () -> {
           long began = System.nanoTime();
-          var _ = probe.portInfo();
+          var _ = client.portInfo();
           return Duration.ofNanos(System.nanoTime() - began);
         };
     return new OutputFields()

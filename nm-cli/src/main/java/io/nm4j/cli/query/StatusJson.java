@@ -1,7 +1,7 @@
 package io.nm4j.cli.query;
 
 import io.nm4j.cli.report.OutputFields;
-import io.nm4j.probe.Status;
+import io.nm4j.status.Status;
 import java.util.HexFormat;
 
 /** A node's status as JSON. Tags and masks are strings, as many parsers round 64-bit numbers. */

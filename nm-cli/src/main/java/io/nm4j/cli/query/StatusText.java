@@ -5,13 +5,13 @@ import static io.nm4j.cli.report.Amounts.size;
 
 import io.nm4j.cli.report.Amounts;
 import io.nm4j.cli.report.Table;
-import io.nm4j.probe.Status;
-import io.nm4j.probe.Status.Gate;
-import io.nm4j.probe.Status.Receive;
-import io.nm4j.probe.Status.Some;
-import io.nm4j.probe.Status.Space;
-import io.nm4j.probe.Status.Stall;
-import io.nm4j.probe.Survey;
+import io.nm4j.status.Status;
+import io.nm4j.status.Status.Gate;
+import io.nm4j.status.Status.Receive;
+import io.nm4j.status.Status.Some;
+import io.nm4j.status.Status.Space;
+import io.nm4j.status.Status.Stall;
+import io.nm4j.status.StatusQuery;
 import io.nm4j.udconnect.query.NodeInfo;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -24,14 +24,14 @@ import java.util.TreeMap;
 public record StatusText(PrintWriter out, String node) {
   private static final int WIDTH = 100;
 
-  public void print(Status status, Survey survey, String driver) {
+  public void print(Status status, StatusQuery query, String driver) {
     out.printf(
         "node %s, process %d, asked over %s: %s%s, %d stalled%n",
         node,
         status.pid(),
         driver,
         count(status.matchedGates(), "gate"),
-        survey.peer().isEmpty() ? "" : " to " + survey.peer(),
+        query.peer().isEmpty() ? "" : " to " + query.peer(),
         status.stalledGates());
     status
         .unusedDrivers()
@@ -39,7 +39,7 @@ public record StatusText(PrintWriter out, String node) {
     section("Stalled", status.gates().stream().flatMap(gate -> stalls(gate).stream()).toList());
     section("Receives", receives(status));
     section("Gates", gates(status));
-    if (!survey.peer().isEmpty()) {
+    if (!query.peer().isEmpty()) {
       status.gates().forEach(this::print);
     }
     section("Counters that are not 0", counters(status.counters()));

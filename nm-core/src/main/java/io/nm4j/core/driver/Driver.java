@@ -39,8 +39,11 @@ public interface Driver extends AutoCloseable {
    */
   boolean arm();
 
-  /** The {@link #address} of a rank, plus the data that lets the job connect with no handshake. */
-  default byte[] wideAddress(int rank, int size) {
+  /**
+   * The {@link #address} of a rank, plus the data that lets a job of at most {@code limit} ranks
+   * connect with no handshake.
+   */
+  default byte[] wideAddress(int rank, int size, int limit) {
     return address();
   }
 

@@ -57,7 +57,12 @@ public final class HalfOpenTable<T> {
     }
   }
 
+  /** A copy, oldest first. */
+  public List<T> connections() {
+    return List.copyOf(deadlines.keySet());
+  }
+
   public void dropAll() {
-    List.copyOf(deadlines.keySet()).forEach(this::drop);
+    connections().forEach(this::drop);
   }
 }

@@ -2,12 +2,10 @@ package io.nm4j.core.gate;
 
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Driver;
-import io.nm4j.core.memory.Regions;
-import io.nm4j.core.progress.Loop;
-import io.nm4j.core.receive.Matcher;
-import io.nm4j.core.wire.Allowance;
+import io.nm4j.core.progress.EventLoop;
+import io.nm4j.core.protocol.ProtocolContext;
+import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.wire.NodeId;
-import io.nm4j.core.wire.Stage;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -23,16 +21,14 @@ import java.util.random.RandomGenerator;
  */
 public record GateContext(
     NodeId id,
-    Token token,
-    Loop loop,
-    Matcher matcher,
-    Stage stage,
-    Regions regions,
+    ProtocolContext protocols,
     List<Driver> drivers,
     Map<String, String> idleDrivers,
-    Allowance allowance,
     Duration peerTimeout,
-    int sendLimit,
     RandomGenerator random,
     Counters counters,
-    Function<GateCore, Object> attach) {}
+    Function<Endpoint, Object> attach) {
+  public EventLoop loop() {
+    return protocols.loop();
+  }
+}

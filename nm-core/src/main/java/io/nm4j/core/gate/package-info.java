@@ -1,4 +1,4 @@
-/** Gates: how each is found, connected, proven and ended. */
+/** A gate's life: the table of gates, acknowledgements and closing. */
 @NullMarked
 package io.nm4j.core.gate;
 

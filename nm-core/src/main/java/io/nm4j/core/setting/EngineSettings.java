@@ -54,8 +54,8 @@ public final class EngineSettings {
           "gate.limit", "16384", 1, 1 << 24, "Gates that are in use or hold unread messages.");
 
   /** For the tool alone: it is in no catalogue, so no user can give it. */
-  public static final Setting<Boolean> PROBE =
-      Setting.flag("probe", "false", "Whether this node only asks its peers questions.");
+  public static final Setting<Boolean> STATUS_CLIENT =
+      Setting.flag("status.client", "false", "Whether this node is a run of ping or stat.");
 
   public static final List<Setting<?>> ALL =
       List.of(PEER_TIMEOUT, SPIN, TAG_WINDOW, GATE_BUDGET, MESSAGE_LIMIT, SEND_LIMIT, GATE_LIMIT);

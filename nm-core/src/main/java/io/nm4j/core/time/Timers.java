@@ -6,7 +6,7 @@ import java.util.function.LongSupplier;
 
 /**
  * Deadlines in order. A sorted set, where a wheel is usual, because a sleeping engine needs the
- * earliest deadline and no timer is set per message. Owned by the engine.
+ * earliest deadline and few operations set a timer. Owned by the engine.
  */
 public final class Timers {
   private final LongSupplier clock;

@@ -82,12 +82,6 @@ public final class Frame {
   public static final int SWAP = 29;
   public static final int RESULT = 30;
 
-  /** The highest tag space. */
-  public static final int MAX_SPACE = (1 << 24) - 1;
-
-  /** The tag spaces from this one up belong to services. */
-  public static final int FIRST_SERVICE_SPACE = MAX_SPACE - 15;
-
   /** The largest message that travels without a rendezvous, the same on every driver. */
   public static final int EAGER_LIMIT = 16 * 1024;
 

@@ -12,24 +12,24 @@ public record NodeId(long high, long low) implements Comparable<NodeId> {
   public static final int BYTES = 16;
 
   /** On the wire, the letters "nm4jprob". */
-  private static final long PROBE = 0x626f72706a346d6eL;
+  private static final long STATUS_CLIENT = 0x626f72706a346d6eL;
 
   public static NodeId random(RandomGenerator random) {
     return new NodeId(random.nextLong(), random.nextLong());
   }
 
-  /** An id that tells peers that this node only asks them questions. */
-  public static NodeId randomProbe(RandomGenerator random) {
-    return new NodeId(random.nextLong(), PROBE);
+  /** An id that tells peers that this node is a run of ping or stat. */
+  public static NodeId randomStatusClient(RandomGenerator random) {
+    return new NodeId(random.nextLong(), STATUS_CLIENT);
   }
 
   public static NodeId read(ByteBuffer from) {
     return new NodeId(from.getLong(), from.getLong());
   }
 
-  /** Whether it names a run of ping or stat, whose gate a node keeps from its users. */
-  public boolean isProbe() {
-    return low == PROBE;
+  /** Whether it names a run of ping or stat, whose gate a node hides from its users. */
+  public boolean isStatusClient() {
+    return low == STATUS_CLIENT;
   }
 
   public void write(ByteBuffer to) {

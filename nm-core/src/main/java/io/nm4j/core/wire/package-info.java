@@ -1,4 +1,4 @@
-/** The bytes that nodes exchange: frames, packets and URLs. */
+/** The formats of frames and URLs. */
 @NullMarked
 package io.nm4j.core.wire;
 

@@ -1,6 +1,6 @@
 package io.nm4j.ranks.launcher;
 
-import io.nm4j.core.setting.Units;
+import io.nm4j.bridge.NodeAccess;
 import java.io.IOException;
 import java.time.Duration;
 
@@ -25,6 +25,6 @@ record Deadline(Duration length, long start) {
   IOException timeoutError(String what) {
     return new IOException(
         "%s within %s; if the job is just slow to start, raise join.timeout (NM4J_JOIN_TIMEOUT)"
-            .formatted(what, Units.formatDuration(length)));
+            .formatted(what, NodeAccess.format(length)));
   }
 }

@@ -5,7 +5,6 @@ import io.nm4j.udconnect.mad.AccessKey;
 import io.nm4j.udconnect.mad.MadAttribute;
 import io.nm4j.udconnect.mad.MadStatus;
 import io.nm4j.udconnect.mad.Management;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.SortedMap;
@@ -67,7 +66,7 @@ public final class Queries {
             answer.complete(data);
           } else {
             answer.completeExceptionally(
-                new IOException("the query to " + remote.gid() + " ended as " + status));
+                new QueryException("the query to " + remote.gid() + " ended as " + status, status));
           }
         });
     return answer;

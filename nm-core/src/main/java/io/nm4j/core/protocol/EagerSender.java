@@ -1,0 +1,116 @@
+package io.nm4j.core.protocol;
+
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.counter.Counters;
+import io.nm4j.core.progress.EventLoop;
+import io.nm4j.core.spi.Failure;
+import io.nm4j.core.strategy.PacketWriter;
+import io.nm4j.core.strategy.StagingBuffer;
+import io.nm4j.core.wire.Frame;
+
+/**
+ * Sends each message of up to {@link Frame#EAGER_LIMIT} whole in one frame, against credit. Owned
+ * by the engine.
+ */
+public final class EagerSender {
+  /** How deep sends may complete inside one another's callbacks before one is queued instead. */
+  private static final int MAX_NESTING = 8;
+
+  private final GateProtocols gate;
+  private final EventLoop loop;
+  private final PacketWriter writer;
+  private final StagingBuffer staging;
+  private final CreditSender credit;
+  private final SendTable table;
+  private final Counter messages;
+  private final Counter bytes;
+  private long sent;
+  private int nesting;
+
+  EagerSender(GateProtocols gate, Counters counters) {
+    this.gate = gate;
+    loop = gate.node.loop();
+    writer = gate.writer;
+    staging = gate.node.staging();
+    credit = gate.creditSender;
+    table = gate.sends;
+    messages = counters.counter("messages.sent");
+    bytes = counters.counter("bytes.sent");
+  }
+
+  /** How many eager messages have been handed to the link. */
+  public long sent() {
+    return sent;
+  }
+
+  /** Sends a message from the loop with no queue and no atomic instruction, if it can. */
+  boolean trySendNow(SingleSend send) {
+    long length = send.nextLength();
+    if (!loop.isNext()
+        || length > Frame.EAGER_LIMIT
+        || staging.isEncoding()
+        || nesting == MAX_NESTING
+        || !credit.isGranted()
+        || gate.owner.isClosing()
+        || !table.mayBypassQueue(send)) {
+      return false;
+    }
+    SendStream stream = table.stream(send.space, send.tag);
+    int offset = stream.isIdle() ? begin(stream, (int) length) : -1;
+    if (offset < 0) {
+      return false;
+    }
+    Failure failure = null;
+    try {
+      send.copyWhole(staging.bytes, offset, (int) length);
+      if (!send.isCancelled()) {
+        end(stream, offset, (int) length);
+      }
+    } catch (IllegalStateException closedArena) {
+      failure = Failure.caller(closedArena);
+    }
+    writer.flush();
+    table.forgetIfUnused(stream);
+    nesting++;
+    if (!send.isCancelled()) {
+      send.completion.finished(failure);
+    }
+    nesting--;
+    return true;
+  }
+
+  /** Writes the next message of a queued send that has credit. False if the link is full. */
+  boolean write(SendStream stream, PostedSend send, int length) {
+    int offset = writer.beginMessage(stream.space, stream.tag, length);
+    if (offset < 0) {
+      return false;
+    }
+    staging.setEncoding(true);
+    send.copyWhole(staging.bytes, offset, length);
+    if (!send.isCancelled()) {
+      end(stream, offset, length);
+      stream.messageSent(send);
+    }
+    return true;
+  }
+
+  /** Starts a message. Returns its offset in the staging buffer, or -1 without credit or room. */
+  int begin(SendStream stream, int length) {
+    return length + Frame.CHARGE <= credit.available(stream)
+        ? writer.beginMessage(stream.space, stream.tag, length)
+        : -1;
+  }
+
+  void end(SendStream stream, int offset, int length) {
+    writer.endMessage(stream.space, stream.tag, offset, length);
+    account(stream, 1, length);
+  }
+
+  /** Charges and counts messages that are in the packet. */
+  void account(SendStream stream, int count, int length) {
+    credit.spend(stream, length + count * Frame.CHARGE);
+    sent += count;
+    messages.add(count);
+    bytes.add(length);
+  }
+}

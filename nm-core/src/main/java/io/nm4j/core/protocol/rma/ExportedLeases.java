@@ -1,0 +1,186 @@
+package io.nm4j.core.protocol.rma;
+
+import io.nm4j.core.driver.Rdma;
+import io.nm4j.core.driver.Sharing;
+import io.nm4j.core.strategy.PacketWriter;
+import io.nm4j.core.wire.Frame;
+import io.nm4j.core.wire.MalformedException;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Objects;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The leases that one gate's peer holds on this node's memory. Owned by the engine. */
+public final class ExportedLeases {
+  private final RmaEndpoint gate;
+  private final Long2ObjectHashMap<Lease> leases = new Long2ObjectHashMap<>();
+  private final ArrayDeque<LeaseFrame> frames = new ArrayDeque<>(0);
+  private int sources;
+  private boolean attachPending;
+  private boolean open = true;
+
+  private static final class Lease {
+    final MemoryWindow window;
+    final int terms;
+    final boolean source;
+    boolean recalled;
+
+    Lease(MemoryWindow window, int terms, boolean source) {
+      this.window = window;
+      this.terms = terms;
+      this.source = source;
+    }
+  }
+
+  private record LeaseFrame(int type, long id, int terms, int key, long address, long size) {}
+
+  ExportedLeases(RmaEndpoint gate) {
+    this.gate = gate;
+  }
+
+  /** The peer asks for a lease on a window. It has one such question open at a time. */
+  public void attach(long id) {
+    if (!open) {
+      return;
+    }
+    if (attachPending || leases.containsKey(id)) {
+      throw new MalformedException("a request for a lease out of turn");
+    }
+    attachPending = true;
+    MemoryWindow window = gate.regions.windows.get(id);
+    if (window == null) {
+      deny(id);
+    } else {
+      window.attach(this);
+    }
+  }
+
+  /** The peer gives a lease back. */
+  public void released(long id) {
+    Lease lease = leases.remove(id);
+    if (lease != null) {
+      sources -= lease.source ? 1 : 0;
+      lease.window.released(this);
+    }
+  }
+
+  /**
+   * Tells the peer where it can fetch the message of the offer that follows, if it can.
+   *
+   * @return false if the link is full
+   */
+  public boolean writeSource(
+      PacketWriter writer, int offer, BufferRegion region, MemorySegment message) {
+    MemoryWindow source = region.source();
+    if (!leases.containsKey(source.id()) && !leaseSource(source)) {
+      return true;
+    }
+    long offset = message.address() - region.segment().address();
+    return write(writer) && writer.control(Frame.SOURCE, 0, offer, source.id(), offset);
+  }
+
+  /** The window behind a lease that is in force, or null. */
+  @Nullable MemoryWindow window(long id) {
+    Lease lease = leases.get(id);
+    return lease == null || lease.source || lease.window.isRevoked() ? null : lease.window;
+  }
+
+  /** Whether the engine may make atomic operations for a lease that is in force. */
+  boolean servesAtomics(long id) {
+    Lease lease = leases.get(id);
+    return lease != null && (lease.terms & MemoryWindow.RDMA_ATOMICS) == 0;
+  }
+
+  Rdma.@Nullable Domain domain() {
+    return gate.rdma == null ? null : gate.rdma.domain();
+  }
+
+  boolean isOpen() {
+    return open;
+  }
+
+  void grant(MemoryWindow window, int terms) {
+    add(new Lease(window, terms, false));
+  }
+
+  void deny(long id) {
+    notify(new LeaseFrame(Frame.DENY, id, 0, 0, 0, 0));
+  }
+
+  /** Asks for a lease back. Only one that a device honours has to be waited for. */
+  void recall(MemoryWindow window) {
+    Lease lease = leases.get(window.id());
+    if (lease != null && !lease.recalled) {
+      lease.recalled = true;
+      notify(new LeaseFrame(Frame.REVOKE, window.id(), 0, 0, 0, 0));
+      if ((lease.terms & MemoryWindow.BY_RDMA) == 0) {
+        released(window.id());
+      }
+    }
+  }
+
+  boolean write(PacketWriter writer) {
+    LeaseFrame next;
+    while ((next = frames.peek()) != null) {
+      if (!writer.control(next.type, next.terms, next.key, next.id, next.address, next.size)) {
+        return false;
+      }
+      frames.remove();
+      attachPending &= next.type == Frame.REVOKE || isSource(next.id);
+    }
+    return true;
+  }
+
+  /** The link is closed, and the peer can start nothing more. */
+  void end() {
+    open = false;
+    frames.clear();
+    List.copyOf(leases.keySet()).forEach(this::released);
+  }
+
+  private boolean isSource(long id) {
+    Lease lease = leases.get(id);
+    return lease != null && lease.source;
+  }
+
+  private boolean leaseSource(MemoryWindow source) {
+    Rdma.Domain domain = domain();
+    Sharing sharing = gate.sharing;
+    int file = source.region.pages.file();
+    int terms;
+    if (sources == Sharing.LIMIT || source.isRevoked()) {
+      return false;
+    } else if (domain != null && source.registrations.in(domain) != null) {
+      terms = MemoryWindow.BY_RDMA;
+    } else if (sharing != null && file != BufferPages.NO_FILE && sharing.share(source.id(), file)) {
+      terms = MemoryWindow.MAPPED;
+    } else {
+      return false;
+    }
+    sources++;
+    source.lease(this, terms);
+    add(new Lease(source, terms, true));
+    return true;
+  }
+
+  private void add(Lease lease) {
+    MemoryWindow window = lease.window;
+    MemorySegment pages = window.region.pages.all();
+    int key = 0;
+    long address = 0;
+    if ((lease.terms & MemoryWindow.BY_RDMA) != 0) {
+      Rdma.Domain domain = Objects.requireNonNull(domain());
+      key = Objects.requireNonNull(window.registrations.in(domain)).remoteKey();
+      address = pages.address();
+    }
+    leases.put(window.id(), lease);
+    notify(new LeaseFrame(Frame.GRANT, window.id(), lease.terms, key, address, pages.byteSize()));
+  }
+
+  private void notify(LeaseFrame frame) {
+    frames.add(frame);
+    gate.scheduleWrite.run();
+  }
+}

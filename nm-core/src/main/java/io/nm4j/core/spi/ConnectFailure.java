@@ -1,0 +1,21 @@
+package io.nm4j.core.spi;
+
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Why a node could not be reached, as data from which a tool can choose its advice. Immutable.
+ *
+ * @param reasons what happened on each driver; empty for a fixed address
+ * @param timedOut whether {@code peer.timeout} ended the attempt
+ */
+public record ConnectFailure(Set<Cause> causes, Map<String, String> reasons, boolean timedOut) {
+  /** What ended one route's attempt. */
+  public enum Cause {
+    NO_ANSWER,
+    WRONG_TOKEN,
+    WRONG_SECRET,
+    TOO_MANY_GATES,
+    OTHER
+  }
+}

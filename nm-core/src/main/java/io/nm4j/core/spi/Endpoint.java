@@ -1,0 +1,74 @@
+package io.nm4j.core.spi;
+
+import io.nm4j.core.counter.Counters;
+import io.nm4j.core.wire.MalformedException;
+import io.nm4j.core.wire.NodeId;
+import java.lang.foreign.MemorySegment;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The engine's side of one gate. Safe for any thread, except where a method says otherwise. */
+public interface Endpoint {
+  NodeId peer();
+
+  EngineExecutor executor();
+
+  /** The object that stands for this gate in the API. */
+  Object attachment();
+
+  /** Selects, from this gate, the tags that equal {@code tag} in the bits of {@code mask}. */
+  Selector select(int space, long tag, long mask);
+
+  /** Gives one tag a life of its own, apart from the gate's. In the loop, once for each tag. */
+  MessageQueue openQueue(int space, long tag);
+
+  /** Whether an eager message has arrived on a tag, and waits for a receive. In the loop. */
+  boolean hasQueued(int space, long tag);
+
+  /** Takes a {@code byte[]}, or a {@link MemorySegment} that any thread may read. */
+  SendRequest newSend(int space, long tag, boolean urgent, Object message, Completion completion);
+
+  <T> PublisherSendRequest<T> newPublisherSend(int space, long tag, ElementSource<T> source);
+
+  /** A send of nothing, which finishes when the sends before it on its tag have. */
+  SendRequest newFence(int space, long tag, Completion completion);
+
+  /** Finishes when the peer's node holds every send that has completed. */
+  Request newFlush(Completion completion);
+
+  Request newRma(RmaOperation operation, RmaOperation.Handler handler);
+
+  /** Fails the sends that are pending on one tag. In the loop, not in a callback. */
+  void failSends(int space, long tag, Failure why);
+
+  /** Starts to connect, if nothing has yet. */
+  void connect();
+
+  /** Adds to what the engine runs when the gate has connected. Only while it is being attached. */
+  void onOpen(Runnable task);
+
+  /** Ends the gate, because the peer broke the protocol. In the loop. */
+  void protocolError(MalformedException error);
+
+  /** Completes on the progress thread when the gate takes no more sends. */
+  CompletableFuture<Failure> ended();
+
+  /**
+   * Starts to close, and drops unread messages.
+   *
+   * @return completes when the link is closed, with a failure if completed sends may be lost
+   */
+  CompletableFuture<@Nullable Failure> close();
+
+  String driver();
+
+  /** Why each other driver is not the one in use, once connected. */
+  Map<String, String> unusedDrivers();
+
+  Counters counters();
+
+  /** Reports each tag that waits, and each receive. In the loop. */
+  void reportWaits(Consumer<PendingWait> report);
+}

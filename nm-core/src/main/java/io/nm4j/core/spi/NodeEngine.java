@@ -1,0 +1,35 @@
+package io.nm4j.core.spi;
+
+import java.time.Duration;
+
+/** One node's engine. Safe for any thread, except where a method says otherwise. */
+public interface NodeEngine {
+  EngineExecutor executor();
+
+  /** Lets a thread that is about to block drive the engine meanwhile. */
+  CallerProgress callerProgress();
+
+  /** Selects, from any gate, the tags that equal {@code tag} in the bits of {@code mask}. */
+  Selector select(int space, long tag, long mask);
+
+  /** Sets the rules of a range of tag spaces, on every gate. Ranges must not overlap. */
+  void setPolicy(int firstSpace, int lastSpace, TagSpacePolicy policy);
+
+  /** Drops the queued messages whose tags have become obsolete. In the loop, not in a callback. */
+  void dropObsolete();
+
+  /**
+   * A rank's URL. In a job of at most {@code limit} ranks it holds what lets the others {@link
+   * #preconnect}. In the loop.
+   */
+  String rankUrl(int rank, int size, int limit);
+
+  /** Prepares a link to another rank, which must do the same before either dials. In the loop. */
+  void preconnect(int peerRank, String rankUrl);
+
+  /** Says that the host has more ranks than cores, so that polling would starve the others. */
+  void oversubscribed();
+
+  /** The {@code peer.timeout} setting. */
+  Duration peerTimeout();
+}

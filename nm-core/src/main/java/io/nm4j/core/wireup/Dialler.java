@@ -1,0 +1,173 @@
+package io.nm4j.core.wireup;
+
+import io.nm4j.core.driver.Driver;
+import io.nm4j.core.driver.DriverNames;
+import io.nm4j.core.driver.Route;
+import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.gate.Connector;
+import io.nm4j.core.gate.GateEndpoint;
+import io.nm4j.core.setting.Units;
+import io.nm4j.core.spi.ConnectFailure;
+import io.nm4j.core.time.Timers;
+import io.nm4j.core.wire.Contact;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Connects one gate. Routes are tried best first. The next one starts when the last has failed or
+ * has had its share of the deadline; a slow one is not cancelled. Owned by the engine.
+ */
+final class Dialler implements Connector.Attempt {
+  private static final long FIRST_RETRY = 20_000_000;
+  private static final long INCOMING_CHECK = 5_000_000;
+  private static final int MAX_RETRIES = 8;
+
+  private final Wireup wireup;
+  private final GateEndpoint gate;
+  private final AccessToken token;
+  private final Timers timers;
+  private final List<RouteAttempt> attempts = new ArrayList<>();
+  private final Map<String, String> unusable = new LinkedHashMap<>();
+  private final Timers.Timer deadline;
+  private final Timers.Timer nextRoute;
+  private final long timeout;
+  private final long began;
+  private int started;
+
+  Dialler(Wireup wireup, GateEndpoint gate, Contact peer) {
+    this.wireup = wireup;
+    this.gate = gate;
+    token = new AccessToken(peer.token());
+    timers = wireup.node.loop().timers();
+    timeout = wireup.node.peerTimeout().toNanos();
+    began = timers.now();
+    deadline = timers.timer(this::giveUp);
+    nextRoute = timers.timer(this::startNext);
+    boolean toSelf = gate.peer().equals(wireup.node.id());
+    for (Driver driver : toSelf ? List.<Driver>of() : wireup.node.drivers()) {
+      byte[] address = peer.address(driver.name());
+      try {
+        if (address == null) {
+          throw new UnusableException("the peer does not run it");
+        }
+        driver
+            .routes(address)
+            .forEach(route -> attempts.add(new RouteAttempt(driver.name(), route)));
+      } catch (UnusableException e) {
+        unusable.put(driver.name(), String.valueOf(e.getMessage()));
+      }
+    }
+  }
+
+  @Override
+  public void start() {
+    if (!gate.peer().equals(wireup.node.id())) {
+      deadline.setIn(timeout);
+      startNext();
+    } else if (token.sameAs(wireup.token)) {
+      SelfLink self = new SelfLink(wireup.node.loop());
+      self.listen(gate.open(self, DriverNames.SELF, wireup.node.protocols().limits()));
+    } else {
+      gate.lose(HandshakePacket.Verdict.WRONG_TOKEN.reason);
+    }
+  }
+
+  @Override
+  public void stop() {
+    deadline.cancel();
+    nextRoute.cancel();
+    attempts.forEach(RouteAttempt::stop);
+  }
+
+  @Override
+  public Map<String, String> reasons() {
+    Map<String, String> reasons = new LinkedHashMap<>(unusable);
+    for (RouteAttempt attempt : attempts.subList(0, started)) {
+      String reason = attempt.route.description() + ": " + attempt.reason;
+      reasons.merge(attempt.driver, reason, (earlier, later) -> earlier + ", and " + later);
+    }
+    return reasons;
+  }
+
+  private void startNext() {
+    if (started == 0
+        && wireup.isBeingDialledBy(gate.peer())
+        && timers.now() - began < timeout / 4) {
+      // That link will most likely serve, and a pre-connected one cannot be dialled twice.
+      nextRoute.setIn(INCOMING_CHECK);
+    } else if (started < attempts.size()) {
+      RouteAttempt attempt = attempts.get(started++);
+      if (started < attempts.size()) {
+        nextRoute.setIn(timeout / (attempts.size() + 1));
+      }
+      attempt.dial();
+    } else if (attempts.stream().allMatch(attempt -> attempt.exhausted)) {
+      giveUp();
+    }
+  }
+
+  private void giveUp() {
+    Map<String, String> reasons = reasons();
+    wireup.node.idleDrivers().forEach(reasons::putIfAbsent);
+    String late =
+        deadline.isSet() ? "" : " within " + Units.formatDuration(wireup.node.peerTimeout());
+    Set<ConnectFailure.Cause> causes =
+        attempts.stream().limit(started).map(attempt -> attempt.cause).collect(Collectors.toSet());
+    gate.lose(
+        reasons.entrySet().stream()
+            .map(entry -> entry.getKey() + ": " + entry.getValue())
+            .collect(Collectors.joining("; ", "cannot connect" + late + " (", ")")),
+        new ConnectFailure(causes, reasons, !deadline.isSet()));
+  }
+
+  private final class RouteAttempt implements Handshake.FailureListener {
+    final String driver;
+    final Route route;
+    final Timers.Timer retry = timers.timer(this::dial);
+    String reason = "no answer";
+    ConnectFailure.Cause cause = ConnectFailure.Cause.NO_ANSWER;
+    boolean exhausted;
+    private @Nullable Handshake handshake;
+    private int retries;
+
+    RouteAttempt(String driver, Route route) {
+      this.driver = driver;
+      this.route = route;
+    }
+
+    void dial() {
+      Handshake fresh = new Handshake(wireup, driver, new Handshake.Origin(gate, token), this);
+      try {
+        fresh.attach(route.dial(fresh));
+        handshake = fresh;
+      } catch (UnusableException e) {
+        failed(fresh, String.valueOf(e.getMessage()), ConnectFailure.Cause.OTHER, false);
+      }
+    }
+
+    @Override
+    public void failed(Handshake failed, String why, ConnectFailure.Cause kind, boolean retriable) {
+      handshake = null;
+      reason = why;
+      cause = kind;
+      if (retriable && retries < MAX_RETRIES) {
+        retry.setIn(FIRST_RETRY << retries++);
+      } else {
+        exhausted = true;
+        nextRoute.setIn(0);
+      }
+    }
+
+    void stop() {
+      retry.cancel();
+      if (handshake != null) {
+        handshake.abandon();
+      }
+    }
+  }
+}

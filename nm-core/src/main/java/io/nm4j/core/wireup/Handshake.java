@@ -1,0 +1,311 @@
+package io.nm4j.core.wireup;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.nm4j.core.driver.BufferClaim;
+import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.gate.GateContext;
+import io.nm4j.core.gate.GateEndpoint;
+import io.nm4j.core.gate.GateTable;
+import io.nm4j.core.spi.ConnectFailure;
+import io.nm4j.core.wire.Contact;
+import io.nm4j.core.wire.MalformedException;
+import io.nm4j.core.wire.NodeId;
+import io.nm4j.core.wireup.BootstrapPacket.Step;
+import io.nm4j.core.wireup.HandshakePacket.Hello;
+import io.nm4j.core.wireup.HandshakePacket.Verdict;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes one link from connected to chosen, then passes its events to the gate. Owned by the engine.
+ *
+ * <p>Both ends send HELLO. An end that dialled proves the other's token, and each end proves its
+ * own. The end with the lower id then sends the verdict, so two nodes that dial each other agree on
+ * one link before any data moves. The steps are the same whether one end dialled or both did.
+ */
+final class Handshake implements LinkListener {
+  /** Is told, once at most, why a link was not chosen. */
+  interface FailureListener {
+    /** {@code retry} says that the peer was there, so that another try may work. */
+    void failed(Handshake handshake, String reason, ConnectFailure.Cause cause, boolean retry);
+  }
+
+  /** The gate that dialled, and the token in its URL. */
+  record Origin(GateEndpoint gate, AccessToken token) {}
+
+  final String driver;
+
+  private final Wireup wireup;
+  private final GateTable gates;
+  private final @Nullable Origin origin;
+  private final FailureListener onFailure;
+  private final Hello mine;
+  private final BufferClaim claim = new BufferClaim();
+  private @Nullable Link link;
+  private @Nullable Hello theirs;
+
+  /** Tests, on any thread, whether the other end signed with the token of a URL. */
+  private @Nullable Predicate<Contact> holdsToken;
+
+  private @Nullable LinkListener gateListener;
+  private BootstrapServer.@Nullable Session bootstrap;
+  private boolean connected;
+  private boolean helloSent;
+  private boolean proofSent;
+  private boolean over;
+
+  /** The origin is null for a link that was accepted. */
+  Handshake(Wireup wireup, String driver, @Nullable Origin origin, FailureListener onFailure) {
+    this.wireup = wireup;
+    this.driver = driver;
+    this.origin = origin;
+    this.onFailure = onFailure;
+    gates = wireup.gates;
+    GateContext node = wireup.node;
+    mine = new Hello(node.id(), NodeId.random(node.random()), node.protocols().limits());
+  }
+
+  void attach(Link link) {
+    this.link = link;
+  }
+
+  /** The id in the other end's HELLO, once that has come. */
+  @Nullable NodeId claimedId() {
+    return theirs == null ? null : theirs.id();
+  }
+
+  /** Closes a link that has not been chosen, and does not tell the failure listener. */
+  void abandon() {
+    if (!over && link != null) {
+      link.close();
+    }
+    over = true;
+  }
+
+  void fail(String reason, boolean retry) {
+    fail(reason, ConnectFailure.Cause.OTHER, retry);
+  }
+
+  @Override
+  public void connected() {
+    connected = true;
+    sendWhatIsDue();
+  }
+
+  @Override
+  public void received(MemorySegment memory, long offset, int length) {
+    LinkListener gate = gateListener;
+    if (gate != null) {
+      gate.received(memory, offset, length);
+    } else if (!over) {
+      byte[] packet = new byte[Math.min(length, HandshakePacket.LONGEST + 1)];
+      MemorySegment.copy(memory, JAVA_BYTE, offset, packet, 0, packet.length);
+      try {
+        read(ByteBuffer.wrap(packet).order(ByteOrder.LITTLE_ENDIAN));
+        sendWhatIsDue();
+      } catch (MalformedException e) {
+        fail("the peer sent " + e.getMessage(), false);
+      }
+    }
+  }
+
+  @Override
+  public void writable() {
+    if (gateListener != null) {
+      gateListener.writable();
+    } else {
+      sendWhatIsDue();
+    }
+  }
+
+  @Override
+  public void lost(String reason) {
+    if (gateListener != null) {
+      gateListener.lost(reason);
+    } else {
+      fail(reason, connected);
+    }
+  }
+
+  private void read(ByteBuffer packet) {
+    byte[] access = new byte[AccessToken.PROOF_BYTES];
+    byte[] identity = new byte[AccessToken.PROOF_BYTES];
+    if (bootstrap != null || (theirs == null && origin == null && BootstrapPacket.isOne(packet))) {
+      serveBootstrap(BootstrapPacket.read(packet));
+    } else if (theirs == null) {
+      theirs = HandshakePacket.readHello(packet);
+      NodeId id = theirs.id();
+      if (id.equals(mine.id()) || (origin != null && !origin.gate.peer().equals(id))) {
+        fail("node " + id + " answered there; the one in the URL may have ended", false);
+      }
+    } else if (holdsToken == null && HandshakePacket.readProof(packet, access, identity)) {
+      verify(theirs, access, identity);
+    } else {
+      verdictReceived(HandshakePacket.readVerdict(packet));
+    }
+  }
+
+  private void serveBootstrap(BootstrapPacket packet) {
+    if (bootstrap == null && wireup.bootstrap != null) {
+      bootstrap = wireup.bootstrap.new Session();
+    }
+    BootstrapPacket reply =
+        bootstrap == null ? new BootstrapPacket(Step.URL_ONLY) : bootstrap.answer(packet);
+    reply.send(link());
+    if (reply.step == Step.URL) {
+      abandon();
+      wireup.finished(this);
+    } else if (reply.step != Step.SERVER_KEY) {
+      fail("a caller of the fixed address was refused: " + reply.step, false);
+    }
+  }
+
+  private void verify(Hello peer, byte[] access, byte[] identity) {
+    byte[] statement = HandshakePacket.identityStatement(peer, mine, access);
+    if (origin != null
+        ? origin.token.signed(statement, identity)
+        : wireup.token.signed(HandshakePacket.accessStatement(peer, mine), access)) {
+      holdsToken = contact -> new AccessToken(contact.token()).signed(statement, identity);
+    } else {
+      refuse(Verdict.WRONG_TOKEN);
+    }
+  }
+
+  private void verdictReceived(Verdict verdict) {
+    if (verdict != Verdict.CHOSEN) {
+      fail(verdict);
+    } else if (holdsToken == null || !proofSent || decides()) {
+      throw new MalformedException("a verdict out of turn");
+    } else {
+      GateEndpoint gate = findGate();
+      if (gate == null) {
+        fail("this node has no gate for it any more", false);
+      } else {
+        choose(gate);
+      }
+    }
+  }
+
+  /** Goes as far as the link has room. */
+  private void sendWhatIsDue() {
+    if (over || !connected) {
+      return;
+    }
+    helloSent = helloSent || trySend(HandshakePacket.hello(mine));
+    if (!helloSent || theirs == null || (origin == null && holdsToken == null)) {
+      return;
+    }
+    if (!proofSent) {
+      Verdict refusal = refusal(false);
+      if (refusal != null) {
+        refuse(refusal);
+        return;
+      }
+      proofSent = trySend(proof(theirs));
+    }
+    if (proofSent && holdsToken != null && decides() && link().claim(8, claim)) {
+      decide();
+    }
+  }
+
+  private void decide() {
+    GateEndpoint gate;
+    Verdict refusal;
+    // One step, so that node.gate(url) on another thread finds this gate or is found by it.
+    synchronized (gates) {
+      refusal = refusal(true);
+      gate = refusal == null ? findGate() : null;
+    }
+    Verdict verdict =
+        gate != null ? Verdict.CHOSEN : Objects.requireNonNullElse(refusal, Verdict.CLOSING);
+    sendClaimed(HandshakePacket.verdict(verdict));
+    if (gate == null) {
+      fail(verdict);
+    } else {
+      choose(gate);
+    }
+  }
+
+  /** Why this link should get no gate, if there is a reason. */
+  private @Nullable Verdict refusal(boolean deciding) {
+    if (gates.isClosed()) {
+      return Verdict.CLOSING;
+    }
+    NodeId id = peer().id();
+    if (origin != null || gates.unconnected(id, Objects.requireNonNull(holdsToken)) != null) {
+      return null;
+    }
+    if (gates.hasOpenGate(id)) {
+      return deciding ? Verdict.DUPLICATE : null;
+    }
+    return gates.isFull(id) ? Verdict.TOO_MANY_GATES : null;
+  }
+
+  private @Nullable GateEndpoint findGate() {
+    return origin != null
+        ? origin.gate
+        : gates.accept(peer().id(), Objects.requireNonNull(holdsToken));
+  }
+
+  private void choose(GateEndpoint gate) {
+    over = true;
+    wireup.finished(this);
+    gateListener = gate.open(link().established(), driver, peer().limits());
+  }
+
+  private void refuse(Verdict verdict) {
+    trySend(HandshakePacket.verdict(verdict));
+    fail(verdict);
+  }
+
+  private void fail(Verdict verdict) {
+    fail(verdict.reason, verdict.cause, verdict == Verdict.DUPLICATE);
+  }
+
+  private void fail(String reason, ConnectFailure.Cause cause, boolean retry) {
+    if (!over) {
+      abandon();
+      onFailure.failed(this, reason, cause, retry);
+    }
+  }
+
+  private byte[] proof(Hello peer) {
+    byte[] access =
+        origin == null
+            ? new byte[AccessToken.PROOF_BYTES]
+            : origin.token.sign(HandshakePacket.accessStatement(mine, peer));
+    byte[] statement = HandshakePacket.identityStatement(mine, peer, access);
+    return HandshakePacket.proof(access, wireup.token.sign(statement));
+  }
+
+  private boolean decides() {
+    return mine.id().compareTo(peer().id()) < 0;
+  }
+
+  private boolean trySend(byte[] packet) {
+    if (!link().claim(packet.length, claim)) {
+      return false;
+    }
+    sendClaimed(packet);
+    return true;
+  }
+
+  private void sendClaimed(byte[] packet) {
+    MemorySegment.copy(packet, 0, claim.memory(), JAVA_BYTE, claim.offset(), packet.length);
+    link().send(packet.length, false);
+  }
+
+  private Link link() {
+    return Objects.requireNonNull(link);
+  }
+
+  private Hello peer() {
+    return Objects.requireNonNull(theirs);
+  }
+}

@@ -1,0 +1,127 @@
+package io.nm4j.core.wireup;
+
+import io.nm4j.core.spi.ConnectFailure.Cause;
+import io.nm4j.core.wire.CreditLimits;
+import io.nm4j.core.wire.MalformedException;
+import io.nm4j.core.wire.NodeId;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * The packets of the handshake. Numbers are little-endian.
+ *
+ * <pre>
+ *  HELLO    | "NM4J" | version: 4 | node id: 16 | nonce: 16 | window: 4 | budget: 4 |
+ *  PROOF    | "PROF" | zero: 4    | access: 32              | identity: 32          |
+ *  VERDICT  | "VERD" | code: 4    |
+ * </pre>
+ *
+ * The first eight bytes of HELLO keep their meaning in every version.
+ */
+final class HandshakePacket {
+  static final int VERSION = 1;
+  static final int LONGEST = 8 + 2 * AccessToken.PROOF_BYTES;
+
+  private static final int HELLO = 0x4a344d4e;
+  private static final int PROOF = 0x464f5250;
+  private static final int VERDICT = 0x44524556;
+  private static final int HELLO_BYTES = 48;
+
+  /** Whether a link will serve a gate. The order is the code on the wire. */
+  enum Verdict {
+    CHOSEN("the link was chosen", Cause.OTHER),
+    DUPLICATE("another link already joins the two nodes", Cause.OTHER),
+    WRONG_TOKEN("the token in the URL is not that node's", Cause.WRONG_TOKEN),
+    TOO_MANY_GATES("the peer has reached its gate.limit", Cause.TOO_MANY_GATES),
+    CLOSING("the peer is closing", Cause.OTHER);
+
+    final String reason;
+    final Cause cause;
+
+    Verdict(String reason, Cause cause) {
+      this.reason = reason;
+      this.cause = cause;
+    }
+  }
+
+  record Hello(NodeId id, NodeId nonce, CreditLimits limits) {}
+
+  private HandshakePacket() {}
+
+  static byte[] hello(Hello hello) {
+    ByteBuffer out = buffer(HELLO_BYTES).putInt(HELLO).putInt(VERSION);
+    hello.id.write(out);
+    hello.nonce.write(out);
+    return bytes(out.putInt(hello.limits.window()).putInt(hello.limits.budget()));
+  }
+
+  static Hello readHello(ByteBuffer in) {
+    if (in.remaining() < 8 || in.getInt() != HELLO) {
+      throw new MalformedException("something that is not an nm4j greeting");
+    }
+    int version = in.getInt();
+    if (version != VERSION) {
+      throw new MalformedException(
+          "wire version %d, and this node speaks version %d".formatted(version, VERSION));
+    }
+    if (in.remaining() != HELLO_BYTES - 8) {
+      throw new MalformedException("a greeting of the wrong length");
+    }
+    Hello hello =
+        new Hello(NodeId.read(in), NodeId.read(in), new CreditLimits(in.getInt(), in.getInt()));
+    if (!hello.limits.isValid()) {
+      throw new MalformedException("a credit allowance that is out of range");
+    }
+    return hello;
+  }
+
+  static byte[] proof(byte[] access, byte[] identity) {
+    return bytes(buffer(LONGEST).putInt(PROOF).putInt(0).put(access).put(identity));
+  }
+
+  /** Reads up to the two proofs, and returns whether this is a PROOF at all. */
+  static boolean readProof(ByteBuffer in, byte[] access, byte[] identity) {
+    if (in.remaining() != LONGEST || in.getInt(0) != PROOF) {
+      return false;
+    }
+    in.position(8).get(access).get(identity);
+    return true;
+  }
+
+  @SuppressWarnings("EnumOrdinal")
+  static byte[] verdict(Verdict verdict) {
+    return bytes(buffer(8).putInt(VERDICT).putInt(verdict.ordinal()));
+  }
+
+  static Verdict readVerdict(ByteBuffer in) {
+    int code = in.remaining() == 8 && in.getInt() == VERDICT ? in.getInt() : -1;
+    if (code < 0 || code >= Verdict.values().length) {
+      throw new MalformedException("a greeting out of turn");
+    }
+    return Verdict.values()[code];
+  }
+
+  /** What a dialler signs with the token of the node that it dialled. */
+  static byte[] accessStatement(Hello from, Hello to) {
+    return bytes(buffer(1 + 2 * HELLO_BYTES).put((byte) 'A').put(hello(from)).put(hello(to)));
+  }
+
+  /**
+   * What a node signs with its own token. It covers the access proof, so that a node which was
+   * dialled cannot pass the signature on to a third.
+   */
+  static byte[] identityStatement(Hello from, Hello to, byte[] access) {
+    ByteBuffer out = buffer(1 + 2 * HELLO_BYTES + access.length).put((byte) 'I');
+    return bytes(out.put(hello(from)).put(hello(to)).put(access));
+  }
+
+  private static ByteBuffer buffer(int size) {
+    return ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  private static byte[] bytes(ByteBuffer full) {
+    byte[] bytes = new byte[full.position()];
+    full.get(0, bytes);
+    return bytes;
+  }
+}

@@ -1,0 +1,115 @@
+package io.nm4j.core.wireup;
+
+import io.nm4j.core.counter.Counter;
+import io.nm4j.core.driver.Driver;
+import io.nm4j.core.driver.HalfOpenTable;
+import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.gate.Connector;
+import io.nm4j.core.gate.GateContext;
+import io.nm4j.core.gate.GateEndpoint;
+import io.nm4j.core.gate.GateTable;
+import io.nm4j.core.spi.ConnectFailure;
+import io.nm4j.core.wire.Contact;
+import io.nm4j.core.wire.NodeId;
+import java.lang.System.Logger.Level;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gets a node's gates their links: it dials for them, and takes the links that peers dial through
+ * the handshake. Owned by the engine.
+ */
+public final class Wireup implements Connector {
+  private static final int MAX_HALF_OPEN = 1024;
+
+  public final GateTable gates;
+
+  final GateContext node;
+  final AccessToken token;
+
+  /** Null if only the node's URL reaches it. */
+  @Nullable BootstrapServer bootstrap;
+
+  private final HalfOpenTable<Handshake> halfOpen;
+  private final Counter refused;
+
+  public Wireup(GateContext node, byte[] token, int gateLimit) {
+    this.node = node;
+    this.token = new AccessToken(token);
+    gates = new GateTable(node, this, gateLimit);
+    refused = node.counters().counter("links.refused");
+    halfOpen =
+        new HalfOpenTable<>(
+            node.loop().timers(),
+            MAX_HALF_OPEN,
+            node.peerTimeout().toNanos(),
+            handshake -> handshake.fail("it did not finish the handshake", false));
+  }
+
+  /** Gives a contact to whoever proves a secret. Only before the loop is driven. */
+  public void serveFixedAddress(String secret, Contact contact) {
+    bootstrap = new BootstrapServer(node, secret, contact);
+  }
+
+  @Override
+  public Attempt newAttempt(GateEndpoint gate, Contact peer) {
+    return new Dialler(this, gate, peer);
+  }
+
+  /** Starts the handshake on a link that a peer dialled. Null if the node is closed. */
+  public @Nullable LinkListener accept(String driver, Link link) {
+    if (gates.isClosed()) {
+      return null;
+    }
+    Handshake handshake = new Handshake(this, driver, null, this::rejected);
+    halfOpen.add(handshake, () -> {});
+    handshake.attach(link);
+    handshake.connected();
+    return handshake;
+  }
+
+  /** Prepares a link to another rank, on the driver that dialling would choose. */
+  public void preconnect(int peerRank, Contact peer) {
+    for (Driver driver : node.drivers()) {
+      byte[] address = peer.address(driver.name());
+      if (address != null && reaches(driver, address)) {
+        try {
+          driver.preconnect(peerRank, address);
+        } catch (UnusableException e) {
+          String warning = "rank {0} will be connected on first use instead: {1}";
+          System.getLogger("io.nm4j").log(Level.WARNING, warning, peerRank, e.getMessage());
+        }
+        return;
+      }
+    }
+  }
+
+  /** Closes the accepted links that have no gate yet. */
+  public void close() {
+    halfOpen.connections().forEach(Handshake::abandon);
+    halfOpen.dropAll();
+  }
+
+  boolean isBeingDialledBy(NodeId peer) {
+    return halfOpen.connections().stream().anyMatch(link -> peer.equals(link.claimedId()));
+  }
+
+  void finished(Handshake handshake) {
+    halfOpen.remove(handshake);
+  }
+
+  private static boolean reaches(Driver driver, byte[] address) {
+    try {
+      return !driver.routes(address).isEmpty();
+    } catch (UnusableException outOfReach) {
+      return false;
+    }
+  }
+
+  private void rejected(Handshake link, String reason, ConnectFailure.Cause cause, boolean retry) {
+    finished(link);
+    refused.increment();
+    System.getLogger("io.nm4j").log(Level.DEBUG, "dropped a {0} link: {1}", link.driver, reason);
+  }
+}

@@ -1,0 +1,95 @@
+package io.nm4j;
+
+import io.nm4j.core.spi.Failure;
+import io.nm4j.core.spi.NodeEngine;
+import io.nm4j.flow.Signals;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
+
+/** The end of a gate or a node, as its users see it. Safe for any thread. */
+final class CloseSignal {
+  /** Beyond the engine's own deadline, which a blocked callback would keep it from meeting. */
+  private static final long GRACE = 1_000_000_000;
+
+  private final Sinks.One<Failure> sink = Sinks.one();
+
+  /** Tells the subscribers, present and future. Null means an orderly close. */
+  void signal(@Nullable Failure why) {
+    try {
+      var _ = why == null ? sink.tryEmitEmpty() : sink.tryEmitValue(why);
+    } catch (Throwable thrown) {
+      Signals.report(thrown);
+    }
+  }
+
+  Mono<Void> asMono() {
+    return sink.asMono()
+        .flatMap(
+            why -> {
+              Throwable error = Failures.ofStream(why);
+              return error == null ? Mono.empty() : Mono.error(error);
+            });
+  }
+
+  /**
+   * Waits for a close that has been started, unless the caller is a callback. An interrupt does not
+   * cut the wait short, since sends depend on it, and is passed on.
+   *
+   * @throws PeerLostException if completed sends may be lost, and no user knows yet
+   */
+  static void await(CompletableFuture<@Nullable Failure> closing, NodeEngine engine) {
+    if (!mayBlock(engine)) {
+      return;
+    }
+    boolean underWay = !closing.isDone();
+    Failure loss = outcome(closing, engine.peerTimeout());
+    if (loss != null && (underWay || !loss.reported())) {
+      throw Failures.unchecked(loss);
+    }
+  }
+
+  /** Waits for peers to release memory, unless the caller is a callback or they take too long. */
+  static void awaitBriefly(CompletableFuture<?> release, NodeEngine engine) {
+    if (mayBlock(engine)) {
+      release
+          .copy()
+          .completeOnTimeout(null, engine.peerTimeout().toNanos(), TimeUnit.NANOSECONDS)
+          .join();
+    }
+  }
+
+  static boolean mayBlock(NodeEngine engine) {
+    return !engine.executor().inLoop() && !Schedulers.isInNonBlockingThread();
+  }
+
+  private static @Nullable Failure outcome(
+      CompletableFuture<@Nullable Failure> closing, Duration timeout) {
+    long deadline = System.nanoTime() + timeout.toNanos() + GRACE;
+    boolean interrupted = false;
+    try {
+      while (true) {
+        try {
+          return closing.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+        } catch (InterruptedException e) {
+          interrupted = true;
+        } catch (ExecutionException | TimeoutException e) {
+          throw new IllegalStateException(
+              "closing did not finish within peer.timeout: a callback is blocking the progress"
+                  + " thread, and completed sends may not have reached their peers",
+              e);
+        }
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}

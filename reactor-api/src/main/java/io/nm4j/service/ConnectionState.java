@@ -1,0 +1,292 @@
+package io.nm4j.service;
+
+import io.nm4j.core.spi.Endpoint;
+import io.nm4j.core.spi.EngineExecutor;
+import io.nm4j.core.spi.Failure;
+import io.nm4j.core.spi.MessageQueue;
+import io.nm4j.core.spi.Selector;
+import io.nm4j.core.wire.MalformedException;
+import io.nm4j.service.ControlMessage.Kind;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of a connection. Its public methods are for any thread; its state belongs to the engine.
+ *
+ * <p>However a connection ends, each side sends one CLOSE, after its last message. A side that has
+ * sent one and received one knows that nothing more will arrive, and forgets the connection.
+ */
+public final class ConnectionState {
+  /** Is told, once and in the engine, how an attempt to connect went. No method may throw. */
+  public interface Caller {
+    void accepted(ConnectionState connection);
+
+    void refused(String reason);
+
+    void failed(Failure why);
+  }
+
+  /** The tag that it receives on. */
+  final long tag;
+
+  private final MessageQueue inbound;
+  private final ConnectionMultiplexer multiplexer;
+  private final EngineExecutor loop;
+  private final String service;
+  private final CompletableFuture<Failure> ended = new CompletableFuture<>();
+  private final CompletableFuture<Failure> outboundEnded = new CompletableFuture<>();
+  private final CompletableFuture<@Nullable Failure> released = new CompletableFuture<>();
+  private @Nullable Caller caller;
+
+  /** Why no more sends may start. */
+  private @Nullable Failure sendRefusal;
+
+  private @Nullable Runnable cancelDeadline;
+
+  /** Whether a user holds it. Until then, its unread messages count against the gate's budget. */
+  private boolean claimed;
+
+  private boolean forgotten;
+  private boolean used;
+  private boolean endSent;
+  private boolean endReceived;
+  private boolean sendingStopped;
+
+  /** Takes who waits for the peer's answer, or null if the peer opened it. */
+  ConnectionState(
+      ConnectionMultiplexer multiplexer, long tag, String service, @Nullable Caller caller) {
+    this.multiplexer = multiplexer;
+    this.tag = tag;
+    this.service = service;
+    this.caller = caller;
+    loop = multiplexer.gate.executor();
+    inbound = multiplexer.gate.openQueue(ConnectionMultiplexer.DATA_SPACE, tag);
+    if (caller != null) {
+      loop.operationOpened();
+      claimed = true;
+    }
+  }
+
+  public Endpoint gate() {
+    return multiplexer.gate;
+  }
+
+  public String service() {
+    return service;
+  }
+
+  /** Its messages. Those that are unread when it closes can still be received. */
+  public Selector inbound() {
+    return inbound;
+  }
+
+  public long outboundTag() {
+    return tag ^ 1;
+  }
+
+  /** Completes on the progress thread when the connection takes no more sends. */
+  public CompletableFuture<Failure> ended() {
+    return ended;
+  }
+
+  /**
+   * Lets the sends that have started finish, refuses later ones, and then tells the peer.
+   *
+   * @return completes on the progress thread when those sends are over
+   */
+  public CompletableFuture<Failure> closeOutbound() {
+    afterEarlierSends(
+        () -> {
+          if (sendRefusal == null) {
+            sendRefusal =
+                Failure.closed(
+                    "closeOutbound() was called on %s; it acts at once, so chain it with Mono.defer"
+                        .formatted(this));
+            awaitSends();
+          }
+        });
+    return outboundEnded;
+  }
+
+  /**
+   * Starts to close, and drops unread messages.
+   *
+   * @return completes when the peer has answered, with a failure if completed sends may be lost
+   */
+  public CompletableFuture<@Nullable Failure> close() {
+    afterEarlierSends(
+        () -> {
+          Failure why = Failure.closed(this + " is closed");
+          sendRefusal = why;
+          // Behind the gate's next write: sends that have credit and room need not fail.
+          loop.defer(() -> closeNow(why));
+        });
+    return released;
+  }
+
+  @Override
+  public String toString() {
+    return "the connection to service \"" + service + "\" on " + multiplexer.gate;
+  }
+
+  /** A user now holds the connection. */
+  void claim() {
+    claimed = true;
+    if (forgotten) {
+      inbound.detach();
+    }
+  }
+
+  @Nullable Failure refuseSend() {
+    used |= sendRefusal == null;
+    return sendRefusal;
+  }
+
+  void controlReceived(Kind kind) {
+    switch (kind) {
+      case ACCEPT -> {
+        Caller waiting = answered();
+        if (waiting != null) {
+          waiting.accepted(this);
+        }
+      }
+      case NO_SUCH_SERVICE -> refused("nobody listens under that name");
+      case BACKLOG_FULL ->
+          refused("its backlog is full; it must accept faster, or raise its service.backlog");
+      case END -> {
+        requireAccepted();
+        endReceived = true;
+        inbound.end(Failure.closed("the peer has no more to send"));
+        closeIfBothEnded();
+      }
+      case CLOSE -> {
+        requireAccepted();
+        Failure why = Failure.closed("the peer closed " + this);
+        stopSending(why, true);
+        release(why, null);
+      }
+      case OPEN -> throw new MalformedException("a connection that is open already");
+    }
+  }
+
+  void gateEnded(Failure why) {
+    boolean atRisk = cancelDeadline != null && used && why.kind() == Failure.Kind.LOST;
+    Caller waiting = answered();
+    stopSending(why, false);
+    release(why, atRisk ? why : null);
+    if (waiting != null) {
+      waiting.failed(why);
+    }
+  }
+
+  private void afterEarlierSends(Runnable task) {
+    if (loop.isNext()) {
+      task.run();
+    } else {
+      loop.submit(task);
+    }
+  }
+
+  private @Nullable Caller answered() {
+    Caller waiting = caller;
+    if (waiting != null) {
+      caller = null;
+      loop.operationClosed();
+    }
+    return waiting;
+  }
+
+  private void requireAccepted() {
+    if (caller != null) {
+      throw new MalformedException("the end of a connection that it had not accepted");
+    }
+  }
+
+  private void refused(String reason) {
+    String refusal =
+        "cannot connect to service \"%s\" on %s: %s".formatted(service, gate(), reason);
+    Failure why = Failure.closed(refusal);
+    Caller waiting = answered();
+    stopSending(why, false);
+    release(why, null);
+    if (waiting != null) {
+      waiting.refused(refusal);
+    }
+  }
+
+  private void awaitSends() {
+    multiplexer
+        .gate
+        .newFence(ConnectionMultiplexer.DATA_SPACE, outboundTag(), this::sendsFinished)
+        .start();
+  }
+
+  private void sendsFinished(@Nullable Failure failure) {
+    if (sendingStopped) {
+      return;
+    }
+    if (failure == null) {
+      endSent = true;
+      multiplexer.sendControl(tag, Kind.END);
+      outboundEnded.complete(Failure.closed("the outbound is closed"));
+      loop.defer(this::closeIfBothEnded);
+    } else if (failure.kind() == Failure.Kind.LIMIT) {
+      loop.schedule(ControlSender.RETRY_DELAY, this::awaitSends);
+    }
+  }
+
+  private void closeIfBothEnded() {
+    if (endSent && endReceived) {
+      stopSending(Failure.closed(this + " is closed"), true);
+    }
+  }
+
+  private void closeNow(Failure why) {
+    inbound.end(why);
+    inbound.discard();
+    claim();
+    if (!released.isDone() && cancelDeadline == null) {
+      cancelDeadline =
+          loop.schedule(multiplexer.services.peerTimeout.toNanos() / 10 * 9, this::closeTimedOut);
+    }
+    stopSending(why, true);
+  }
+
+  /** Frees whoever waits in close. The peer may only be paused, so its answer is still awaited. */
+  private void closeTimedOut() {
+    String late = "the peer did not confirm the close of %s within peer.timeout".formatted(this);
+    released.complete(used ? Failure.lost(late + "; completed sends are unconfirmed") : null);
+  }
+
+  /** Nothing more is sent. */
+  private void stopSending(Failure why, boolean tellPeer) {
+    if (sendingStopped) {
+      return;
+    }
+    sendingStopped = true;
+    sendRefusal = why;
+    multiplexer.gate.failSends(ConnectionMultiplexer.DATA_SPACE, outboundTag(), why);
+    if (tellPeer) {
+      multiplexer.sendControl(tag, Kind.CLOSE);
+    }
+    loop.submit(
+        () -> {
+          outboundEnded.complete(why);
+          ended.complete(why);
+        });
+  }
+
+  /** Nothing more will arrive. */
+  private void release(Failure why, @Nullable Failure loss) {
+    if (cancelDeadline != null) {
+      cancelDeadline.run();
+    }
+    multiplexer.remove(tag);
+    forgotten = true;
+    inbound.end(why);
+    if (claimed) {
+      inbound.detach();
+    }
+    released.complete(loss);
+  }
+}

@@ -1,0 +1,233 @@
+package io.nm4j.status;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.nm4j.status.Status.Gate;
+import io.nm4j.status.Status.Port;
+import io.nm4j.status.Status.Reason;
+import io.nm4j.status.Status.Receive;
+import io.nm4j.status.Status.Some;
+import io.nm4j.status.Status.Space;
+import io.nm4j.status.Status.Stall;
+import io.nm4j.udconnect.query.NodeInfo;
+import java.io.ByteArrayOutputStream;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * A {@link Status} on the wire: the byte STATUS, then the fields of each record in their order. A
+ * number, a flag or an enum has 8 bytes, little-endian. Text, in UTF-8, a list and a map follow
+ * their size. Bytes after the last field are left for later releases.
+ */
+public final class StatusCodec {
+  private static final int LONGEST_TEXT = 512;
+
+  private StatusCodec() {}
+
+  static byte[] encode(Status status) {
+    Writer out = new Writer();
+    out.bytes.write(StatusChannel.STATUS);
+    out.status(status);
+    return out.bytes.toByteArray();
+  }
+
+  /**
+   * Reads an answer. Control characters in its text are replaced, since it goes to a terminal.
+   *
+   * @throws IllegalArgumentException if it is malformed
+   */
+  public static Status decode(byte[] answer) {
+    try {
+      ByteBuffer in = ByteBuffer.wrap(answer).order(ByteOrder.LITTLE_ENDIAN);
+      if (in.get() != StatusChannel.STATUS) {
+        throw new IllegalArgumentException("it is not a status");
+      }
+      return new Reader(in).status();
+    } catch (BufferUnderflowException e) {
+      throw new IllegalArgumentException("it is cut short", e);
+    }
+  }
+
+  @SuppressWarnings("EnumOrdinal")
+  private static final class Writer {
+    final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+
+    void status(Status status) {
+      numbers(status.pid(), status.watchedNanos());
+      map(status.unusedDrivers(), this::text);
+      map(status.counters(), this::numbers);
+      list(status.ports(), this::port);
+      numbers(status.matchedGates(), status.stalledGates());
+      list(status.gates(), this::gate);
+      some(status.receives(), this::receive);
+    }
+
+    void port(Port port) {
+      NodeInfo info = port.info();
+      text(info.device());
+      numbers(
+          info.guid(), info.port(), info.connections(), info.peerLimit(), info.registeredBytes());
+      map(port.counters(), this::numbers);
+    }
+
+    void gate(Gate gate) {
+      text(gate.peer());
+      text(gate.driver());
+      text(gate.ended());
+      map(gate.unusedDrivers(), this::text);
+      map(gate.counters(), this::numbers);
+      numbers(gate.sentLately(), gate.receivedLately());
+      some(gate.stalls(), this::stall);
+      some(gate.receives(), this::receive);
+    }
+
+    void stall(Stall stall) {
+      numbers(
+          stall.reason().ordinal(),
+          stall.space().ordinal(),
+          stall.tag(),
+          stall.count(),
+          stall.bytes());
+    }
+
+    void receive(Receive receive) {
+      numbers(
+          receive.space().ordinal(),
+          receive.tag(),
+          receive.mask(),
+          receive.demand() ? 1 : 0,
+          receive.count());
+    }
+
+    <T> void some(Some<T> some, Consumer<T> element) {
+      list(some.first(), element);
+      numbers(some.total());
+    }
+
+    <T> void map(Map<String, T> map, Consumer<T> value) {
+      list(
+          map.entrySet(),
+          entry -> {
+            text(entry.getKey());
+            value.accept(entry.getValue());
+          });
+    }
+
+    <T> void list(Collection<T> list, Consumer<T> element) {
+      numbers(list.size());
+      list.forEach(element);
+    }
+
+    void text(String text) {
+      byte[] encoded = text.substring(0, Math.min(text.length(), LONGEST_TEXT)).getBytes(UTF_8);
+      numbers(encoded.length);
+      bytes.writeBytes(encoded);
+    }
+
+    void numbers(long... numbers) {
+      for (long number : numbers) {
+        for (int shift = 0; shift < Long.SIZE; shift += Byte.SIZE) {
+          bytes.write((int) (number >>> shift));
+        }
+      }
+    }
+  }
+
+  private record Reader(ByteBuffer in) {
+    Status status() {
+      return new Status(
+          in.getLong(),
+          in.getLong(),
+          map(this::text),
+          map(in::getLong),
+          list(this::port),
+          count(),
+          count(),
+          list(this::gate),
+          some(this::receive));
+    }
+
+    Port port() {
+      NodeInfo info = new NodeInfo(text(), in.getLong(), count(), count(), count(), in.getLong());
+      return new Port(info, map(in::getLong));
+    }
+
+    Gate gate() {
+      return new Gate(
+          text(),
+          text(),
+          text(),
+          map(this::text),
+          map(in::getLong),
+          in.getLong(),
+          in.getLong(),
+          some(this::stall),
+          some(this::receive));
+    }
+
+    Stall stall() {
+      return new Stall(
+          oneOf(Reason.values()), oneOf(Space.values()), in.getLong(), in.getLong(), in.getLong());
+    }
+
+    Receive receive() {
+      return new Receive(
+          oneOf(Space.values()), in.getLong(), in.getLong(), in.getLong() != 0, in.getLong());
+    }
+
+    <T> Some<T> some(Supplier<T> element) {
+      return new Some<>(list(element), count());
+    }
+
+    <T> Map<String, T> map(Supplier<T> value) {
+      Map<String, T> map = new LinkedHashMap<>();
+      for (int left = count(); left > 0; left--) {
+        map.put(text(), value.get());
+      }
+      return map;
+    }
+
+    <T> List<T> list(Supplier<T> element) {
+      List<T> list = new ArrayList<>();
+      for (int left = count(); left > 0; left--) {
+        list.add(element.get());
+      }
+      return list;
+    }
+
+    String text() {
+      int size = count();
+      if (size > in.remaining()) {
+        throw new BufferUnderflowException();
+      }
+      byte[] encoded = new byte[size];
+      in.get(encoded);
+      return new String(encoded, UTF_8).replaceAll("\\p{Cc}", "?");
+    }
+
+    <T> T oneOf(T[] values) {
+      return values[upTo(values.length - 1)];
+    }
+
+    int count() {
+      return upTo(Integer.MAX_VALUE);
+    }
+
+    int upTo(int most) {
+      long number = in.getLong();
+      if (number < 0 || number > most) {
+        throw new IllegalArgumentException(
+            "it has %d where at most %d may be".formatted(number, most));
+      }
+      return (int) number;
+    }
+  }
+}

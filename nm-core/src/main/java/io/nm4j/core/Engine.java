@@ -33,6 +33,7 @@ import io.nm4j.core.strategy.StagingBuffer;
 import io.nm4j.core.time.Timers;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.CreditLimits;
+import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.NodeId;
 import io.nm4j.core.wireup.FixedAddressResolver;
 import io.nm4j.core.wireup.KeyExchange;
@@ -123,7 +124,16 @@ public final class Engine implements NodeEngine {
                 settings.get(EngineSettings.GATE_BUDGET).intValue()),
             settings.get(EngineSettings.SEND_LIMIT));
     GateContext context =
-        new GateContext(id, protocols, drivers, idleDrivers, peerTimeout, random, counters, attach);
+        new GateContext(
+            id,
+            protocols,
+            drivers,
+            idleDrivers,
+            Feature.ALL & settings.get(EngineSettings.FEATURES),
+            peerTimeout,
+            random,
+            counters,
+            attach);
     wireup = new Wireup(context, token, settings.get(EngineSettings.GATE_LIMIT));
     gates = wireup.gates;
     resolver = new FixedAddressResolver(context);

@@ -236,7 +236,7 @@ final class TestNetwork {
 
     void empty() {
       full = false;
-      listener.writable();
+      host.engine.loop().runInLoop(listener::writable);
     }
 
     void forge(byte[] packet) {

@@ -75,7 +75,7 @@ class DependenciesTest {
       """
       ranks rsocket: spi
       shm tcp ibverbs udconnect srq: driver counter setting time
-      api cli: spi driver counter setting Engine Platform wire.Contact wire.NodeId wire.MalformedException
+      api cli: spi driver counter setting Engine Platform wire.Contact wire.Feature wire.NodeId wire.MalformedException
       """;
 
   private static final String API_LAYERS =

@@ -5,6 +5,7 @@ import io.nm4j.core.driver.Driver;
 import io.nm4j.core.progress.EventLoop;
 import io.nm4j.core.protocol.ProtocolContext;
 import io.nm4j.core.spi.Endpoint;
+import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.NodeId;
 import java.time.Duration;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.random.RandomGenerator;
  *
  * @param drivers the running drivers, best first
  * @param idleDrivers why each of the others is not running
+ * @param features the bits of the {@link Feature}s that this node announces
  * @param attach makes the object that stands for a gate in the API
  */
 public record GateContext(
@@ -24,6 +26,7 @@ public record GateContext(
     ProtocolContext protocols,
     List<Driver> drivers,
     Map<String, String> idleDrivers,
+    int features,
     Duration peerTimeout,
     RandomGenerator random,
     Counters counters,

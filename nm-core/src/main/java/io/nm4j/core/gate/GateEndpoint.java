@@ -26,6 +26,7 @@ import io.nm4j.core.spi.SendRequest;
 import io.nm4j.core.strategy.PacketWriter;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.CreditLimits;
+import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.NodeId;
 import java.util.Collections;
@@ -170,6 +171,11 @@ public final class GateEndpoint implements GateProtocols.Owner {
   }
 
   @Override
+  public boolean supports(Feature feature) {
+    return protocols.supports(feature);
+  }
+
+  @Override
   public String driver() {
     return driver;
   }
@@ -202,7 +208,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
   }
 
   /** Takes the link that both ends chose, and returns its listener. */
-  public LinkListener open(Link chosen, String name, CreditLimits granted) {
+  public LinkListener open(Link chosen, String name, CreditLimits granted, int features) {
     assert loop.inLoop();
     Map<String, String> reasons = new LinkedHashMap<>(table.context.idleDrivers());
     String otherwise = attempt != null ? name + " comes first" : "the peer chose " + name;
@@ -216,7 +222,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
     driver = name;
     link = chosen;
     state = State.OPEN;
-    LinkListener listener = protocols.open(chosen, granted);
+    LinkListener listener = protocols.open(chosen, granted, features);
     onOpen.run();
     scheduleWrite();
     return listener;

@@ -13,6 +13,7 @@ import io.nm4j.core.strategy.PacketWriter;
 import io.nm4j.core.strategy.StreamScheduler;
 import io.nm4j.core.time.Timers;
 import io.nm4j.core.wire.CreditLimits;
+import io.nm4j.core.wire.Feature;
 
 /**
  * The protocols of one gate, wired to each other. Owned by the engine.
@@ -63,6 +64,7 @@ public final class GateProtocols implements ReceiveTable.Listener {
   final RendezvousReceiver rendezvousReceiver;
 
   private final Timers.Timer controlTimer;
+  private int features;
 
   public GateProtocols(ProtocolContext node, Owner owner, Counters counters) {
     this.node = node;
@@ -84,7 +86,8 @@ public final class GateProtocols implements ReceiveTable.Listener {
   }
 
   /** The gate has connected, to a peer that grants this much. Returns the link's listener. */
-  public LinkListener open(Link link, CreditLimits granted) {
+  public LinkListener open(Link link, CreditLimits granted, int features) {
+    this.features = features;
     writer.attach(link);
     creditSender.grant(granted);
     rma.open(link);
@@ -95,6 +98,10 @@ public final class GateProtocols implements ReceiveTable.Listener {
   public boolean writeControlFrames() {
     // A WANT must follow the BOUNCE that it answers.
     return rendezvousReceiver.writeReplies(writer) && creditReceiver.write(writer);
+  }
+
+  public boolean supports(Feature feature) {
+    return feature.isIn(features);
   }
 
   public boolean hasUrgentSends() {

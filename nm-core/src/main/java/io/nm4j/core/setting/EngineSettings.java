@@ -57,6 +57,11 @@ public final class EngineSettings {
   public static final Setting<Boolean> STATUS_CLIENT =
       Setting.flag("status.client", "false", "Whether this node is a run of ping or stat.");
 
+  /** For tests, which play an older peer with it. It is in no catalogue either. */
+  public static final Setting<Integer> FEATURES =
+      Setting.count(
+          "features", "16777215", 0, (1 << 24) - 1, "The features that may be announced.");
+
   public static final List<Setting<?>> ALL =
       List.of(PEER_TIMEOUT, SPIN, TAG_WINDOW, GATE_BUDGET, MESSAGE_LIMIT, SEND_LIMIT, GATE_LIMIT);
 

@@ -1,6 +1,7 @@
 package io.nm4j.core.spi;
 
 import io.nm4j.core.counter.Counters;
+import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.NodeId;
 import java.lang.foreign.MemorySegment;
@@ -61,6 +62,9 @@ public interface Endpoint {
    * @return completes when the link is closed, with a failure if completed sends may be lost
    */
   CompletableFuture<@Nullable Failure> close();
+
+  /** Whether the gate has connected, and both ends announced a feature. In the loop. */
+  boolean supports(Feature feature);
 
   String driver();
 

@@ -71,7 +71,9 @@ final class Dialler implements Connector.Attempt {
       startNext();
     } else if (token.sameAs(wireup.token)) {
       SelfLink self = new SelfLink(wireup.node.loop());
-      self.listen(gate.open(self, DriverNames.SELF, wireup.node.protocols().limits()));
+      self.listen(
+          gate.open(
+              self, DriverNames.SELF, wireup.node.protocols().limits(), wireup.node.features()));
     } else {
       gate.lose(HandshakePacket.Verdict.WRONG_TOKEN.reason);
     }

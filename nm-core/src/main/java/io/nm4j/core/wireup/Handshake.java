@@ -68,7 +68,7 @@ final class Handshake implements LinkListener {
     this.onFailure = onFailure;
     gates = wireup.gates;
     GateContext node = wireup.node;
-    mine = new Hello(node.id(), NodeId.random(node.random()), node.protocols().limits());
+    mine = Hello.of(node.id(), node.random(), node.features(), node.protocols().limits());
   }
 
   void attach(Link link) {
@@ -256,7 +256,9 @@ final class Handshake implements LinkListener {
   private void choose(GateEndpoint gate) {
     over = true;
     wireup.finished(this);
-    gateListener = gate.open(link().established(), driver, peer().limits());
+    gateListener =
+        gate.open(
+            link().established(), driver, peer().limits(), mine.features() & peer().features());
   }
 
   private void refuse(Verdict verdict) {

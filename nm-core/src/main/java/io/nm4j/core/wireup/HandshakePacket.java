@@ -6,6 +6,7 @@ import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.NodeId;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.random.RandomGenerator;
 
 /**
  * The packets of the handshake. Numbers are little-endian.
@@ -44,7 +45,23 @@ final class HandshakePacket {
     }
   }
 
-  record Hello(NodeId id, NodeId nonce, CreditLimits limits) {}
+  /** The nonce's second word announces features: a 40-bit marker, then 24 bits. */
+  record Hello(NodeId id, NodeId nonce, CreditLimits limits) {
+    private static final long MARKER = 0x6e6d346a46L;
+    private static final int FEATURE_BITS = 24;
+
+    static Hello of(NodeId id, RandomGenerator random, int features, CreditLimits limits) {
+      return new Hello(
+          id, new NodeId(random.nextLong(), MARKER << FEATURE_BITS | features), limits);
+    }
+
+    /** None for a node of the first release, whose whole nonce is random. */
+    int features() {
+      return nonce.low() >>> FEATURE_BITS == MARKER
+          ? (int) nonce.low() & (1 << FEATURE_BITS) - 1
+          : 0;
+    }
+  }
 
   private HandshakePacket() {}
 

@@ -1,0 +1,35 @@
+package io.nm4j.core.wire;
+
+import java.util.Arrays;
+
+/**
+ * An addition to wire version 1. A gate uses one only if both ends have announced it in their
+ * HELLO, which both proofs cover.
+ */
+public enum Feature {
+  /** The receiver changes a gate's budget with BUDGET frames. */
+  VARIABLE_BUDGET(0),
+
+  /** Several offers may be open on one tag, and chunks may follow an offer before a PULL. */
+  PIPELINED_RENDEZVOUS(1),
+
+  /** PING is answered with PONG. */
+  HEARTBEAT(2),
+
+  /** A connection can end with an error. */
+  CONNECTION_ABORT(3);
+
+  /** The bits of all the features of this release. */
+  public static final int ALL =
+      Arrays.stream(values()).mapToInt(feature -> feature.bit).reduce(0, (a, b) -> a | b);
+
+  private final int bit;
+
+  Feature(int position) {
+    bit = 1 << position;
+  }
+
+  public boolean isIn(int bits) {
+    return (bits & bit) != 0;
+  }
+}

@@ -12,7 +12,9 @@ import java.util.List;
 /** What a command printed, and how it ended. */
 public record Command(int status, String out, String err) {
   public static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
-  private static final Duration PATIENCE = Duration.ofSeconds(280);
+
+  /** Only a hang reaches it: some commands are Maven builds, which take minutes on a busy host. */
+  private static final Duration PATIENCE = Duration.ofMinutes(9);
 
   public static Command run(Path directory, List<String> words)
       throws IOException, InterruptedException {

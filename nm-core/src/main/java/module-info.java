@@ -12,6 +12,18 @@ module io.nm4j.core {
       io.nm4j.ranks,
       io.nm4j.rsocket;
 
+  // Every module logs through this package.
+  exports io.nm4j.core.log to
+      io.nm4j,
+      io.nm4j.cli,
+      io.nm4j.ibverbs,
+      io.nm4j.ranks,
+      io.nm4j.rsocket,
+      io.nm4j.shm,
+      io.nm4j.srq,
+      io.nm4j.tcp,
+      io.nm4j.udconnect;
+
   // For the modules that make an engine and read URLs.
   exports io.nm4j.core to
       io.nm4j,

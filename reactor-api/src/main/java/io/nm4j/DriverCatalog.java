@@ -5,17 +5,19 @@ import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.setting.Setting;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.core.setting.Units;
 import io.nm4j.ibverbs.IbverbsDriver;
 import io.nm4j.shm.ShmDriver;
 import io.nm4j.tcp.TcpDriver;
-import java.lang.System.Logger.Level;
 import java.util.List;
 
 /** The drivers, best first. They are named here, not looked up, so that a shaded jar works. */
 final class DriverCatalog {
+  private static final Log CONFIGURED_DRIVER_IDLE = Log.warning();
+  private static final Log DRIVER_IDLE = Log.debug();
   private static final List<Entry> ENTRIES =
       List.of(
           new Entry(DriverNames.SHM, ShmDriver.SETTINGS, ShmDriver::open),
@@ -60,7 +62,7 @@ final class DriverCatalog {
         engine.skip(name, String.valueOf(e.getMessage()));
         // Whoever configured a driver expects it to run.
         boolean expected = entry.settings.stream().anyMatch(settings::has);
-        System.getLogger("io.nm4j").log(expected ? Level.WARNING : Level.DEBUG, problem);
+        (expected ? CONFIGURED_DRIVER_IDLE : DRIVER_IDLE).log("{}", problem);
       }
     }
     DriverNames.ALL.stream()

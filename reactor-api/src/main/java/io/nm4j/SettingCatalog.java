@@ -1,5 +1,6 @@
 package io.nm4j;
 
+import io.nm4j.core.log.Log;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.setting.Setting;
 import io.nm4j.core.setting.Settings;
@@ -17,6 +18,8 @@ import java.util.stream.Stream;
 
 /** Every setting there is, and the three places where a user can give one. */
 final class SettingCatalog {
+  private static final Log UNKNOWN_SETTING = Log.warning();
+
   /** nm-ranks reads these by name. Every node accepts them, as ranks share an environment. */
   private static final List<Setting<?>> JOB =
       List.of(
@@ -81,12 +84,8 @@ final class SettingCatalog {
       }
     }
     if (WARNED.add(spelling)) {
-      System.getLogger("io.nm4j")
-          .log(
-              System.Logger.Level.WARNING,
-              "ignoring the unknown setting {0}; the nearest known one is {1}",
-              spelling,
-              nearest(name));
+      UNKNOWN_SETTING.log(
+          "ignoring the unknown setting {}; the nearest known one is {}", spelling, nearest(name));
     }
   }
 

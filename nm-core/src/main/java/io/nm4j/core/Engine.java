@@ -8,6 +8,7 @@ import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.gate.GateContext;
 import io.nm4j.core.gate.GateTable;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.match.Matcher;
 import io.nm4j.core.progress.DescriptorPoller;
 import io.nm4j.core.progress.EventLoop;
@@ -38,7 +39,6 @@ import io.nm4j.core.wire.NodeId;
 import io.nm4j.core.wireup.FixedAddressResolver;
 import io.nm4j.core.wireup.KeyExchange;
 import io.nm4j.core.wireup.Wireup;
-import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -58,6 +58,8 @@ import org.jspecify.annotations.Nullable;
  * #start}, or step by step. From then on its methods are for any thread, unless they say otherwise.
  */
 public final class Engine implements NodeEngine {
+  private static final Log FAILED = Log.error();
+
   /** The methods, by class name, in which an idle progress thread waits. None runs a callback. */
   public static final Map<String, List<String>> IDLE_METHODS =
       Map.of(
@@ -93,6 +95,7 @@ public final class Engine implements NodeEngine {
   public Engine(Settings settings, Platform platform, Function<Endpoint, Object> attach) {
     this.settings = settings;
     this.platform = platform;
+    Log.prepare();
     RandomGenerator random = platform.random();
     id =
         settings.get(EngineSettings.STATUS_CLIENT)
@@ -322,7 +325,7 @@ public final class Engine implements NodeEngine {
   }
 
   private void crash(Throwable cause) {
-    System.getLogger("io.nm4j").log(Level.ERROR, "node " + id + " has failed", cause);
+    FAILED.logThrown(cause, "node {} has failed", id);
     abort(cause);
   }
 

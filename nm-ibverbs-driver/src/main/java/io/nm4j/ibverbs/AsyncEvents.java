@@ -3,17 +3,19 @@ package io.nm4j.ibverbs;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.Descriptors;
 import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.log.Log;
 import io.nm4j.srq.ReceivePool;
 import io.nm4j.verbs.AsyncEvent;
 import io.nm4j.verbs.Device;
 import io.nm4j.verbs.QueuePair;
 import io.nm4j.verbs.VerbsException;
-import java.lang.System.Logger.Level;
 import java.util.function.Consumer;
 
 /** Acts on a device's asynchronous events, for one of its ports. Owned by the engine. */
 final class AsyncEvents implements AutoCloseable {
-  private static final System.Logger LOG = System.getLogger(AsyncEvents.class.getName());
+  private static final Log PORT_DOWN = Log.warning();
+  private static final Log PORT_UP = Log.info();
+  private static final Log PORT_CHANGED = Log.warning();
 
   private final Descriptors descriptors;
   private final Device device;
@@ -75,12 +77,11 @@ final class AsyncEvents implements AutoCloseable {
       case SRQ_LIMIT_REACHED -> receives.limitReached();
       case GID_CHANGE -> port.refreshGidIndex();
       // The port may be back within peer.timeout, so its connections are left to their retries.
-      case PORT_ERROR -> LOG.log(Level.WARNING, "RDMA port {0} went down", port.name());
-      case PORT_ACTIVE -> LOG.log(Level.INFO, "RDMA port {0} is active again", port.name());
+      case PORT_ERROR -> PORT_DOWN.log("RDMA port {} went down", port.name());
+      case PORT_ACTIVE -> PORT_UP.log("RDMA port {} is active again", port.name());
       case LID_CHANGE, PKEY_CHANGE ->
-          LOG.log(
-              Level.WARNING,
-              "RDMA port {0} reported {1}; if peers cannot reach this node, open a new one",
+          PORT_CHANGED.log(
+              "RDMA port {} reported {}; if peers cannot reach this node, open a new one",
               port.name(),
               type);
       default -> {}

@@ -1,11 +1,11 @@
 package io.nm4j.ibverbs;
 
-import java.lang.System.Logger.Level;
+import io.nm4j.core.log.Log;
 import java.util.ArrayDeque;
 
 /** Closes resources in reverse order of opening, also after a failed open. One thread at a time. */
 final class CloseStack implements AutoCloseable {
-  private static final System.Logger LOG = System.getLogger(CloseStack.class.getName());
+  private static final Log CANNOT_FREE = Log.warning();
 
   private final ArrayDeque<AutoCloseable> opened = new ArrayDeque<>();
 
@@ -20,7 +20,7 @@ final class CloseStack implements AutoCloseable {
       try {
         opened.pop().close();
       } catch (Exception e) {
-        LOG.log(Level.WARNING, "cannot free an RDMA resource", e);
+        CANNOT_FREE.logThrown(e, "cannot free an RDMA resource");
       }
     }
   }

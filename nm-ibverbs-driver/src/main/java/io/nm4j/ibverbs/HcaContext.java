@@ -6,6 +6,7 @@ import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.srq.CompletionPump;
 import io.nm4j.srq.ReceivePool;
@@ -21,7 +22,6 @@ import io.nm4j.verbs.Device;
 import io.nm4j.verbs.ProtectionDomain;
 import io.nm4j.verbs.Verbs;
 import io.nm4j.verbs.VerbsException;
-import java.lang.System.Logger.Level;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Datagrams, sends and receives share one completion queue, so an idle cycle costs one poll.
  */
 final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
-  private static final System.Logger LOG = System.getLogger(HcaContext.class.getName());
+  private static final Log PORT_FAILED = Log.error();
 
   private final DriverHost host;
   private final Driver driver;
@@ -218,7 +218,7 @@ final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
   private void fail(String reason) {
     if (failure == null) {
       failure = "RDMA port " + port.name() + " failed: " + reason;
-      LOG.log(Level.ERROR, failure);
+      PORT_FAILED.log("{}", failure);
       // A device that was removed leaves its descriptors readable for ever.
       events.close();
       pump.unwatchChannel();

@@ -5,12 +5,12 @@ import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.setting.Setting;
 import io.nm4j.udconnect.query.NodeInfo;
 import io.nm4j.verbs.Verbs;
 import io.nm4j.verbs.VerbsException;
 import io.nm4j.verbs.libibverbs.Libibverbs;
-import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
@@ -18,9 +18,9 @@ import java.util.concurrent.CompletableFuture;
 
 /** The RDMA driver: one {@code HcaContext} for each usable port. Owned by the engine. */
 public final class IbverbsDriver implements Driver {
-  public static final List<Setting<?>> SETTINGS = IbverbsSettings.ALL;
+  private static final Log PORT_UNUSED = Log.info();
 
-  private static final System.Logger LOG = System.getLogger(IbverbsDriver.class.getName());
+  public static final List<Setting<?>> SETTINGS = IbverbsSettings.ALL;
 
   /** Each route that fails costs a share of the connect deadline. */
   private static final int MAX_ROUTES = 4;
@@ -65,7 +65,7 @@ public final class IbverbsDriver implements Driver {
       driver.close();
       throw new UnusableException(String.join("; ", problems));
     }
-    problems.forEach(problem -> LOG.log(Level.INFO, "leaving an RDMA port out: {0}", problem));
+    problems.forEach(problem -> PORT_UNUSED.log("leaving an RDMA port out: {}", problem));
     return driver;
   }
 

@@ -1,11 +1,11 @@
 package io.nm4j.ibverbs;
 
+import io.nm4j.core.log.Log;
 import io.nm4j.core.time.Timers;
 import io.nm4j.srq.CompletionPump;
 import io.nm4j.verbs.QueuePair;
 import io.nm4j.verbs.QueuePairAttributes;
 import io.nm4j.verbs.VerbsException;
-import java.lang.System.Logger.Level;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
@@ -19,7 +19,7 @@ import java.util.function.Consumer;
  * deadline. It is destroyed once every completion that existed at that time has been delivered.
  */
 final class QueuePairDrainer implements AutoCloseable {
-  private static final System.Logger LOG = System.getLogger(QueuePairDrainer.class.getName());
+  private static final Log CANNOT_FLUSH = Log.debug();
 
   private record Draining(RcLink link, long mark) {}
 
@@ -41,7 +41,7 @@ final class QueuePairDrainer implements AutoCloseable {
     try {
       link.queuePair.modify(QueuePairAttributes.to(QueuePair.State.ERROR));
     } catch (VerbsException e) {
-      LOG.log(Level.DEBUG, "cannot flush a queue pair; it will be destroyed as it is", e);
+      CANNOT_FLUSH.logThrown(e, "cannot flush a queue pair; it will be destroyed as it is");
     }
     Timers.Timer deadline = timers.timer(() -> flushed(link));
     deadline.setIn(graceNanos);

@@ -1,5 +1,6 @@
 package io.nm4j.ranks;
 
+import io.nm4j.core.log.Log;
 import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.IncomingMessage;
@@ -7,7 +8,6 @@ import io.nm4j.core.spi.ReceiveHandler;
 import io.nm4j.core.spi.ReceiveRequest;
 import io.nm4j.core.spi.TagSpacePolicy;
 import io.nm4j.core.spi.TagSpaces;
-import java.lang.System.Logger.Level;
 import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -23,6 +23,7 @@ import org.agrona.collections.Int2ObjectHashMap;
  * ranks that each name the other as the root.
  */
 final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
+  private static final Log MALFORMED = Log.warning();
   private static final long CHECK_INTERVAL_NANOS = 100_000_000;
   private static final long QUERY_TAG = 0;
   private static final long REPORT_TAG = 1;
@@ -184,8 +185,7 @@ final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
     try {
       dispatch(WatchdogMessage.decode(message.bytes()));
     } catch (RuntimeException e) {
-      System.getLogger("io.nm4j")
-          .log(Level.WARNING, "ignored a malformed control message from another rank", e);
+      MALFORMED.logThrown(e, "ignored a malformed control message from another rank");
     }
     return true;
   }

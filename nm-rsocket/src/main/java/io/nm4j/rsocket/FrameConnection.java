@@ -3,6 +3,7 @@ package io.nm4j.rsocket;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.nm4j.Connection;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.spi.EngineExecutor;
 import io.nm4j.core.spi.NodeEngine;
 import io.rsocket.DuplexConnection;
@@ -25,7 +26,9 @@ import reactor.core.publisher.Sinks;
  * {@code peer.timeout}.
  */
 final class FrameConnection implements DuplexConnection {
-  static final System.Logger LOG = System.getLogger("io.nm4j.rsocket");
+  private static final Log OVERFLOW = Log.warning();
+  private static final Log SEND_FAILED = Log.debug();
+  private static final Log SUBSCRIBER_THREW = Log.error();
 
   private final Connection connection;
   private final NodeEngine engine;
@@ -140,7 +143,7 @@ final class FrameConnection implements DuplexConnection {
             ("a frame of %d bytes does not fit in the outbound queue, whose maxQueuedBytes is %d;"
                     + " limit the requests in flight, or raise it in TransportOptions")
                 .formatted(length, options.maxQueuedBytes));
-    LOG.log(System.Logger.Level.WARNING, "closing {0}: {1}", this, error.getMessage());
+    OVERFLOW.log("closing {}: {}", this, error.getMessage());
     executor.execute(
         () -> {
           failure = error;
@@ -156,7 +159,7 @@ final class FrameConnection implements DuplexConnection {
 
   /** The connection has ended, so its inbound flux ends once it has been drained. */
   private void sendFailed(Throwable why) {
-    LOG.log(System.Logger.Level.DEBUG, () -> this + " can send no more: " + why);
+    SEND_FAILED.log("{} can send no more: {}", this, why);
     executor.execute(
         () -> {
           if (disposed.getAndSet(true) || !inbound.hasSubscriber()) {
@@ -189,7 +192,7 @@ final class FrameConnection implements DuplexConnection {
           try {
             var _ = failure == null ? closed.tryEmitEmpty() : closed.tryEmitError(failure);
           } catch (Throwable thrown) {
-            LOG.log(System.Logger.Level.ERROR, "a subscriber threw", thrown);
+            SUBSCRIBER_THREW.logThrown(thrown, "a subscriber threw");
           }
         });
   }

@@ -3,6 +3,7 @@ package io.nm4j.rsocket;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.nm4j.Message;
+import io.nm4j.core.log.Log;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -15,6 +16,8 @@ import reactor.core.publisher.Operators;
  * its message's own array, so a handler may retain it without holding any pooled memory.
  */
 final class InboundFrames extends Flux<ByteBuf> {
+  private static final Log SUBSCRIBER_THREW = Log.error();
+
   private final Flux<Message> messages;
   private final DemandPacer pacer;
   private final Runnable onEnd;
@@ -49,7 +52,7 @@ final class InboundFrames extends Flux<ByteBuf> {
       try {
         target.deliver(frame);
       } catch (Throwable thrown) {
-        FrameConnection.LOG.log(System.Logger.Level.ERROR, "a subscriber threw", thrown);
+        SUBSCRIBER_THREW.logThrown(thrown, "a subscriber threw");
         onCancel.run();
       }
     }

@@ -1,6 +1,7 @@
 package io.nm4j.rsocket;
 
 import io.nm4j.Connection;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.spi.EngineExecutor;
 import io.nm4j.core.spi.NodeEngine;
 import io.rsocket.Closeable;
@@ -17,6 +18,8 @@ import reactor.core.publisher.Sinks;
 
 /** A started server. Its public methods are for any thread; its connections are the engine's. */
 final class Server implements Closeable {
+  private static final Log NO_SETUP = Log.debug();
+
   private final NodeEngine engine;
   private final EngineExecutor executor;
   private final TransportOptions options;
@@ -82,7 +85,7 @@ final class Server implements Closeable {
         .subscribe(
             null,
             error -> {
-              FrameConnection.LOG.log(System.Logger.Level.DEBUG, "no setup on " + accepted, error);
+              NO_SETUP.logThrown(error, "no setup on {}", accepted);
               connection.dispose();
             });
   }

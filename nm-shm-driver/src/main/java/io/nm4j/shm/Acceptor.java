@@ -6,21 +6,22 @@ import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.HalfOpenTable;
 import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.time.Timers;
 import io.nm4j.ffi.Fd;
 import io.nm4j.ffi.Mapping;
 import io.nm4j.ffi.NativeException;
 import io.nm4j.ffi.UnixSocket;
-import java.lang.System.Logger.Level;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 
 /** The listening socket, and the connections that have sent no ring yet. Owned by the engine. */
 final class Acceptor {
+  private static final Log CANNOT_ACCEPT = Log.warning();
+
   static final int MAX_HALF_OPEN = 128;
 
-  private static final System.Logger LOG = System.getLogger(Acceptor.class.getName());
   private static final int BACKLOG = 1024;
   private static final int ACCEPTS_PER_POLL = 16;
   private static final long ACCEPT_RETRY_NANOS = MILLISECONDS.toNanos(100);
@@ -121,7 +122,7 @@ final class Acceptor {
   private void warnOnce(NativeException e) {
     if (!warned) {
       warned = true;
-      LOG.log(Level.WARNING, "cannot accept a peer over shm: {0}", e.getMessage());
+      CANNOT_ACCEPT.log("cannot accept a peer over shm: {}", e.getMessage());
     }
   }
 }

@@ -2,6 +2,7 @@ package io.nm4j.shm;
 
 import io.nm4j.core.driver.Sharing;
 import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.log.Log;
 import io.nm4j.ffi.Mapping;
 import io.nm4j.ffi.MemoryFile;
 import io.nm4j.ffi.Native;
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * one cannot be passed or mapped, its messages use the ring. Owned by the engine.
  */
 final class SharedBuffers implements Sharing {
+  private static final Log CANNOT_MAP = Log.warning();
+
   /** More messages than a socket holds. */
   private static final int MAX_READS = 4096;
 
@@ -65,11 +68,8 @@ final class SharedBuffers implements Sharing {
       try {
         mapped.put(id, Mapping.shared(file, MemoryFile.sealedSize(file)));
       } catch (NativeException e) {
-        System.getLogger("io.nm4j")
-            .log(
-                System.Logger.Level.WARNING,
-                "a peer's buffer will be copied twice, as it cannot be mapped: {0}",
-                e.getMessage());
+        CANNOT_MAP.log(
+            "a peer's buffer will be copied twice, as it cannot be mapped: {}", e.getMessage());
       }
     }
   }

@@ -8,10 +8,10 @@ import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.Channels;
 import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.HalfOpenTable;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.time.Timers;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.net.Inet4Address;
 import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
@@ -27,9 +27,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The listening sockets, and the connections that are not yet a pair. Owned by the engine. */
 final class Acceptor {
+  private static final Log CANNOT_ACCEPT = Log.warning();
+
   static final int MAX_HALF_OPEN = 256;
 
-  private static final System.Logger LOG = System.getLogger(Acceptor.class.getName());
   private static final int BACKLOG = 2048;
   private static final int ACCEPTS_PER_POLL = 16;
   private static final long ACCEPT_RETRY_NANOS = MILLISECONDS.toNanos(100);
@@ -96,7 +97,7 @@ final class Acceptor {
       acceptRetry.setIn(ACCEPT_RETRY_NANOS);
       if (!warned) {
         warned = true;
-        LOG.log(Level.WARNING, "cannot accept a peer over tcp: {0}", TcpConnection.reason(e));
+        CANNOT_ACCEPT.log("cannot accept a peer over tcp: {}", TcpConnection.reason(e));
       }
     }
   }

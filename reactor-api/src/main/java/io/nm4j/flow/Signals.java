@@ -1,10 +1,13 @@
 package io.nm4j.flow;
 
+import io.nm4j.core.log.Log;
 import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
 
 /** Gives terminal signals so that a subscriber which throws cannot harm the engine. */
 public final class Signals {
+  private static final Log SUBSCRIBER_THREW = Log.error();
+
   private Signals() {}
 
   /** Completes the subscriber if {@code error} is null, and otherwise fails it. */
@@ -33,6 +36,6 @@ public final class Signals {
 
   /** Logs what a callback threw, when there is nobody left to signal. */
   public static void report(Throwable thrown) {
-    System.getLogger("io.nm4j").log(System.Logger.Level.ERROR, "a subscriber threw", thrown);
+    SUBSCRIBER_THREW.logThrown(thrown, "a subscriber threw");
   }
 }

@@ -1,12 +1,15 @@
 package io.nm4j.status;
 
 import io.nm4j.core.Engine;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.spi.Endpoint;
 import java.time.Duration;
 
 /** Answers one status client, a question at a time. Owned by the engine. */
 @SuppressWarnings("exports") // Only the API makes one.
 public final class StatusResponder {
+  private static final Log CANNOT_ANSWER = Log.debug();
+
   /** How long a status client may keep its place without asking anything. */
   private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(2);
 
@@ -60,8 +63,7 @@ public final class StatusResponder {
     try {
       return StatusCodec.encode(new StatusSampler(engine).take(StatusQuery.decode(question)));
     } catch (InterruptedException | RuntimeException e) {
-      System.getLogger("io.nm4j")
-          .log(System.Logger.Level.DEBUG, "cannot answer a status client", e);
+      CANNOT_ANSWER.logThrown(e, "cannot answer a status client");
       return new byte[] {StatusChannel.UNANSWERED};
     }
   }

@@ -54,7 +54,7 @@ class DependenciesTest {
   /** Of its module's packages, each may use only those on the lines above its own. */
   private static final String CORE_LAYERS =
       """
-      core.collection core.counter core.setting core.time
+      core.collection core.counter core.log core.setting core.time
       core.driver core.wire
       core.spi
       core.progress core.strategy
@@ -73,9 +73,9 @@ class DependenciesTest {
    */
   private static final String VISIBLE =
       """
-      ranks rsocket: spi
-      shm tcp ibverbs udconnect srq: driver counter setting time
-      api cli: spi driver counter setting Engine Platform wire.Contact wire.Feature wire.NodeId wire.MalformedException
+      ranks rsocket: spi log
+      shm tcp ibverbs udconnect srq: driver counter log setting time
+      api cli: spi driver counter log setting Engine Platform wire.Contact wire.Feature wire.NodeId wire.MalformedException
       """;
 
   private static final String API_LAYERS =

@@ -1,10 +1,10 @@
 package io.nm4j.core.progress;
 
 import io.nm4j.core.driver.Channels;
+import io.nm4j.core.log.Log;
 import io.nm4j.ffi.CancelPipe;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.lang.System.Logger.Level;
 import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  * #state}. Owned by the engine, except for the methods that say otherwise.
  */
 final class NioPoller implements Channels {
-  private static final System.Logger LOG = System.getLogger(NioPoller.class.getName());
+  private static final Log CANNOT_CLOSE = Log.debug();
+  private static final Log WAIT_ENDED = Log.debug();
 
   private static final int FREE = 0;
   private static final int POLLING = 1;
@@ -65,7 +66,7 @@ final class NioPoller implements Channels {
     try {
       key.channel().close();
     } catch (IOException e) {
-      LOG.log(Level.DEBUG, "cannot close a channel", e);
+      CANNOT_CLOSE.logThrown(e, "cannot close a channel");
     }
     // The descriptor is freed by the next selection.
     interruptSelect();
@@ -146,7 +147,7 @@ final class NioPoller implements Channels {
         selectorThread.join();
       }
     } catch (IOException e) {
-      LOG.log(Level.DEBUG, "cannot close the selector", e);
+      CANNOT_CLOSE.logThrown(e, "cannot close the selector");
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -171,7 +172,7 @@ final class NioPoller implements Channels {
         selector.select(_ -> {});
       } catch (IOException | ClosedSelectorException e) {
         // The engine's own poll meets a lasting failure too, and reports it.
-        LOG.log(Level.DEBUG, "the wait for channels ended", e);
+        WAIT_ENDED.logThrown(e, "the wait for channels ended");
       }
       state.set(FREE);
       alarm.signal();

@@ -2,13 +2,13 @@ package io.nm4j.core.protocol;
 
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.setting.Units;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.strategy.PacketWriter;
 import io.nm4j.core.time.Timers;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
-import java.lang.System.Logger.Level;
 import org.agrona.collections.Int2ObjectHashMap;
 
 /**
@@ -17,6 +17,7 @@ import org.agrona.collections.Int2ObjectHashMap;
  * engine.
  */
 final class RendezvousSender {
+  private static final Log UNRECEIVED = Log.warning();
   private static final long STALL_CHECK_INTERVAL = 5_000_000_000L;
 
   private final GateProtocols gate;
@@ -166,14 +167,12 @@ final class RendezvousSender {
   private void reportStalls() {
     for (RendezvousOffer offer : open.values()) {
       if (!offer.pulled && ++offer.stallChecks == 3) {
-        System.getLogger("io.nm4j")
-            .log(
-                Level.WARNING,
-                () ->
-                    ("%s: a message of %d bytes on tag %d has waited over 10 s for its receiver."
-                            + " A send over 16 KiB completes only once it is received, so subscribe"
-                            + " to the receive before waiting for the send")
-                        .formatted(gate.owner, offer.length, offer.stream.tag));
+        UNRECEIVED.log(
+            "{}",
+            ("%s: a message of %d bytes on tag %d has waited over 10 s for its receiver."
+                    + " A send over 16 KiB completes only once it is received, so subscribe"
+                    + " to the receive before waiting for the send")
+                .formatted(gate.owner, offer.length, offer.stream.tag));
       }
     }
     if (!open.isEmpty()) {

@@ -10,10 +10,10 @@ import io.nm4j.core.gate.Connector;
 import io.nm4j.core.gate.GateContext;
 import io.nm4j.core.gate.GateEndpoint;
 import io.nm4j.core.gate.GateTable;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.spi.ConnectFailure;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.NodeId;
-import java.lang.System.Logger.Level;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * the handshake. Owned by the engine.
  */
 public final class Wireup implements Connector {
+  private static final Log CANNOT_PRECONNECT = Log.warning();
+  private static final Log DROPPED = Log.debug();
   private static final int MAX_HALF_OPEN = 1024;
 
   public final GateTable gates;
@@ -77,8 +79,8 @@ public final class Wireup implements Connector {
         try {
           driver.preconnect(peerRank, address);
         } catch (UnusableException e) {
-          String warning = "rank {0} will be connected on first use instead: {1}";
-          System.getLogger("io.nm4j").log(Level.WARNING, warning, peerRank, e.getMessage());
+          String warning = "rank {} will be connected on first use instead: {}";
+          CANNOT_PRECONNECT.log(warning, peerRank, e.getMessage());
         }
         return;
       }
@@ -110,6 +112,6 @@ public final class Wireup implements Connector {
   private void rejected(Handshake link, String reason, ConnectFailure.Cause cause, boolean retry) {
     finished(link);
     refused.increment();
-    System.getLogger("io.nm4j").log(Level.DEBUG, "dropped a {0} link: {1}", link.driver, reason);
+    DROPPED.log("dropped a {} link: {}", link.driver, reason);
   }
 }

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.log.Log;
 import io.nm4j.verbs.AddressHandle;
 import io.nm4j.verbs.Attribute;
 import io.nm4j.verbs.CompletionQueue;
@@ -20,7 +21,6 @@ import io.nm4j.verbs.ReceiveList;
 import io.nm4j.verbs.SendList;
 import io.nm4j.verbs.Status;
 import io.nm4j.verbs.VerbsException;
-import java.lang.System.Logger.Level;
 import java.lang.foreign.MemorySegment;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * its packet, and each packet has at most one completion to come.
  */
 public final class UdEndpoint implements Datagrams, AutoCloseable {
-  private static final System.Logger LOG = System.getLogger(UdEndpoint.class.getName());
+  private static final Log CANNOT_SEND = Log.debug();
 
   /** "nm4j" in ASCII. Its top bit is clear, so it needs no privilege. */
   private static final int QUEUE_KEY = 0x6e6d346a;
@@ -117,7 +117,7 @@ public final class UdEndpoint implements Datagrams, AutoCloseable {
     } catch (VerbsException e) {
       closeDestination(packet - depth);
       unsent.increment();
-      LOG.log(Level.DEBUG, "cannot send a datagram to " + to.gid(), e);
+      CANNOT_SEND.logThrown(e, "cannot send a datagram to {}", to.gid());
     }
   }
 

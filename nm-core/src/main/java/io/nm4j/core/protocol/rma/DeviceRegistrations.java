@@ -2,6 +2,7 @@ package io.nm4j.core.protocol.rma;
 
 import io.nm4j.core.driver.Rdma;
 import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.setting.Units;
 import java.lang.foreign.MemorySegment;
 import java.util.LinkedHashMap;
@@ -11,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One piece of memory, registered with each device as it is first needed. Owned by the engine. */
 final class DeviceRegistrations {
+  private static final Log CANNOT_REGISTER = Log.warning();
+
   private final MemorySegment memory;
   private final Rdma.Rights rights;
   private final Map<Rdma.Domain, Optional<Rdma.Registration>> byDomain = new LinkedHashMap<>();
@@ -34,12 +37,10 @@ final class DeviceRegistrations {
     try {
       return Optional.of(domain.register(memory, rights));
     } catch (UnusableException e) {
-      System.getLogger("io.nm4j")
-          .log(
-              System.Logger.Level.WARNING,
-              "a buffer of {0} will be copied instead of moved by RDMA: {1}",
-              Units.formatSize(memory.byteSize()),
-              e.getMessage());
+      CANNOT_REGISTER.log(
+          "a buffer of {} will be copied instead of moved by RDMA: {}",
+          Units.formatSize(memory.byteSize()),
+          e.getMessage());
       return Optional.empty();
     }
   }

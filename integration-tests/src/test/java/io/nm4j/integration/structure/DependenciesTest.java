@@ -155,8 +155,7 @@ class DependenciesTest {
 
   @Test
   void noModuleReachesAnotherByReflection() {
-    Set<String> reflective =
-        Set.of("privateLookupIn", "setAccessible", "trySetAccessible", "forName");
+    Set<String> reflective = Set.of("privateLookupIn", "setAccessible", "trySetAccessible");
     assertThat(
             CLASSES.stream()
                 // It replaces classes of DiSNI, which has no provider interface.

@@ -132,6 +132,15 @@ final class PublisherSendMono<T> extends Mono<Void> {
     }
 
     @Override
+    public void discard(T element) {
+      try {
+        Operators.onDiscard(element, currentContext());
+      } catch (Throwable thrown) {
+        Signals.report(thrown);
+      }
+    }
+
+    @Override
     public int size(T element) {
       return encoder == null ? ((byte[]) element).length : encoder.size(element);
     }

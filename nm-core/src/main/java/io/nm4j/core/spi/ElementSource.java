@@ -7,6 +7,9 @@ public interface ElementSource<T> extends Completion {
   /** No more elements are wanted. Any thread, and perhaps twice. */
   void cancelElements();
 
+  /** Gives back an element that was accepted and will not be sent. Any thread; never throws. */
+  void discard(T element);
+
   /** The length of an element's message. */
   int size(T element);
 

@@ -13,6 +13,10 @@
   <dependencies>
     <dependency>
       <groupId>io.nm4j</groupId>
+      <artifactId>nm-native</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.nm4j</groupId>
       <artifactId>nm-core</artifactId>
     </dependency>
     <dependency>

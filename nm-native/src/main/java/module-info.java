@@ -13,6 +13,7 @@ module io.nm4j.ffi {
       io.nm4j.shm,
       io.nm4j.softhca,
       io.nm4j.srq,
+      io.nm4j.tcp,
       io.nm4j.udconnect,
       io.nm4j.verbs;
 }

@@ -3,6 +3,7 @@
 module io.nm4j.tcp {
   requires static transitive org.jspecify;
   requires transitive io.nm4j.core;
+  requires io.nm4j.ffi;
   requires jdk.net;
 
   exports io.nm4j.tcp to

@@ -49,7 +49,7 @@ final class DriverCatalog {
   /** Starts the drivers that the settings ask for, and records why each of the others is idle. */
   static void start(Engine engine, Settings settings) {
     List<String> wanted = settings.get(DRIVERS);
-    boolean auto = wanted.equals(AUTO);
+    boolean auto = isAuto(settings);
     for (String name : auto ? DriverNames.ALL : wanted) {
       Entry entry = ENTRIES.stream().filter(each -> each.name.equals(name)).findAny().orElseThrow();
       try {
@@ -59,7 +59,12 @@ final class DriverCatalog {
         if (!auto) {
           throw new IllegalStateException(problem, e);
         }
-        engine.skip(name, String.valueOf(e.getMessage()));
+        String reason = String.valueOf(e.getMessage());
+        if (name.equals(DriverNames.TCP) && startOnAnyPort(engine, settings, reason)) {
+          problem = reason + ". This node can dial, but not listen for a service";
+        } else {
+          engine.skip(name, reason);
+        }
         // Whoever configured a driver expects it to run.
         boolean expected = entry.settings.stream().anyMatch(settings::has);
         (expected ? CONFIGURED_DRIVER_IDLE : DRIVER_IDLE).log("{}", problem);
@@ -68,6 +73,24 @@ final class DriverCatalog {
     DriverNames.ALL.stream()
         .filter(name -> !auto && !wanted.contains(name))
         .forEach(name -> engine.skip(name, "the drivers setting leaves it out"));
+  }
+
+  /** Processes that share their settings may all be given a port that only the server needs. */
+  private static boolean startOnAnyPort(Engine engine, Settings settings, String failure) {
+    if (settings.get(TcpDriver.PORT) == 0) {
+      return false;
+    }
+    try {
+      engine.add(TcpDriver.openOnAnyPort(engine.host(), failure));
+      return true;
+    } catch (UnusableException notThePort) {
+      return false;
+    }
+  }
+
+  /** Whether the settings ask for every driver that can start. */
+  static boolean isAuto(Settings settings) {
+    return settings.get(DRIVERS).equals(AUTO);
   }
 
   private static List<String> parse(String text) {

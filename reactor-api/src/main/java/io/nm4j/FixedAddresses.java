@@ -12,6 +12,7 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
@@ -42,6 +43,7 @@ final class FixedAddresses {
     String secret = settings.get(SECRET);
     int port = settings.get(TcpDriver.PORT);
     if (!(engine.driver(DriverNames.TCP) instanceof TcpDriver tcp)
+        || tcp.portFailure() != null
         || (port == 0 && secret.isEmpty())) {
       return;
     }
@@ -52,6 +54,16 @@ final class FixedAddresses {
               .formatted(port));
     }
     engine.serveFixedAddress(secret);
+  }
+
+  /** Why callers cannot reach the node at the port that it was given, or null. */
+  static @Nullable String failure(Engine engine, Settings settings) {
+    if (engine.driver(DriverNames.TCP) instanceof TcpDriver tcp) {
+      return tcp.portFailure();
+    }
+    return settings.get(TcpDriver.PORT) != 0 && DriverCatalog.isAuto(settings)
+        ? engine.idleDrivers().get(DriverNames.TCP)
+        : null;
   }
 
   /** The node at an address, looked up for each subscription. Fails with a FailureException. */

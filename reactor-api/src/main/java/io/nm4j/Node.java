@@ -130,12 +130,15 @@ public final class Node extends MessageSource implements AutoCloseable {
    * Offers a service for as long as the result is subscribed, and emits a connection for each
    * caller. Those without demand wait, up to {@code service.backlog}. A cancel frees the name and
    * closes the ones that wait; the others stay open. It completes when this node closes, and fails
-   * with {@link IllegalStateException} if the name is taken.
+   * with {@link IllegalStateException} if the name is taken, or if the node could not open its
+   * {@code tcp.port}.
    *
    * @throws IllegalArgumentException unless the name has 1 to 255 bytes in UTF-8
    */
   public Flux<Connection> listen(String service) {
-    return new ListenFlux(services, service);
+    Flux<Connection> callers = new ListenFlux(services, service);
+    String failure = FixedAddresses.failure(engine, settings);
+    return failure == null ? callers : Flux.error(() -> new IllegalStateException(failure));
   }
 
   /**

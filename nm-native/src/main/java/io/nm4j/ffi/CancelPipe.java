@@ -12,7 +12,6 @@ import java.util.concurrent.atomic.AtomicInteger;
  * which counts signals where a pipe would fill up with them.
  */
 public final class CancelPipe implements AutoCloseable {
-  private static final Libc EVENTFD = new Libc("eventfd");
   private static final Libc READ = new Libc("read");
   private static final Libc WRITE = new Libc("write");
   private static final int CLOSED = Integer.MIN_VALUE;
@@ -29,7 +28,7 @@ public final class CancelPipe implements AutoCloseable {
 
   /** Throws {@link NativeException} on failure. */
   public CancelPipe() {
-    fd = EVENTFD.check(0, Fd.O_CLOEXEC | Fd.O_NONBLOCK, 0, 0);
+    fd = Fd.EVENTFD.check(0, Fd.O_CLOEXEC | Fd.O_NONBLOCK, 0, 0);
   }
 
   public int fd() {

@@ -24,6 +24,7 @@ class HeadersTest {
           Epoll.class,
           Errno.class,
           Fd.class,
+          InetSocket.class,
           InheritedSocket.class,
           Limits.class,
           Mapping.class,
@@ -38,6 +39,8 @@ class HeadersTest {
       #include <errno.h>
       #include <fcntl.h>
       #include <linux/magic.h>
+      #include <linux/tcp.h>
+      #include <netinet/in.h>
       #include <poll.h>
       #include <stddef.h>
       #include <sys/epoll.h>
@@ -87,8 +90,9 @@ class HeadersTest {
     if (value instanceof Number number) {
       facts.add(name + " == " + number);
     } else if (value instanceof StructLayout struct) {
-      String type = "struct " + name.toLowerCase(Locale.ROOT);
-      facts.add("sizeof(%s) == %d".formatted(type, struct.byteSize()));
+      String type = "struct " + name.replace("_PREFIX", "").toLowerCase(Locale.ROOT);
+      String relation = name.endsWith("_PREFIX") ? ">=" : "==";
+      facts.add("sizeof(%s) %s %d".formatted(type, relation, struct.byteSize()));
       for (MemoryLayout member : struct.memberLayouts()) {
         member.name().ifPresent(field -> describeMember(type, struct, field, member));
       }

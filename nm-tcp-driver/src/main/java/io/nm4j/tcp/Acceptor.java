@@ -2,19 +2,21 @@ package io.nm4j.tcp;
 
 import static java.nio.channels.SelectionKey.OP_ACCEPT;
 import static java.nio.channels.SelectionKey.OP_READ;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.nm4j.core.counter.Counter;
+import io.nm4j.core.driver.AcceptLoop;
 import io.nm4j.core.driver.Channels;
 import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.HalfOpenTable;
-import io.nm4j.core.log.Log;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.time.Timers;
+import io.nm4j.ffi.NioDescriptors;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
@@ -27,23 +29,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The listening sockets, and the connections that are not yet a pair. Owned by the engine. */
 final class Acceptor {
-  private static final Log CANNOT_ACCEPT = Log.warning();
 
   static final int MAX_HALF_OPEN = 256;
 
   private static final int BACKLOG = 2048;
-  private static final int ACCEPTS_PER_POLL = 16;
-  private static final long ACCEPT_RETRY_NANOS = MILLISECONDS.toNanos(100);
 
+  private final DriverHost host;
   private final Channels channels;
   private final KeepaliveOptions keepaliveOptions;
   private final BiConsumer<TcpConnection, TcpConnection> onPair;
   private final Counter strays;
-  private final Timers.Timer acceptRetry;
-  private final List<SelectionKey> listeners = new ArrayList<>();
+  private final List<Listener> listeners = new ArrayList<>();
   private final HalfOpenTable<IncomingConnection> halfOpen;
   private final Map<TcpHello, IncomingConnection> byHello = new HashMap<>();
-  private boolean warned;
 
   /** Gives {@code onPair} each link's packet connection and keepalive connection. */
   Acceptor(
@@ -51,6 +49,7 @@ final class Acceptor {
       Channels channels,
       KeepaliveOptions keepaliveOptions,
       BiConsumer<TcpConnection, TcpConnection> onPair) {
+    this.host = host;
     this.channels = channels;
     this.keepaliveOptions = keepaliveOptions;
     this.onPair = onPair;
@@ -59,7 +58,6 @@ final class Acceptor {
     strays = host.counters().counter("tcp.strays");
     halfOpen =
         new HalfOpenTable<>(timers, MAX_HALF_OPEN, timeoutNanos, IncomingConnection::discard);
-    acceptRetry = timers.timer(() -> listeners.forEach(key -> channels.change(key, OP_ACCEPT)));
   }
 
   /** Listens on one more address, and returns the port. */
@@ -71,7 +69,8 @@ final class Acceptor {
             : ServerSocketChannel.open();
     try {
       server.bind(address, BACKLOG).configureBlocking(false);
-      listeners.add(channels.watch(server, OP_ACCEPT, () -> acceptSome(server)));
+      NioDescriptors.closeOnExec(server);
+      listeners.add(new Listener(server));
       return server.socket().getLocalPort();
     } catch (IOException | RuntimeException e) {
       server.close();
@@ -80,33 +79,56 @@ final class Acceptor {
   }
 
   void close() {
-    acceptRetry.cancel();
-    listeners.forEach(channels::close);
+    listeners.forEach(Listener::close);
     halfOpen.dropAll();
   }
 
-  private void acceptSome(ServerSocketChannel server) {
-    try {
-      SocketChannel channel;
-      for (int i = 0; i < ACCEPTS_PER_POLL && (channel = server.accept()) != null; i++) {
-        register(channel);
-      }
-    } catch (IOException e) {
-      // Out of descriptors. Stop watching, or the waiting connection would keep the engine awake.
-      listeners.forEach(key -> channels.change(key, 0));
-      acceptRetry.setIn(ACCEPT_RETRY_NANOS);
-      if (!warned) {
-        warned = true;
-        CANNOT_ACCEPT.log("cannot accept a peer over tcp: {}", TcpConnection.reason(e));
+  private final class Listener implements AcceptLoop.Source<SocketChannel> {
+    private final ServerSocketChannel server;
+    private final AcceptLoop<SocketChannel> loop;
+    private final SelectionKey key;
+
+    Listener(ServerSocketChannel server) throws IOException {
+      this.server = server;
+      loop = new AcceptLoop<>(host, DriverNames.TCP, this);
+      key = channels.watch(server, OP_ACCEPT, loop::run);
+    }
+
+    @Override
+    public @Nullable SocketChannel accept() throws IOException {
+      return server.accept();
+    }
+
+    @Override
+    public void admit(SocketChannel channel) {
+      try {
+        new IncomingConnection(new TcpConnection(channel, channels, keepaliveOptions)).start();
+      } catch (IOException alreadyReset) {
+        strays.increment();
+      } catch (OutOfMemoryError e) {
+        refuse(channel);
+        throw e;
       }
     }
-  }
 
-  private void register(SocketChannel channel) {
-    try {
-      new IncomingConnection(new TcpConnection(channel, channels, keepaliveOptions)).start();
-    } catch (IOException alreadyReset) {
-      strays.increment();
+    @Override
+    public void refuse(SocketChannel channel) {
+      try (channel) {
+        channel.configureBlocking(false);
+        channel.write(ByteBuffer.allocate(Long.BYTES).putLong(0, TcpHello.BUSY));
+      } catch (IOException alreadyReset) {
+        strays.increment();
+      }
+    }
+
+    @Override
+    public void setWatched(boolean watched) {
+      channels.change(key, watched ? OP_ACCEPT : 0);
+    }
+
+    void close() {
+      loop.close();
+      channels.close(key);
     }
   }
 
@@ -145,10 +167,22 @@ final class Acceptor {
           halfOpen.drop(this);
         } else {
           hello = theirs;
-          connection.await(0);
+          connection.closeOnExec();
+          // A dialler sends nothing more until it is answered, so input means that it has given up.
+          connection.await(OP_READ, this::dropIfReadable);
           pair(theirs.link());
         }
-      } catch (IOException e) {
+      } catch (IOException | OutOfMemoryError e) {
+        halfOpen.drop(this);
+      }
+    }
+
+    private void dropIfReadable() {
+      try {
+        if (connection.channel.read(ByteBuffer.allocate(1)) != 0) {
+          halfOpen.drop(this);
+        }
+      } catch (IOException | OutOfMemoryError e) {
         halfOpen.drop(this);
       }
     }

@@ -3,6 +3,7 @@ package io.nm4j.tcp;
 import static java.nio.channels.SelectionKey.OP_CONNECT;
 import static java.nio.channels.SelectionKey.OP_READ;
 
+import io.nm4j.core.driver.AcceptLoop;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.PendingLink;
 import java.io.IOException;
@@ -47,8 +48,18 @@ final class PendingTcpLink extends PendingLink {
 
   private void sendHelloIfConnected(TcpConnection connection, TcpHello hello) throws IOException {
     if (connection.channel.finishConnect()) {
+      connection.closeOnExec();
       connection.sendHello(hello);
-      connection.await(hello.forKeepalive() ? 0 : OP_READ, () -> attempt(() -> finish(hello)));
+      Step next = hello.forKeepalive() ? this::checkRefusal : () -> finish(hello);
+      connection.await(OP_READ, () -> attempt(next));
+    }
+  }
+
+  /** The acceptor may have had a descriptor for the first connection only. */
+  private void checkRefusal() throws IOException {
+    keepalive.await(0);
+    if (keepalive.wasRefused()) {
+      throw new IOException(AcceptLoop.REFUSAL);
     }
   }
 
@@ -76,8 +87,9 @@ final class PendingTcpLink extends PendingLink {
     try {
       step.run();
     } catch (IOException e) {
+      boolean refused = packets.wasRefused() || keepalive.wasRefused();
       close();
-      listener.lost(TcpConnection.reason(e));
+      listener.lost(refused ? AcceptLoop.REFUSAL : TcpConnection.reason(e));
     }
   }
 

@@ -12,14 +12,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The one buffer that all of a driver's links read through, so that an idle link has none. Part of
- * a packet stays in it until another link needs it, and then moves to the heap. Owned by the
+ * a packet stays in it until another link needs it, and then moves to a pooled buffer. Owned by the
  * engine.
  */
 final class ReadBuffer {
   private static final int CAPACITY = 8 * MAX_RECORD;
 
-  private final ByteBuffer buffer = ByteBuffer.allocateDirect(CAPACITY);
-  private final MemorySegment memory = MemorySegment.ofBuffer(buffer);
+  private final BufferPool pool;
+  private final ByteBuffer buffer;
+  private final MemorySegment memory;
   private Reader current = new Reader();
 
   /** The first byte not yet delivered. The buffer's position is the end of those read. */
@@ -27,7 +28,13 @@ final class ReadBuffer {
 
   /** One link's partial packet, while another link uses the buffer. */
   static final class Reader {
-    private byte @Nullable [] partialPacket;
+    private @Nullable WriteBuffer partialPacket;
+  }
+
+  ReadBuffer(BufferPool pool) {
+    this.pool = pool;
+    buffer = pool.allocate(CAPACITY);
+    memory = MemorySegment.ofBuffer(buffer);
   }
 
   /** Reads once, and returns the count of bytes, or -1 at the end of the stream. */
@@ -74,16 +81,26 @@ final class ReadBuffer {
     buffer.clear();
   }
 
+  /** Frees what a link that has ended left unread. */
+  void forget(Reader reader) {
+    if (reader == current) {
+      discard();
+    } else if (reader.partialPacket != null) {
+      pool.release(reader.partialPacket);
+      reader.partialPacket = null;
+    }
+  }
+
   private void switchTo(Reader reader) {
     if (start < buffer.position()) {
-      byte[] stopBusyPolling = new byte[buffer.position() - start];
-      buffer.get(start, stopBusyPolling);
-      current.partialPacket = stopBusyPolling;
+      WriteBuffer partial = pool.acquireSingle();
+      partial.bytes().put(buffer.flip().position(start)).flip();
+      current.partialPacket = partial;
     }
     discard();
     if (reader.partialPacket != null) {
-      buffer.put(reader.partialPacket);
-      reader.partialPacket = null;
+      buffer.put(reader.partialPacket.bytes());
+      forget(reader);
     }
     current = reader;
   }

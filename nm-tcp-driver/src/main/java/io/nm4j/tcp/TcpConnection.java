@@ -1,8 +1,11 @@
 package io.nm4j.tcp;
 
+import static java.net.StandardSocketOptions.SO_LINGER;
 import static java.net.StandardSocketOptions.TCP_NODELAY;
 
+import io.nm4j.core.driver.AcceptLoop;
 import io.nm4j.core.driver.Channels;
+import io.nm4j.ffi.NioDescriptors;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -18,6 +21,7 @@ final class TcpConnection {
   private final SelectionKey key;
   private final ByteBuffer hello = ByteBuffer.allocate(TcpHello.BYTES);
   private Runnable onReady = () -> {};
+  private int descriptor = NioDescriptors.UNKNOWN;
 
   /** Takes a channel over, and closes it on failure. */
   TcpConnection(SocketChannel channel, Channels channels, KeepaliveOptions keepaliveOptions)
@@ -29,15 +33,25 @@ final class TcpConnection {
       channel.setOption(TCP_NODELAY, true);
       keepaliveOptions.apply(channel);
       key = channels.watch(channel, 0, () -> onReady.run());
-    } catch (IOException e) {
+    } catch (IOException | OutOfMemoryError e) {
       channel.close();
       throw e;
     }
   }
 
   /** An exception's text for an error message. */
-  static String reason(Exception e) {
-    return e.getMessage() == null ? e.getClass().getSimpleName() : e.getMessage();
+  static String reason(Throwable e) {
+    return AcceptLoop.describe(e);
+  }
+
+  /** Keeps the socket from child processes. For when it has connected. */
+  void closeOnExec() throws IOException {
+    descriptor = NioDescriptors.closeOnExec(channel);
+  }
+
+  /** Valid while the channel is open. May be {@link NioDescriptors#UNKNOWN}. */
+  int descriptor() {
+    return descriptor;
   }
 
   /** Sets what runs when the socket may be ready for one of the operations. */
@@ -64,6 +78,26 @@ final class TcpConnection {
       throw new EOFException("the peer closed the connection before it greeted us");
     }
     return hello.hasRemaining() ? null : TcpHello.decode(hello.flip());
+  }
+
+  /** Whether the acceptor refused this connection for a shortage. For when the hello failed. */
+  boolean wasRefused() {
+    try {
+      if (channel.isConnected()) {
+        channel.read(hello);
+      }
+    } catch (IOException reset) {
+      // What was read before the reset still counts.
+    }
+    return hello.position() == Long.BYTES && hello.getLong(0) == TcpHello.BUSY;
+  }
+
+  void resetOnClose() {
+    try {
+      channel.setOption(SO_LINGER, 0);
+    } catch (IOException alreadyClosed) {
+      // The peer has been told.
+    }
   }
 
   void close() {

@@ -10,6 +10,7 @@ import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.setting.Setting;
+import io.nm4j.ffi.InetSocket;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -18,6 +19,7 @@ import java.nio.channels.UnsupportedAddressTypeException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Reaches peers over TCP, on any system that Java runs on. Owned by the engine. */
 public final class TcpDriver implements Driver {
@@ -40,6 +42,7 @@ public final class TcpDriver implements Driver {
   private final Acceptor acceptor;
   private final List<InetSocketAddress> endpoints = new ArrayList<>();
   private boolean loopbackOnly = true;
+  private @Nullable String portFailure;
 
   private TcpDriver(DriverHost host, Channels channels) {
     this.host = host;
@@ -52,13 +55,25 @@ public final class TcpDriver implements Driver {
 
   /** Starts to listen. */
   public static Driver open(DriverHost host) throws UnusableException {
+    return open(host, host.settings().get(PORT));
+  }
+
+  /** Listens on any free port, so that a node can dial though its fixed port failed to open. */
+  public static Driver openOnAnyPort(DriverHost host, String portFailure) throws UnusableException {
+    TcpDriver driver = open(host, 0);
+    driver.portFailure = portFailure;
+    return driver;
+  }
+
+  private static TcpDriver open(DriverHost host, int port) throws UnusableException {
     List<InetAddress> addresses = LocalAddresses.resolve(host.settings().get(ADDRESS));
-    int port = host.settings().get(PORT);
     TcpDriver driver;
     try {
       driver = new TcpDriver(host, host.descriptors().channels());
+      driver.loadClasses();
     } catch (IOException e) {
-      throw new UnusableException("cannot open a selector: " + TcpConnection.reason(e), e);
+      throw new UnusableException(
+          "cannot open a selector or a socket: " + TcpConnection.reason(e), e);
     }
     for (InetAddress address : addresses) {
       driver.listen(new InetSocketAddress(address, port));
@@ -69,6 +84,11 @@ public final class TcpDriver implements Driver {
   /** The {@link #address} of a peer that listens there. */
   public static byte[] addressOf(InetSocketAddress endpoint) {
     return Endpoints.encode(List.of(endpoint));
+  }
+
+  /** Why it does not listen on {@code tcp.port}, or null if it does. Safe for any thread. */
+  public @Nullable String portFailure() {
+    return portFailure;
   }
 
   /** Whether only this host can reach it. */
@@ -112,8 +132,29 @@ public final class TcpDriver implements Driver {
 
   @Override
   public void close() {
+    links.hangUp();
     acceptor.close();
     links.close();
+  }
+
+  /**
+   * Loading a class or a JDK library may need a descriptor, and a failure to load is permanent. So
+   * what a dial uses is loaded before any shortage.
+   */
+  private void loadClasses() throws IOException {
+    try (SocketChannel unused = SocketChannel.open()) {
+      keepaliveOptions.apply(unused);
+    }
+    var _ =
+        List.of(
+            EndpointRoute.class,
+            PendingTcpLink.class,
+            TcpConnection.class,
+            UnusableException.class,
+            SocketTable.class,
+            SocketTable.Key.class,
+            InetSocket.class,
+            InetSocket.SendState.class);
   }
 
   private void listen(InetSocketAddress address) throws UnusableException {
@@ -135,9 +176,18 @@ public final class TcpDriver implements Driver {
   }
 
   private void offer(TcpConnection packets, TcpConnection keepalive) {
-    TcpLink link = new TcpLink(links, packets, keepalive);
-    LinkListener listener = host.accept(this, link);
-    if (listener == null) {
+    TcpLink link = null;
+    LinkListener listener = null;
+    try {
+      link = new TcpLink(links, packets, keepalive);
+      listener = host.accept(this, link);
+    } catch (OutOfMemoryError e) {
+      // Only this caller is turned away.
+    }
+    if (link == null) {
+      packets.close();
+      keepalive.close();
+    } else if (listener == null) {
       link.end();
     } else {
       link.start(listener);
@@ -166,7 +216,7 @@ public final class TcpDriver implements Driver {
         undo = link::close;
         link.connect(peer, host.random().nextLong());
         return link;
-      } catch (IOException | UnsupportedAddressTypeException e) {
+      } catch (IOException | UnsupportedAddressTypeException | OutOfMemoryError e) {
         undo.run();
         throw new UnusableException(TcpConnection.reason(e), e);
       }

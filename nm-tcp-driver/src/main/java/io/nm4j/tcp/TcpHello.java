@@ -18,6 +18,12 @@ record TcpHello(int version, boolean forKeepalive, long link) {
   static final int BYTES = 16;
   static final int VERSION = 1;
 
+  /**
+   * "NM4TBUSY", which an acceptor in a shortage sends before it closes. It is shorter than a hello,
+   * so a dialler that does not know it sees only the close.
+   */
+  static final long BUSY = 0x4e4d3454_42555359L;
+
   private static final int MAGIC = 0x54344d4e;
 
   static TcpHello decode(ByteBuffer bytes) throws ProtocolException {

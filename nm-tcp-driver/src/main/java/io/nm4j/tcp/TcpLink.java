@@ -35,10 +35,14 @@ final class TcpLink implements Link {
     ENDED
   }
 
+  /** Its place in the poller's list. */
+  int index;
+
   private final TcpLinkPoller links;
   private final TcpConnection packets;
   private final TcpConnection keepalive;
   private final ReadBuffer.Reader reader = new ReadBuffer.Reader();
+  private final RetransmitMonitor.Sender sender;
   private final Timers.Timer deadline;
   private State state = State.OPEN;
   private @Nullable LinkListener listener;
@@ -56,6 +60,7 @@ final class TcpLink implements Link {
     this.links = links;
     this.packets = packets;
     this.keepalive = keepalive;
+    sender = links.retransmits.new Sender(packets, this::onDataStuck);
     deadline = links.host.timers().timer(this::onDeadline);
     packets.await(OP_READ, this::poll);
     keepalive.await(OP_READ, this::onKeepaliveReadable);
@@ -79,11 +84,12 @@ final class TcpLink implements Link {
       return false;
     }
     if (output == null) {
-      output = links.acquireBuffer();
-    }
-    if (output == null) {
-      fail("no direct memory is left for a send buffer; raise -XX:MaxDirectMemorySize");
-      return false;
+      try {
+        output = links.buffers.acquire();
+      } catch (OutOfMemoryError e) {
+        fail("this process has no memory left for a send buffer");
+        return false;
+      }
     }
     output.claim(claim);
     return true;
@@ -139,7 +145,17 @@ final class TcpLink implements Link {
       releaseOutput();
       packets.close();
       keepalive.close();
+      links.input.forget(reader);
       links.remove(this);
+    }
+  }
+
+  /** Ends the stream that the peer reads. Unlike closing a channel, this needs no heap. */
+  void hangUp() {
+    try {
+      packets.channel.shutdownOutput();
+    } catch (IOException | OutOfMemoryError alreadyBroken) {
+      // The peer's end has failed too.
     }
   }
 
@@ -148,7 +164,12 @@ final class TcpLink implements Link {
       return 0;
     }
     ReadBuffer input = links.input;
-    int bytes = input.fill(reader, packets.channel);
+    int bytes;
+    try {
+      bytes = input.fill(reader, packets.channel);
+    } catch (OutOfMemoryError e) {
+      throw new IOException("this process has no memory left for a receive buffer", e);
+    }
     if (bytes < 0) {
       throw new EOFException("the peer closed the TCP connection");
     }
@@ -170,9 +191,12 @@ final class TcpLink implements Link {
 
   private void flush() {
     try {
-      if (output != null && !output.flush(packets.channel)) {
-        stall();
-        return;
+      if (output != null) {
+        sender.wrote(output.flush(packets.channel));
+        if (!output.isFlushed()) {
+          stall();
+          return;
+        }
       }
       releaseOutput();
       if (state == State.LINGERING) {
@@ -206,7 +230,7 @@ final class TcpLink implements Link {
 
   private void releaseOutput() {
     if (output != null) {
-      links.releaseBuffer(output);
+      links.buffers.release(output);
       output = null;
     }
     stopAwaitingWritable();
@@ -236,6 +260,15 @@ final class TcpLink implements Link {
       keepalive.close();
       fail("the TCP path to the peer failed: " + TcpConnection.reason(e));
     }
+  }
+
+  private void onDataStuck() {
+    // The end of the stream would wait behind the data, but a reset is small enough to pass.
+    packets.resetOnClose();
+    keepalive.resetOnClose();
+    fail(
+        "the TCP path to the peer failed: data timed out unacknowledged; if small messages pass,"
+            + " check the MTU along the path");
   }
 
   /** Ends the link from a timer, because {@link Link} methods must not call the listener. */

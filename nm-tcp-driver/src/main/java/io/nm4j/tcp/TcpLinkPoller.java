@@ -3,8 +3,7 @@ package io.nm4j.tcp;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.Channels;
 import io.nm4j.core.driver.DriverHost;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.SequencedSet;
@@ -22,11 +21,12 @@ final class TcpLinkPoller {
   private static final int BUSY_POLLS = 1024;
   private static final int EVENTS_BEFORE_DIRECT_READS = 16;
   private static final int POLLS_PER_SELECT = 64;
-  private static final int SPARE_BUFFERS = 8;
   private static final int MAX_LINGERING = 1024;
 
   final DriverHost host;
-  final ReadBuffer input = new ReadBuffer();
+  final BufferPool buffers;
+  final ReadBuffer input;
+  final RetransmitMonitor retransmits;
   final Counter socketFull;
   final long timeoutNanos;
 
@@ -34,9 +34,8 @@ final class TcpLinkPoller {
   final Set<PendingTcpLink> pending = new LinkedHashSet<>();
 
   private final Channels channels;
-  private final Set<TcpLink> all = new LinkedHashSet<>();
+  private final List<TcpLink> all = new ArrayList<>();
   private final SequencedSet<TcpLink> lingering = new LinkedHashSet<>();
-  private final Deque<WriteBuffer> spare = new ArrayDeque<>();
   private @Nullable TcpLink lastActive;
   private int eventsUntilDirectReads;
   private int busyPollsLeft;
@@ -46,6 +45,9 @@ final class TcpLinkPoller {
     this.host = host;
     this.channels = channels;
     this.timeoutNanos = timeoutNanos;
+    buffers = new BufferPool(host.timers(), Runtime.getRuntime().maxMemory());
+    input = new ReadBuffer(buffers);
+    retransmits = new RetransmitMonitor(host.timers(), timeoutNanos);
     socketFull = host.counters().counter("tcp.socket.full");
   }
 
@@ -76,23 +78,8 @@ final class TcpLinkPoller {
     }
   }
 
-  /** An empty buffer, or null if there is no memory for one. */
-  @Nullable WriteBuffer acquireBuffer() {
-    try {
-      return spare.isEmpty() ? new WriteBuffer() : spare.pop();
-    } catch (OutOfMemoryError directMemoryLimit) {
-      return null;
-    }
-  }
-
-  void releaseBuffer(WriteBuffer buffer) {
-    if (spare.size() < SPARE_BUFFERS) {
-      buffer.clear();
-      spare.push(buffer);
-    }
-  }
-
   void add(TcpLink link) {
+    link.index = all.size();
     all.add(link);
   }
 
@@ -105,7 +92,11 @@ final class TcpLinkPoller {
   }
 
   void remove(TcpLink link) {
-    all.remove(link);
+    TcpLink last = all.removeLast();
+    if (last != link) {
+      all.set(link.index, last);
+      last.index = link.index;
+    }
     lingering.remove(link);
     if (lastActive == link) {
       lastActive = null;
@@ -116,9 +107,18 @@ final class TcpLinkPoller {
     return lingering.isEmpty();
   }
 
+  /** Tells every peer that its link has ended. Needs no heap. */
+  void hangUp() {
+    for (int i = 0; i < all.size(); i++) {
+      all.get(i).hangUp();
+    }
+  }
+
   void close() {
     List.copyOf(pending).forEach(PendingTcpLink::close);
     List.copyOf(all).forEach(TcpLink::end);
+    retransmits.close();
+    buffers.close();
     stopBusyPolling();
   }
 }

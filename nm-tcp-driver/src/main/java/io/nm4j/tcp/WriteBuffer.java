@@ -14,11 +14,19 @@ import java.nio.channels.WritableByteChannel;
  * has taken it all. Owned by the engine.
  */
 final class WriteBuffer {
-  private static final int CAPACITY = 4 * MAX_RECORD;
-
-  private final ByteBuffer buffer = ByteBuffer.allocateDirect(CAPACITY);
-  private final MemorySegment memory = MemorySegment.ofBuffer(buffer);
+  private final ByteBuffer buffer;
+  private final MemorySegment memory;
   private int end;
+
+  WriteBuffer(ByteBuffer buffer) {
+    this.buffer = buffer;
+    memory = MemorySegment.ofBuffer(buffer);
+  }
+
+  /** The whole buffer, for a {@link ReadBuffer} that keeps part of a packet in it. */
+  ByteBuffer bytes() {
+    return buffer;
+  }
 
   /** Claims space for a packet of any size. The buffer must not be {@linkplain #isFull full}. */
   void claim(BufferClaim claim) {
@@ -31,15 +39,16 @@ final class WriteBuffer {
   }
 
   boolean isFull() {
-    return CAPACITY - end < MAX_RECORD;
+    return buffer.capacity() - end < MAX_RECORD;
   }
 
-  /** Writes once, and says whether the buffer is now empty. */
-  boolean flush(WritableByteChannel channel) throws IOException {
-    if (end > 0) {
-      channel.write(buffer.limit(end));
-    }
+  boolean isFlushed() {
     return buffer.position() == end;
+  }
+
+  /** Writes once, and returns the count of bytes that the kernel took. */
+  int flush(WritableByteChannel channel) throws IOException {
+    return end == 0 ? 0 : channel.write(buffer.limit(end));
   }
 
   void clear() {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nm4j.core.driver.BufferClaim;
+import io.nm4j.core.time.Timers;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -25,15 +26,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class BuffersTest {
   private final SplittableRandom random = new SplittableRandom(1);
-  private final ReadBuffer input = new ReadBuffer();
-  private final WriteBuffer output = new WriteBuffer();
+  private final BufferPool pool = new BufferPool(new Timers(() -> 0), 64 << 20);
+  private final ReadBuffer input = new ReadBuffer(pool);
+  private final WriteBuffer output = pool.acquire();
   private final BufferClaim claim = new BufferClaim();
 
   @Test
   void aPacketFollowsItsLength() throws Exception {
     ByteArrayOutputStream wire = new ByteArrayOutputStream();
     append(new byte[] {1, 2, 3, 4, 5, 6, 7, 8});
-    assertThat(output.flush(Channels.newChannel(wire))).isTrue();
+    assertThat(output.flush(Channels.newChannel(wire))).isEqualTo(16);
+    assertThat(output.isFlushed()).isTrue();
     assertThat(HexFormat.of().formatHex(wire.toByteArray()))
         .isEqualTo("0800000000000000" + "0102030405060708");
   }
@@ -63,6 +66,18 @@ class BuffersTest {
     assertThatThrownBy(input::next).isInstanceOf(ProtocolException.class);
   }
 
+  @Test
+  void linksThatNeverDrainHoldAShareOfTheHeapsSizeAndThenOnePacketEach() {
+    long bytes = 0;
+    for (int link = 0; link < 500; link++) {
+      bytes += pool.acquire().bytes().capacity();
+    }
+    assertThat(bytes).isLessThan((4 << 20) + 500L * Framing.MAX_RECORD);
+
+    pool.release(output);
+    assertThat(pool.acquire().bytes().capacity()).isEqualTo(BufferPool.BATCH_BYTES);
+  }
+
   private void append(byte[] packet) {
     output.claim(claim);
     MemorySegment.copy(packet, 0, claim.memory(), JAVA_BYTE, claim.offset(), packet.length);
@@ -84,10 +99,9 @@ class BuffersTest {
           packets.add(packet);
           append(packet);
         }
-        boolean empty;
-        do {
-          empty = output.flush(this);
-        } while (!empty);
+        while (!output.isFlushed()) {
+          output.flush(this);
+        }
         output.clear();
       }
       wire.flip();

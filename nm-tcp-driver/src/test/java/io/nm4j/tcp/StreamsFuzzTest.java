@@ -3,6 +3,7 @@ package io.nm4j.tcp;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nm4j.core.time.Timers;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -24,7 +25,8 @@ import net.jqwik.api.constraints.Size;
  * anywhere. Each link must get exactly its own packets, up to its first bad length.
  */
 public class StreamsFuzzTest {
-  private static final ReadBuffer BUFFER = new ReadBuffer();
+  private static final ReadBuffer BUFFER =
+      new ReadBuffer(new BufferPool(new Timers(() -> 0), 64 << 20));
   private static final int MOST_PACKETS = 24;
 
   @Property(seed = "1", tries = 200)

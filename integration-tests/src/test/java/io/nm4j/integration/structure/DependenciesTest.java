@@ -43,7 +43,7 @@ class DependenciesTest {
       srq: core verbs
       ibverbs: ffi verbs softhca core udconnect srq
       shm: ffi core
-      tcp: core
+      tcp: ffi core
       api: core udconnect ibverbs shm tcp
       ranks: ffi core api
       disni: ffi verbs

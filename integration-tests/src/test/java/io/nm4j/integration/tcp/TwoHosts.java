@@ -22,7 +22,7 @@ final class TwoHosts implements AutoCloseable {
     run(0, "ip link add veth0 type veth peer name veth0 netns " + holders.get(1).pid());
     for (int host = 0; host < 2; host++) {
       run(host, "ip address add " + address(host) + "/24 dev veth0");
-      run(host, "ip link set veth0 up && ip link set lo up");
+      run(host, "ip link set veth0 mtu 9000 gso_max_segs 1 up && ip link set lo up");
     }
     for (int host = 0; host < 2; host++) {
       // The kernel notices the carrier up to a second later.
@@ -50,6 +50,19 @@ final class TwoHosts implements AutoCloseable {
     for (int host = 0; host < 2; host++) {
       run(host, "ip neigh replace " + address(1 - host) + " lladdr 02:00:00:00:00:99 dev veth0");
     }
+  }
+
+  /** Has the second host drop large packets once they have arrived, so the first learns nothing. */
+  void dropLargePackets() throws IOException, InterruptedException {
+    run(
+        1,
+        "nft 'table ip path { chain in { type filter hook input priority 0;"
+            + " meta length > 1500 drop; }; }'");
+  }
+
+  /** Has the first host's interface reject the large frames that connections have agreed on. */
+  void shrinkMtu() throws IOException, InterruptedException {
+    run(1, "ip link set veth0 mtu 1500");
   }
 
   @Override

@@ -17,8 +17,8 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("full")
@@ -78,8 +78,40 @@ class TwoHostsTest {
     assertThat(took).isLessThan(TIMEOUT.plus(REPORTING));
   }
 
-  @Test
-  void aPeerThatIsStoppedForTwiceTheTimeoutSurvivesIdleOrMidStream() {
+  @ParameterizedTest
+  @CsvSource({
+    "--enable-native-access=ALL-UNNAMED,false",
+    "--enable-native-access=ALL-UNNAMED,true",
+    "--illegal-native-access=deny,false"
+  })
+  void aPathThatDropsOnlyLargePacketsFailsBothEndsWithinTheTimeout(String access, boolean atSender)
+      throws Exception {
+    PeerJvm source = cluster.peer(hosts.on(0), List.of(access), "drivers=tcp");
+    source.run(Describe.class, receiver.url());
+    assertThat(source.readLine()).startsWith("tcp");
+    source.run(AwaitEnd.class, receiver.url());
+    receiver.run(AwaitEnd.class, source.url());
+
+    if (atSender) {
+      hosts.shrinkMtu();
+    } else {
+      hosts.dropLargePackets();
+    }
+    long start = System.nanoTime();
+    source.run(Programs.Send.class, receiver.url(), Integer.MAX_VALUE, 8_000);
+
+    assertThat(List.of(source.readLine(), receiver.readLine()))
+        .allMatch(line -> line.contains("PeerLostException"))
+        .anyMatch(line -> line.contains("MTU"));
+    assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(TIMEOUT.plus(REPORTING));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"--enable-native-access=ALL-UNNAMED", "--illegal-native-access=deny"})
+  void aPeerThatIsStoppedForTwiceTheTimeoutSurvivesIdleOrMidStream(String access) {
+    sender = cluster.peer(hosts.on(0), List.of(access), "drivers=tcp");
+    sender.run(Describe.class, receiver.url());
+    assertThat(sender.readLine()).startsWith("tcp");
     PeerJvm idle = cluster.peer(hosts.on(1), List.of());
     sender.run(Describe.class, idle.url());
     assertThat(sender.readLine()).startsWith("tcp");

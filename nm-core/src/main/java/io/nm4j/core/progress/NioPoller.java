@@ -3,6 +3,7 @@ package io.nm4j.core.progress;
 import io.nm4j.core.driver.Channels;
 import io.nm4j.core.log.Log;
 import io.nm4j.ffi.CancelPipe;
+import io.nm4j.ffi.NioDescriptors;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.ClosedSelectorException;
@@ -44,7 +45,7 @@ final class NioPoller implements Channels {
   private @Nullable Thread selectorThread;
 
   NioPoller() throws IOException {
-    selector = Selector.open();
+    selector = NioDescriptors.openSelector();
   }
 
   @Override

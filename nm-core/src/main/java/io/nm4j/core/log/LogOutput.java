@@ -68,7 +68,8 @@ final class LogOutput {
 
   private static void writeToStandardError(Level level, String line, @Nullable Throwable thrown) {
     try {
-      System.err.println(new StringBuilder("io.nm4j ").append(level).append(": ").append(line));
+      // The first use of + would link a call site, which takes much more heap.
+      System.err.println(String.join("", "io.nm4j ", level.name(), ": ", line));
       if (thrown != null) {
         thrown.printStackTrace(System.err);
       }

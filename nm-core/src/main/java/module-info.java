@@ -2,6 +2,7 @@
 @SuppressWarnings("module") // Those modules are built later.
 module io.nm4j.core {
   requires static transitive org.jspecify;
+  requires static jdk.jfr;
   requires io.nm4j.ffi;
   requires org.agrona;
   requires org.jctools.core;

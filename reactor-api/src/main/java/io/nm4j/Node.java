@@ -39,6 +39,7 @@ public final class Node extends MessageSource implements AutoCloseable {
   private final MessageView view;
   private final ServiceRegistry services;
   private final NodeUrl url;
+  private final NodeMonitor monitor;
   private final CloseSignal closeSignal = new CloseSignal();
   private volatile @Nullable Thread progressThread;
 
@@ -46,6 +47,7 @@ public final class Node extends MessageSource implements AutoCloseable {
   Node(Settings settings, Platform platform, Consumer<Engine> addDrivers) {
     this.settings = settings;
     engine = new Engine(settings, platform, endpoint -> new Gate(this, endpoint));
+    monitor = new NodeMonitor(engine);
     view = new MessageView(engine.incoming(), engine.executor());
     services =
         new ServiceRegistry(engine, settings, gate -> ((Gate) gate.attachment()).multiplexer());
@@ -184,6 +186,30 @@ public final class Node extends MessageSource implements AutoCloseable {
     return engine.counters();
   }
 
+  /**
+   * What happens between this node and its peers from the subscription on, signalled on the
+   * progress thread. A subscriber without demand holds nothing up: its latest 1,024 events are
+   * kept, and {@link NodeEvent#missed} counts the ones dropped. It completes when this node closes,
+   * and fails if its engine does.
+   */
+  public Flux<NodeEvent> events() {
+    return monitor.events();
+  }
+
+  /** Whether this node's engine is running. It answers at once, even if the engine cannot. */
+  public NodeHealth health() {
+    return monitor.health(progressThread);
+  }
+
+  /**
+   * What {@code nm4j stat} prints, for each subscription. It samples the node for about 200 ms, on
+   * a thread of Reactor's {@code boundedElastic} scheduler, and signals there. It waits for as long
+   * as the engine is blocked, and fails with {@link GateClosedException} if this node is closed.
+   */
+  public Mono<NodeStatus> status() {
+    return monitor.status();
+  }
+
   /** Completes when this node has closed, or fails with what {@link #close} throws. */
   public Mono<Void> onClose() {
     return closeSignal.asMono();
@@ -198,6 +224,7 @@ public final class Node extends MessageSource implements AutoCloseable {
    */
   @Override
   public void close() {
+    monitor.closing();
     engine.close();
     try {
       CloseSignal.await(engine.closed(), engine);
@@ -242,6 +269,7 @@ public final class Node extends MessageSource implements AutoCloseable {
     if (thread != null && engine.closed().isDone() && CloseSignal.mayBlock(engine)) {
       try {
         thread.join(THREAD_EXIT);
+        Engine.awaitSharedThread();
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
       }

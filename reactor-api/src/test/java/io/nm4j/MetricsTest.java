@@ -52,7 +52,41 @@ class MetricsTest {
       assertThat(registry.getMeters())
           .map(meter -> meter.getId().getName().substring("nm4j.".length()))
           .map(name -> name.equals("credit.stalled") ? name + ".nanos" : name)
+          .map(name -> name.replace(".time", ".nanos"))
+          .contains("healthy")
+          .filteredOn(name -> !name.equals("healthy"))
           .isSubsetOf(pair.b.counters().keySet());
+      assertThat(registry.get("nm4j.healthy").gauge().value()).isEqualTo(1);
+      assertThat(registry.get("nm4j.events.connected").functionCounter().count()).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void metersAreRemovedWithTheirBinderOrTheirNode() {
+    MeterRegistry registry = new SimpleMeterRegistry();
+    var unrelated = registry.counter("unrelated");
+    try (Pair pair = new Pair("drivers", "tcp")) {
+      NodeMetrics metrics = new NodeMetrics(pair.a);
+      metrics.bindTo(registry);
+      metrics.close();
+      assertThat(registry.getMeters()).containsExactly(unrelated);
+      metrics.bindTo(registry);
+      assertThat(registry.get("nm4j.healthy").gauge().value()).isEqualTo(1);
+    }
+    eventually(() -> registry.getMeters().size() == 1);
+  }
+
+  @Test
+  void aNewNodeTakesOverTheMetersOfOneThatIsStillOpen() {
+    MeterRegistry registry = new SimpleMeterRegistry();
+    try (Pair old = new Pair("drivers", "tcp");
+        Pair fresh = new Pair("drivers", "tcp")) {
+      NodeMetrics replaced = new NodeMetrics(old.a);
+      replaced.bindTo(registry);
+      new NodeMetrics(fresh.a).bindTo(registry);
+      replaced.close();
+      fresh.toB.send(1, new byte[100]).block(PATIENCE);
+      eventually(() -> registry.get("nm4j.bytes.sent").functionCounter().count() == 100);
     }
   }
 }

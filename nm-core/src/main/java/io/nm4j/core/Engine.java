@@ -7,6 +7,7 @@ import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.gate.GateContext;
+import io.nm4j.core.gate.GateEvents;
 import io.nm4j.core.gate.GateTable;
 import io.nm4j.core.log.Log;
 import io.nm4j.core.match.Matcher;
@@ -25,6 +26,7 @@ import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.EngineExecutor;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.FailureException;
+import io.nm4j.core.spi.GateEvent;
 import io.nm4j.core.spi.IncomingMessage;
 import io.nm4j.core.spi.NodeEngine;
 import io.nm4j.core.spi.PendingWait;
@@ -32,6 +34,7 @@ import io.nm4j.core.spi.Selector;
 import io.nm4j.core.spi.TagSpacePolicy;
 import io.nm4j.core.strategy.StagingBuffer;
 import io.nm4j.core.time.Timers;
+import io.nm4j.core.watchdog.Watchdog;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.CreditLimits;
 import io.nm4j.core.wire.Feature;
@@ -84,6 +87,8 @@ public final class Engine implements NodeEngine {
   private final LoopOwnership ownership;
   private final BufferRegistry buffers;
   private final Matcher matcher;
+  private final GateEvents events;
+  private final Watchdog watchdog;
   private final Wireup wireup;
   private final GateTable gates;
   private final FixedAddressResolver resolver;
@@ -126,6 +131,8 @@ public final class Engine implements NodeEngine {
                 settings.get(EngineSettings.TAG_WINDOW).intValue(),
                 settings.get(EngineSettings.GATE_BUDGET).intValue()),
             settings.get(EngineSettings.SEND_LIMIT));
+    events = new GateEvents(id, counters);
+    watchdog = new Watchdog(id, loop, settings.get(EngineSettings.WATCHDOG_THRESHOLD), counters);
     GateContext context =
         new GateContext(
             id,
@@ -134,8 +141,10 @@ public final class Engine implements NodeEngine {
             idleDrivers,
             Feature.ALL & settings.get(EngineSettings.FEATURES),
             peerTimeout,
+            settings.get(EngineSettings.HEARTBEAT_TIMEOUT),
             random,
             counters,
+            events,
             attach);
     wireup = new Wireup(context, token, settings.get(EngineSettings.GATE_LIMIT));
     gates = wireup.gates;
@@ -170,7 +179,25 @@ public final class Engine implements NodeEngine {
 
   /** Starts the progress thread, and returns it. */
   public Thread start(ThreadFactory threads) {
-    return ownership.start(threads);
+    Thread thread = ownership.start(threads);
+    watchdog.start();
+    var _ = closed.thenRun(watchdog::stop);
+    return thread;
+  }
+
+  /** Waits briefly for the thread that all engines share to end, if the last one has stopped. */
+  public static void awaitSharedThread() throws InterruptedException {
+    Watchdog.awaitExit();
+  }
+
+  /** Sets what gets each event, in the loop. Only before the loop is driven. */
+  public void onEvent(Consumer<GateEvent> listener) {
+    events.listen(listener);
+  }
+
+  /** How long a callback has blocked the engine, or 0 if less than {@code watchdog.threshold}. */
+  public long blockedNanos() {
+    return watchdog.blockedNanos();
   }
 
   /** Frees an engine whose loop was never driven. */

@@ -10,6 +10,7 @@ import io.nm4j.udconnect.connect.RcEndpoint;
 import io.nm4j.udconnect.connect.RefusedException;
 import io.nm4j.udconnect.connect.Rejection;
 import io.nm4j.udconnect.datagram.ContextAddress;
+import io.nm4j.verbs.Gid;
 import io.nm4j.verbs.QueuePair;
 import io.nm4j.verbs.Status;
 import io.nm4j.verbs.VerbsException;
@@ -49,6 +50,7 @@ final class RcLink implements Link, Rdma, RcEndpoint {
   private boolean finSent;
   private boolean completedSinceTick;
   private LinkCapabilities capabilities = LinkCapabilities.PACKETS_ONLY;
+  private @Nullable Gid remoteGid;
   private int silentTicks;
   private int closingTicks;
 
@@ -93,6 +95,11 @@ final class RcLink implements Link, Rdma, RcEndpoint {
   }
 
   @Override
+  public String remoteAddress() {
+    return remoteGid == null ? "" : remoteGid.toString();
+  }
+
+  @Override
   public LinkCapabilities capabilities() {
     return capabilities;
   }
@@ -129,6 +136,7 @@ final class RcLink implements Link, Rdma, RcEndpoint {
 
   @Override
   public void connect(ContextAddress remote, QueuePairInfo theirs) throws RefusedException {
+    remoteGid = remote.gid();
     try {
       connections.queuePairs.connect(queuePair, info, remote, theirs);
       if (connections.queuePairs.readsIssued(theirs) > 0

@@ -2,6 +2,7 @@ package io.nm4j.ffi;
 
 import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -18,6 +19,8 @@ import java.lang.foreign.StructLayout;
 public final class UnixSocket {
   static final short AF_UNIX = 1;
   static final int SOCK_SEQPACKET = 5;
+  static final int SOL_SOCKET = 1;
+  static final int SO_PEERCRED = 17;
   static final StructLayout SOCKADDR_UN =
       MemoryLayout.structLayout(
           JAVA_SHORT.withName("sun_family"),
@@ -34,6 +37,7 @@ public final class UnixSocket {
   private static final Libc LISTEN = new Libc("listen");
   private static final Libc CONNECT = new Libc("connect");
   private static final Libc ACCEPT = new Libc("accept4");
+  private static final Libc GET_OPTION = new Libc("getsockopt");
 
   private UnixSocket() {}
 
@@ -71,6 +75,18 @@ public final class UnixSocket {
       case Errno.EAGAIN, Errno.EINTR, Errno.ECONNABORTED -> Fd.WOULD_BLOCK;
       default -> throw ACCEPT.failure();
     };
+  }
+
+  /** The id of the process at the other end, or 0 if it is in another PID namespace or unknown. */
+  public static int peerProcess(int fd) {
+    try (Arena arena = Arena.ofConfined()) {
+      // The kernel cuts struct ucred to the length given, and the id is its first member.
+      MemorySegment pid = arena.allocate(JAVA_INT);
+      MemorySegment length = arena.allocateFrom(JAVA_INT, Integer.BYTES);
+      long result =
+          GET_OPTION.callLong(fd, SOL_SOCKET, SO_PEERCRED, pid.address(), length.address(), 0);
+      return (int) result < 0 ? 0 : pid.get(JAVA_INT, 0);
+    }
   }
 
   private static int open(Libc attach, String name) {

@@ -1,6 +1,8 @@
 package io.nm4j.ranks;
 
 import io.nm4j.bridge.NodeAccess;
+import io.nm4j.core.log.Span;
+import io.nm4j.core.log.Trace;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.flow.EngineMono;
 import io.nm4j.flow.Signals;
@@ -83,6 +85,9 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
     private final CoreSubscriber<? super T> subscriber;
     private final ScheduleRunner<R> runner;
 
+    /** Set before the runner is given to the engine, which ends it. */
+    private Span span = Span.NONE;
+
     CallSubscription(CoreSubscriber<? super T> subscriber) {
       this.subscriber = subscriber;
       this.runner = new ScheduleRunner<>(comm, sequence, sendSequence, signature, schedule, this);
@@ -92,6 +97,10 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
     public void request(long count) {
       if (Operators.validate(count)
           && STATE.compareAndSet(CollectiveMono.this, SUBSCRIBED, RUNNING)) {
+        if (Trace.isOn()) {
+          span =
+              Trace.collective(CallSignature.describe(signature), sequence, comm.rank, comm.size);
+        }
         comm.loop.execute(runner);
       }
     }
@@ -110,6 +119,7 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
 
     @Override
     public void succeeded(@Nullable R result) {
+      span.end("completed");
       if (settle()) {
         T value = result == null ? null : resultMapper.apply(result);
         if (value == null) {
@@ -122,6 +132,7 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
 
     @Override
     public void failed(Failure why) {
+      span.end(why.message());
       if (settle()) {
         Signals.terminate(subscriber, NodeAccess.get().exception(why));
       }

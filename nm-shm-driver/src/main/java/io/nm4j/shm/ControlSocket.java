@@ -10,6 +10,7 @@ import io.nm4j.ffi.Mapping;
 import io.nm4j.ffi.MemoryFile;
 import io.nm4j.ffi.NativeException;
 import io.nm4j.ffi.UnixMessage;
+import io.nm4j.ffi.UnixSocket;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +47,12 @@ final class ControlSocket {
   ControlSocket(int fd, Descriptors descriptors) {
     this.fd = fd;
     this.descriptors = descriptors;
+  }
+
+  /** The process at the other end. Its socket has no name unless it is the one that listens. */
+  String remoteAddress() {
+    int pid = closed ? 0 : UnixSocket.peerProcess(fd);
+    return pid == 0 ? "this host" : "process " + pid;
   }
 
   /** Sets or replaces what runs when a message or a hang-up may be waiting. */

@@ -71,6 +71,11 @@ final class ShmLink implements Link {
   }
 
   @Override
+  public String remoteAddress() {
+    return socket.remoteAddress();
+  }
+
+  @Override
   public boolean claim(int minimum, BufferClaim claim) {
     assert links.host.isEngineThread();
     if (ended) {

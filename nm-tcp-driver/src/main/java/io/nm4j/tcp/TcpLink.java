@@ -9,6 +9,7 @@ import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.time.Timers;
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -70,6 +71,17 @@ final class TcpLink implements Link {
   void start(LinkListener listener) {
     if (state == State.OPEN || state == State.FAILING) {
       this.listener = listener;
+    }
+  }
+
+  @Override
+  public String remoteAddress() {
+    try {
+      return packets.channel.getRemoteAddress() instanceof InetSocketAddress remote
+          ? Endpoints.describe(remote)
+          : "";
+    } catch (IOException closed) {
+      return "";
     }
   }
 

@@ -1,6 +1,7 @@
 package io.nm4j.blockhound;
 
 import io.nm4j.core.Engine;
+import io.nm4j.core.log.Log;
 import io.nm4j.ibverbs.IbverbsDriver;
 import reactor.blockhound.BlockHound;
 import reactor.blockhound.integration.BlockHoundIntegration;
@@ -15,6 +16,9 @@ public final class IdleProgress implements BlockHoundIntegration {
     Engine.IDLE_METHODS.forEach(
         (type, methods) ->
             methods.forEach(method -> builder.allowBlockingCallsInside(type, method)));
+    // A logger may write to a file, and the rate limit bounds how often.
+    builder.allowBlockingCallsInside(Log.class.getName(), "logThrown");
+    builder.allowBlockingCallsInside(Log.class.getName(), "isEnabled");
     // It waits for a thread of its own to end, once the node has nothing left to serve.
     builder.allowBlockingCallsInside(IbverbsDriver.class.getName(), "close");
   }

@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** One gate over the samples of a {@link StatusSampler}, whose thread owns it. */
+/** What a {@link StatusSampler} has seen of one gate. Owned by the thread of that sampler. */
 final class GateSampler {
   private static final String SENT = "messages.sent";
   private static final String RECEIVED = "messages.received";
@@ -22,7 +22,7 @@ final class GateSampler {
   private List<PendingWait> stalls = List.of();
   private List<PendingWait> receives = List.of();
 
-  /** A tag that sends stays the same one when its reason for waiting changes. */
+  /** Identifies a tag and its direction across samples, even if its reason for waiting changes. */
   private record Flow(boolean inbound, int space, long tag) {
     Flow(PendingWait wait) {
       this(wait.kind() == PendingWait.Kind.UNWANTED, wait.space(), wait.tag());
@@ -34,14 +34,14 @@ final class GateSampler {
     count();
   }
 
-  /** Reads the message counts. The second time leaves how much they have grown. */
+  /** Called at the start and at the end, after which the fields hold the messages in between. */
   void count() {
     Map<String, Long> counters = gate.counters().snapshot();
     sent = counters.getOrDefault(SENT, 0L) - sent;
     received = counters.getOrDefault(RECEIVED, 0L) - received;
   }
 
-  /** Only in the loop. */
+  /** Lists what waits on the gate now. Only in the loop. */
   List<PendingWait> sample() {
     List<PendingWait> waits = new ArrayList<>();
     gate.reportWaits(waits::add);

@@ -5,12 +5,12 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a node says of itself. Immutable.
+ * The state of a node, as {@code stat} shows it. Immutable.
  *
- * @param watchedNanos how long it watched its gates for this
+ * @param watchedNanos the time from the first sample to the last
  * @param stalledGates how many have a stall, of those that the query matched, listed or not
  * @param matchedGates how many the query matched, listed or not
- * @param receives those that take from any gate
+ * @param receives the receives that take from any gate
  */
 @SuppressWarnings("exports") // The tool reads the driver's modules itself.
 public record Status(
@@ -34,13 +34,18 @@ public record Status(
   }
 
   /** An RDMA port, and its device's counters. */
-  public record Port(NodeInfo info, Map<String, Long> counters) {}
+  public record Port(NodeInfo info, Map<String, Long> counters) {
+    /** As {@code ib.device} spells it. */
+    public String name() {
+      return info.device() + ":" + info.port();
+    }
+  }
 
   /**
    * One gate.
    *
-   * @param ended why it has, or empty
-   * @param sentLately the messages sent while it was watched
+   * @param ended why the gate has ended, or empty
+   * @param sentLately the messages sent between the first sample and the last
    */
   public record Gate(
       String peer,

@@ -20,10 +20,10 @@ public final class StatusChannel {
   /** From the node, once: it answers questions. */
   public static final byte READY = 0;
 
-  /** Comes back as it is. */
+  /** From the client: the node sends the same message back. */
   public static final byte ECHO = 1;
 
-  /** A {@link StatusQuery}, and back a {@link Status}. */
+  /** From the client, a {@link StatusQuery}; from the node, the {@link Status} that answers it. */
   public static final byte STATUS = 2;
 
   /** From the node: it does not know that question, or could not answer. */

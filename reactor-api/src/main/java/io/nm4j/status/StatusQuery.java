@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /**
- * Which gates a status client wants to answer of.
+ * Says which gates a status client wants listed.
  *
  * <pre>
  * | STATUS: 1 | gates: 2, little-endian | peer, in ASCII |

@@ -10,7 +10,7 @@ import java.time.Duration;
 public final class StatusResponder {
   private static final Log CANNOT_ANSWER = Log.debug();
 
-  /** How long a status client may keep its place without asking anything. */
+  /** How long a status client may keep its gate without asking anything. */
   private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(2);
 
   private final Engine engine;
@@ -50,7 +50,7 @@ public final class StatusResponder {
     }
   }
 
-  /** Answers from a thread of its own, so that the node's users do not wait for the counting. */
+  /** Answers from a thread of its own, so that the node's users do not wait for the sampling. */
   private void query(byte[] question) {
     try {
       Thread.ofPlatform().name("nm4j-stat").daemon().start(() -> reply(status(question)));

@@ -11,15 +11,18 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.function.Supplier;
 
 /**
  * Takes a node's {@link Status}. Owned by one thread that is not the engine's, and which it blocks.
  *
  * <p>A busy tag waits for an instant all the time, so a stall is a wait that is there at each of
- * several samples. The engine only lists the waits, a few gates to a turn.
+ * several samples. The engine only lists the waits, for a few gates in each task, so that messages
+ * keep moving in between.
  */
-final class StatusSampler {
+@SuppressWarnings("exports") // Only the API makes one.
+public final class StatusSampler {
   private static final int SAMPLES = 5;
   private static final Duration SAMPLE_INTERVAL = Duration.ofMillis(50);
   private static final int GATES_PER_TURN = 64;
@@ -31,11 +34,11 @@ final class StatusSampler {
 
   private final Engine engine;
 
-  StatusSampler(Engine engine) {
+  public StatusSampler(Engine engine) {
     this.engine = engine;
   }
 
-  Status take(StatusQuery query) throws InterruptedException {
+  public Status take(StatusQuery query) throws InterruptedException {
     long began = System.nanoTime();
     List<GateSampler> samplers = new ArrayList<>();
     for (Endpoint gate : engine.gates()) {
@@ -69,7 +72,7 @@ final class StatusSampler {
         WaitReports.receives(anyGate));
   }
 
-  private void sample(List<GateSampler> samplers) {
+  private void sample(List<GateSampler> samplers) throws InterruptedException {
     for (int from = 0; from < samplers.size(); from += GATES_PER_TURN) {
       List<GateSampler> turn =
           samplers.subList(from, Math.min(samplers.size(), from + GATES_PER_TURN));
@@ -92,7 +95,11 @@ final class StatusSampler {
         : List.of();
   }
 
-  private <T> T inLoop(Supplier<T> task) {
-    return CompletableFuture.supplyAsync(task, engine.executor()::submit).join();
+  private <T> T inLoop(Supplier<T> task) throws InterruptedException {
+    try {
+      return CompletableFuture.supplyAsync(task, engine.executor()::submit).get();
+    } catch (ExecutionException e) {
+      throw new IllegalStateException("cannot sample the engine", e.getCause());
+    }
   }
 }

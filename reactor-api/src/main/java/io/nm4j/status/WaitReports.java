@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** Puts the engine's waits in a user's terms. */
+/** Converts the engine's pending waits to the stalls and receives of a {@link Status}. */
 final class WaitReports {
   private static final Comparator<Receive> BY_TAG =
       Comparator.comparing(Receive::space)
@@ -26,7 +26,7 @@ final class WaitReports {
     return wait.kind() == PendingWait.Kind.MESSAGE || wait.kind() == PendingWait.Kind.DEMAND;
   }
 
-  /** Takes the receives that could have the tag's messages, to tell why none does. */
+  /** The receives tell whether unread messages lack a matching receive, or only its demand. */
   static Stall stall(PendingWait wait, List<PendingWait> receives) {
     Reason reason =
         switch (wait.kind()) {
@@ -41,7 +41,7 @@ final class WaitReports {
     return new Stall(reason, space(wait), tag(wait), wait.count(), wait.bytes());
   }
 
-  /** The users' receives, like ones counted together. Those of nm4j itself always wait. */
+  /** The users' receives, with equal ones counted together. nm4j's own are left out. */
   static Some<Receive> receives(List<PendingWait> waits) {
     Map<PendingWait, Long> counts =
         waits.stream()
@@ -64,7 +64,7 @@ final class WaitReports {
         && ((receive.tag() ^ stream.tag()) & receive.mask()) == 0;
   }
 
-  /** A connection goes by its number, which is the same at both ends. */
+  /** A connection is shown by its number, which is half of either of its two tags. */
   private static long tag(PendingWait wait) {
     return space(wait) == Space.CONNECTION ? wait.tag() / 2 : wait.tag();
   }

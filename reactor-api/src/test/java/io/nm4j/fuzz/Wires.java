@@ -16,6 +16,7 @@ import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.Sharing;
 import io.nm4j.core.setting.Settings;
+import io.nm4j.simulation.ExpectedWarnings;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -29,6 +30,10 @@ import org.junit.jupiter.api.condition.OS;
 
 /** Whole nodes in virtual time, on links whose packets wait until a test lets them arrive. */
 final class Wires implements Descriptors {
+  static {
+    ExpectedWarnings.hide();
+  }
+
   static final String DRIVER = "wire";
 
   /** Far more than any script needs, so reaching it means that something spins. */

@@ -25,6 +25,10 @@ import java.util.concurrent.CompletableFuture;
  * descriptor, a timer or a command wakes it.
  */
 final class SimulatedNode implements Descriptors {
+  static {
+    ExpectedWarnings.hide();
+  }
+
   private enum Phase {
     POLLING,
     ARMING,

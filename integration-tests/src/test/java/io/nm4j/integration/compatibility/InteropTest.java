@@ -3,8 +3,10 @@ package io.nm4j.integration.compatibility;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nm4j.integration.contract.Cluster;
 import io.nm4j.integration.contract.Ports;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -148,6 +150,21 @@ class InteropTest {
 
     sender.run("close");
     target.run("close");
+  }
+
+  /** The release ignores the setting, and so plays the peer that is only watched. */
+  @ParameterizedTest(name = "over {0}, dialled by {1}")
+  @MethodSource("paths")
+  void anIdlePeerIsNotTakenForAnUnresponsiveOne(String driver, Version dialling) throws Exception {
+    InteropProcess dialler = PEERS.get(dialling);
+    InteropProcess acceptor = PEERS.get(dialling.other());
+    connect(dialler, acceptor, driver, "heartbeat.timeout=2s");
+
+    Cluster.pause(Duration.ofSeconds(4));
+
+    dialler.run("close");
+    acceptor.run("await-close");
+    acceptor.run("close");
   }
 
   /** Opens a node in each child and a gate between them, and returns the acceptor's URL. */

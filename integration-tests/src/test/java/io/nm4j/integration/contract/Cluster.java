@@ -6,6 +6,8 @@ import io.nm4j.Gate;
 import io.nm4j.Node;
 import io.nm4j.NodeConfig;
 import io.nm4j.PeerLostException;
+import io.nm4j.bridge.NodeAccess;
+import io.nm4j.core.setting.EngineSettings;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -46,13 +48,13 @@ public final class Cluster implements AutoCloseable {
 
   /** Opens a node in this JVM, with further settings such as {@code spin=0}. */
   public Node node(String... overrides) {
-    NodeConfig config = NodeConfig.defaults();
-    for (Map.Entry<String, String> setting : next(overrides).entrySet()) {
-      config = config.with(setting.getKey(), setting.getValue());
-    }
-    Node node = Node.open(config);
-    closers.push(() -> closeQuietly(node));
-    return node;
+    return closeAtEnd(Node.open(config(overrides)));
+  }
+
+  /** Opens a node that announces no wire feature, as one of the first release does. */
+  public Node firstReleaseNode() {
+    NodeAccess access = NodeAccess.get();
+    return closeAtEnd(access.open(access.settings(config()).with(EngineSettings.FEATURES, "0")));
   }
 
   /** Opens two nodes that have not yet talked to each other. */
@@ -92,6 +94,11 @@ public final class Cluster implements AutoCloseable {
     return Math.max(1, volume / slowdown);
   }
 
+  /** A timeout that must not expire by chance, lengthened for a slow driver. */
+  public Duration stretched(Duration timeout) {
+    return timeout.multipliedBy(Math.clamp(slowdown / 10, 1, 8));
+  }
+
   public static <T> T await(Mono<T> result) {
     return result.block(PATIENCE);
   }
@@ -118,6 +125,19 @@ public final class Cluster implements AutoCloseable {
     while (!closers.isEmpty()) {
       closers.pop().run();
     }
+  }
+
+  private Node closeAtEnd(Node node) {
+    closers.push(() -> closeQuietly(node));
+    return node;
+  }
+
+  private NodeConfig config(String... overrides) {
+    NodeConfig config = NodeConfig.defaults();
+    for (Map.Entry<String, String> setting : next(overrides).entrySet()) {
+      config = config.with(setting.getKey(), setting.getValue());
+    }
+    return config;
   }
 
   private Map<String, String> next(String... overrides) {

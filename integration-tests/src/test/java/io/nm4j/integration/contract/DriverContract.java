@@ -8,7 +8,12 @@ import org.junit.jupiter.api.AfterEach;
  * other processes, it implements {@link ProcessContract} too.
  */
 public abstract class DriverContract
-    implements DeliveryContract, FlowContract, ClosingContract, BufferContract, WindowContract {
+    implements DeliveryContract,
+        FlowContract,
+        ClosingContract,
+        BufferContract,
+        WindowContract,
+        MonitoringContract {
   private final Cluster cluster = new Cluster(this::settings, slowdown());
 
   /** The settings of a test's nodes, which are numbered from 0 as they are opened. */

@@ -58,7 +58,7 @@ class DependenciesTest {
       core.driver core.wire
       core.spi
       core.progress core.strategy
-      core.protocol.rma
+      core.protocol.rma core.watchdog
       core.match
       core.protocol
       core.gate

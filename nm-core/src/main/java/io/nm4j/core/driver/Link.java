@@ -36,6 +36,11 @@ public interface Link {
     return LinkCapabilities.PACKETS_ONLY;
   }
 
+  /** The other end, for a person to read; empty if unknown. Only while the link is connected. */
+  default String remoteAddress() {
+    return "";
+  }
+
   /** The connected link that this one delegates to. The engine may use it directly. */
   default Link established() {
     return this;

@@ -42,6 +42,11 @@ public abstract class PendingLink implements Link {
   }
 
   @Override
+  public final String remoteAddress() {
+    return link == null ? "" : link.remoteAddress();
+  }
+
+  @Override
   public final void close() {
     if (link != null) {
       link.close();

@@ -19,6 +19,7 @@ import java.util.random.RandomGenerator;
  * @param drivers the running drivers, best first
  * @param idleDrivers why each of the others is not running
  * @param features the bits of the {@link Feature}s that this node announces
+ * @param heartbeatTimeout zero if an unresponsive peer is not to be lost
  * @param attach makes the object that stands for a gate in the API
  */
 public record GateContext(
@@ -28,8 +29,10 @@ public record GateContext(
     Map<String, String> idleDrivers,
     int features,
     Duration peerTimeout,
+    Duration heartbeatTimeout,
     RandomGenerator random,
     Counters counters,
+    GateEvents events,
     Function<Endpoint, Object> attach) {
   public EventLoop loop() {
     return protocols.loop();

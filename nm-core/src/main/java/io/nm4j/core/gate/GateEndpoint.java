@@ -65,6 +65,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
   private final GateProtocols protocols;
   private final AckTracker acks;
   private final CloseHandshake closeHandshake;
+  private final GateReporter reporter;
   private final Runnable write = this::write;
   private final CompletableFuture<Failure> ended = new CompletableFuture<>();
   private final CompletableFuture<@Nullable Failure> released = new CompletableFuture<>();
@@ -76,6 +77,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
   private Runnable onOpen = () -> {};
   private Connector.@Nullable Attempt attempt;
   private @Nullable Link link;
+  private @Nullable Heartbeat heartbeat;
   private @Nullable Failure endReason;
   private boolean writeScheduled;
   private boolean rmaFirst;
@@ -92,6 +94,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
     acks = new AckTracker(loop, this, protocols);
     closeHandshake =
         new CloseHandshake(node, peer, acks, () -> lose("the peer did not answer in time"));
+    reporter = new GateReporter(node, peer);
     attachment = node.attach().apply(this);
   }
 
@@ -216,6 +219,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
     if (attempt != null) {
       reasons.putAll(attempt.reasons());
     }
+    reporter.connected(name, chosen.remoteAddress(), attempt);
     stopDialling();
     reasons.remove(name);
     unusedDrivers = Collections.unmodifiableMap(reasons);
@@ -223,6 +227,9 @@ public final class GateEndpoint implements GateProtocols.Owner {
     link = chosen;
     state = State.OPEN;
     LinkListener listener = protocols.open(chosen, granted, features);
+    if (table.context.heartbeatTimeout().isPositive() && !peer.isStatusClient()) {
+      heartbeat().watch();
+    }
     onOpen.run();
     scheduleWrite();
     return listener;
@@ -251,6 +258,9 @@ public final class GateEndpoint implements GateProtocols.Owner {
   @Override
   public void writable() {
     protocols.writer.unblock();
+    if (heartbeat != null) {
+      heartbeat.linkDrained();
+    }
     scheduleWrite();
   }
 
@@ -274,6 +284,13 @@ public final class GateEndpoint implements GateProtocols.Owner {
     ackDue();
     if (state == State.OPEN) {
       beginClose(Failure.closed("node " + peer + " closed the gate"), false);
+    }
+  }
+
+  @Override
+  public void pingReceived(int intervalMillis) {
+    if (state == State.OPEN) {
+      heartbeat().pingReceived(intervalMillis);
     }
   }
 
@@ -304,6 +321,9 @@ public final class GateEndpoint implements GateProtocols.Owner {
             missing == 0 ? lost : lost + "; " + missing + " completed sends are unconfirmed",
             detail);
     boolean atRisk = missing > 0 && (state == State.OPEN || closeHandshake.beganHere());
+    if (state == State.CLOSING ? atRisk : !table.isClosed()) {
+      reporter.lost(reason, detail, attempt);
+    }
     if (state != State.CLOSING) {
       endForUsers(why, false);
     }
@@ -342,6 +362,14 @@ public final class GateEndpoint implements GateProtocols.Owner {
     }
   }
 
+  /** Made on first use, since most gates have none. */
+  private Heartbeat heartbeat() {
+    if (heartbeat == null) {
+      heartbeat = new Heartbeat(table.context, this, protocols);
+    }
+    return heartbeat;
+  }
+
   private void stopDialling() {
     if (attempt != null) {
       attempt.stop();
@@ -350,6 +378,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
   }
 
   private void beginClose(Failure why, boolean here) {
+    reporter.closed(why.message());
     closeHandshake.begin(here);
     endForUsers(why, /* discard= */ here);
     scheduleWrite();
@@ -358,6 +387,9 @@ public final class GateEndpoint implements GateProtocols.Owner {
   private void endForUsers(Failure why, boolean discard) {
     state = State.CLOSING;
     endReason = why;
+    if (heartbeat != null) {
+      heartbeat.stop();
+    }
     stopDialling();
     protocols.writer.flush();
     protocols.stopReceiving(why, discard);
@@ -389,6 +421,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
     if (link != null
         && protocols.writeControlFrames()
         && acks.writeAck()
+        && (heartbeat == null || heartbeat.write())
         && rma.writeReplies(writer)) {
       if (state == State.OPEN) {
         // Messages and one-sided requests alternate at going first, so that neither starves.

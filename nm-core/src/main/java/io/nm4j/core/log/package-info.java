@@ -1,4 +1,4 @@
-/** The one way in which the engine, its drivers and the layers above it log. */
+/** Log records and JFR events, for the engine, its drivers and the layers above it. */
 @NullMarked
 package io.nm4j.core.log;
 

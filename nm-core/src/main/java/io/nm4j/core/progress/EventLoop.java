@@ -1,8 +1,10 @@
 package io.nm4j.core.progress;
 
+import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.Driver;
 import io.nm4j.core.spi.EngineExecutor;
 import io.nm4j.core.time.Timers;
+import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Queue;
@@ -17,12 +19,15 @@ import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
  * operations are limited where they start.
  */
 public final class EventLoop implements EngineExecutor {
-  private static final long NOBODY = -1;
+  /** The {@link #ownerId} of a loop that no thread is in. */
+  public static final long NOBODY = -1;
+
   private static final int COMMANDS_PER_CYCLE = 256;
 
   private final Queue<Runnable> commands = new MpscUnboundedAtomicArrayQueue<>(512);
   private final ArrayDeque<Runnable> deferred = new ArrayDeque<>();
   private final AtomicInteger lateCommands = new AtomicInteger();
+  private final Counter cycles = new Counter();
   private final Timers timers;
   private Driver[] drivers = {};
   private volatile Runnable onSubmit = () -> {};
@@ -40,6 +45,20 @@ public final class EventLoop implements EngineExecutor {
 
   public Timers timers() {
     return timers;
+  }
+
+  /** Grows for as long as the loop is driven and no callback blocks it. Any thread. */
+  public long cycles() {
+    return cycles.get();
+  }
+
+  /**
+   * The id of the thread that is in the loop. Any thread. A thread leaves the loop before it
+   * sleeps, or the watchdog would take the sleep for a blocked callback.
+   */
+  public long ownerId() {
+    VarHandle.acquireFence();
+    return owner;
   }
 
   @Override
@@ -168,6 +187,7 @@ public final class EventLoop implements EngineExecutor {
   }
 
   int poll() {
+    cycles.increment();
     int work = runDeferred();
     for (Driver driver : drivers) {
       work += driver.poll();

@@ -9,6 +9,7 @@ import io.nm4j.core.time.Timers;
 import io.nm4j.core.wire.CreditLimits;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
+import io.nm4j.core.wire.NodeId;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -34,10 +35,10 @@ final class CreditSender {
   private int spareOffers;
   private boolean clearDue;
 
-  CreditSender(StreamScheduler scheduler, Timers timers, Counters counters) {
+  CreditSender(StreamScheduler scheduler, Timers timers, NodeId peer, Counters counters) {
     this.scheduler = scheduler;
     stalls = counters.counter("credit.stalls");
-    stallClock = new CreditStallClock(timers);
+    stallClock = new CreditStallClock(timers, peer);
     counters.derive("credit.stalled.nanos", stallClock::nanos);
   }
 

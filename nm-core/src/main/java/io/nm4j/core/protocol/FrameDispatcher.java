@@ -5,6 +5,7 @@ import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.protocol.rma.RmaEndpoint;
 import io.nm4j.core.protocol.rma.RmaTarget;
 import io.nm4j.core.strategy.PacketWriter;
+import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
 import java.lang.foreign.MemorySegment;
@@ -118,6 +119,15 @@ final class FrameDispatcher implements LinkListener {
       case Frame.FLUSH -> gate.owner.ackDue();
       case Frame.ACK -> gate.owner.ackReceived(second);
       case Frame.CLOSE -> gate.owner.closeReceived(second);
+      case Frame.PING, Frame.PONG -> {
+        if (!gate.supports(Feature.HEARTBEAT)) {
+          throw new MalformedException("a heartbeat, which was not announced");
+        }
+        // The arrival of its packet is all that a PONG says.
+        if (type == Frame.PING) {
+          gate.owner.pingReceived(number);
+        }
+      }
       case Frame.ATTACH -> rma.exports().attach(second);
       case Frame.RELEASE -> rma.exports().released(second);
       case Frame.GRANT ->

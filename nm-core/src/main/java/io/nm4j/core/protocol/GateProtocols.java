@@ -43,6 +43,9 @@ public final class GateProtocols implements ReceiveTable.Listener {
 
     void closeReceived(long count);
 
+    /** The peer asks for a PONG in every interval. */
+    void pingReceived(int intervalMillis);
+
     void writable();
 
     void lose(String reason);
@@ -79,7 +82,7 @@ public final class GateProtocols implements ReceiveTable.Listener {
     creditReceiver = new CreditReceiver(this, node.limits());
     eagerReceiver = new EagerReceiver(this, counters);
     rendezvousReceiver = new RendezvousReceiver(this, counters);
-    creditSender = new CreditSender(scheduler, node.loop().timers(), counters);
+    creditSender = new CreditSender(scheduler, node.loop().timers(), owner.peer(), counters);
     sends = new SendTable(this, counters);
     eagerSender = new EagerSender(this, counters);
     rendezvousSender = new RendezvousSender(this, counters);

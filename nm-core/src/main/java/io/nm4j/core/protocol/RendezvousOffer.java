@@ -1,5 +1,7 @@
 package io.nm4j.core.protocol;
 
+import io.nm4j.core.log.Span;
+
 /** The sender's state of one rendezvous. Owned by the engine. */
 final class RendezvousOffer {
   static final long NOT_FETCHED = -1;
@@ -16,6 +18,8 @@ final class RendezvousOffer {
   boolean pulled;
 
   boolean withdrawn;
+
+  Span span = Span.NONE;
 
   /** How many checks for stalls have found it waiting. */
   int stallChecks;

@@ -3,6 +3,7 @@ package io.nm4j.core.protocol;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.log.Log;
+import io.nm4j.core.log.Trace;
 import io.nm4j.core.setting.Units;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.strategy.PacketWriter;
@@ -61,6 +62,7 @@ final class RendezvousSender {
       return SendStream.LINK_FULL;
     }
     stream.offer = new RendezvousOffer(stream, lastId, length, spare);
+    stream.offer.span = Trace.rendezvous(gate.owner.peer(), stream.tag, length);
     open.put(lastId, stream.offer);
     offers.increment();
     if (spare) {
@@ -106,7 +108,7 @@ final class RendezvousSender {
     if (!writer.control(Frame.WITHDRAW, 0, offer.id, 0, 0)) {
       return SendStream.LINK_FULL;
     }
-    close(offer);
+    close(offer, "withdrawn");
     return 0;
   }
 
@@ -128,7 +130,7 @@ final class RendezvousSender {
       }
       case Frame.FETCHED -> offer.fetched = detail;
       case Frame.TAKEN -> {
-        close(offer);
+        close(offer, "taken");
         messages.increment();
         bytes.add(offer.length);
         if (send != null) {
@@ -136,11 +138,11 @@ final class RendezvousSender {
         }
       }
       case Frame.BOUNCE -> {
-        close(offer);
+        close(offer, "bounced");
         credit.bounced(stream);
       }
       case Frame.REJECT -> {
-        close(offer);
+        close(offer, "rejected");
         if (send != null) {
           send.failure = tooLarge(offer.length, detail);
           stream.remove(send);
@@ -152,11 +154,13 @@ final class RendezvousSender {
   }
 
   void stop() {
+    open.values().forEach(offer -> offer.span.end("gate ended"));
     open.clear();
     stallCheck.cancel();
   }
 
-  private void close(RendezvousOffer offer) {
+  private void close(RendezvousOffer offer, String outcome) {
+    offer.span.end(outcome);
     offer.stream.offer = null;
     open.remove(offer.id);
     if (offer.spare) {

@@ -53,6 +53,23 @@ public final class EngineSettings {
       Setting.count(
           "gate.limit", "16384", 1, 1 << 24, "Gates that are in use or hold unread messages.");
 
+  /** Zero if it is off. */
+  public static final Setting<Duration> HEARTBEAT_TIMEOUT =
+      new Setting<>(
+          "heartbeat.timeout",
+          "off, or a time from 100 ms to 24 h",
+          "off",
+          "How long a peer's engine may be unresponsive before its gate fails.",
+          EngineSettings::heartbeatTimeout);
+
+  public static final Setting<Duration> WATCHDOG_THRESHOLD =
+      Setting.duration(
+          "watchdog.threshold",
+          "2 s",
+          Duration.ofMillis(10),
+          Duration.ofHours(24),
+          "How long a callback may block the engine before it is logged and the node is unhealthy.");
+
   /** For the tool alone: it is in no catalogue, so no user can give it. */
   public static final Setting<Boolean> STATUS_CLIENT =
       Setting.flag("status.client", "false", "Whether this node is a run of ping or stat.");
@@ -63,7 +80,27 @@ public final class EngineSettings {
           "features", "16777215", 0, (1 << 24) - 1, "The features that may be announced.");
 
   public static final List<Setting<?>> ALL =
-      List.of(PEER_TIMEOUT, SPIN, TAG_WINDOW, GATE_BUDGET, MESSAGE_LIMIT, SEND_LIMIT, GATE_LIMIT);
+      List.of(
+          PEER_TIMEOUT,
+          SPIN,
+          TAG_WINDOW,
+          GATE_BUDGET,
+          MESSAGE_LIMIT,
+          SEND_LIMIT,
+          GATE_LIMIT,
+          HEARTBEAT_TIMEOUT,
+          WATCHDOG_THRESHOLD);
 
   private EngineSettings() {}
+
+  private static Duration heartbeatTimeout(String text) {
+    if (text.strip().equalsIgnoreCase("off")) {
+      return Duration.ZERO;
+    }
+    Duration time = Units.duration(text);
+    if (time.toMillis() < 100 || time.compareTo(Duration.ofHours(24)) > 0) {
+      throw new IllegalArgumentException("it is out of range");
+    }
+    return time;
+  }
 }

@@ -18,4 +18,11 @@ public record ConnectFailure(Set<Cause> causes, Map<String, String> reasons, boo
     TOO_MANY_GATES,
     OTHER
   }
+
+  /** Whether the node answered, and turned this one away. */
+  public boolean isRefusal() {
+    return causes.contains(Cause.WRONG_TOKEN)
+        || causes.contains(Cause.WRONG_SECRET)
+        || causes.contains(Cause.TOO_MANY_GATES);
+  }
 }

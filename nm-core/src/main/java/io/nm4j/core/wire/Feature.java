@@ -13,7 +13,7 @@ public enum Feature {
   /** Several offers may be open on one tag, and chunks may follow an offer before a PULL. */
   PIPELINED_RENDEZVOUS(1),
 
-  /** PING is answered with PONG. */
+  /** PING is answered with a PONG in every interval that it names. */
   HEARTBEAT(2),
 
   /** A connection can end with an error. */

@@ -45,6 +45,8 @@ import java.nio.ByteOrder;
  *  GET          length   lease        offset
  *  ADD, SWAP    8        lease        offset       two operands
  *  RESULT       length                             payload; the space field is 1 if allowed
+ *  PING         ms                                 asks for a PONG at this interval
+ *  PONG
  * </pre>
  */
 public final class Frame {
@@ -81,6 +83,8 @@ public final class Frame {
   public static final int ADD = 28;
   public static final int SWAP = 29;
   public static final int RESULT = 30;
+  public static final int PING = 31;
+  public static final int PONG = 32;
 
   /** The largest message that travels without a rendezvous, the same on every driver. */
   public static final int EAGER_LIMIT = 16 * 1024;
@@ -112,7 +116,7 @@ public final class Frame {
   /** The bytes before the payload in a frame of this type. */
   public static int headBytes(int type) {
     return switch (type) {
-      case NEXT, WITHDRAW, HOLD, TAKEN, BOUNCE, CLEAR, FLUSH, RESULT -> 8;
+      case NEXT, WITHDRAW, HOLD, TAKEN, BOUNCE, CLEAR, FLUSH, RESULT, PING, PONG -> 8;
       case MESSAGE, PULL, REJECT, CREDIT, ACK, CLOSE -> 16;
       case FETCHED, CONFIRM, ATTACH, DENY, REVOKE, RELEASE -> 16;
       case OFFER, SPARE_OFFER, CHUNK, WANT, SOURCE, PUT, GET, ADD, SWAP -> 24;

@@ -61,7 +61,7 @@ final class BootstrapClient implements LinkListener {
     }
   }
 
-  /** Ends it, and does not tell the listener. */
+  /** Ends the look-up, and does not tell the listener. */
   void abandon() {
     deadline.cancel();
     if (link != null) {

@@ -19,7 +19,7 @@ final class BootstrapServer {
   private final byte[] url;
   private final Counter admitted;
 
-  /** With an empty secret it admits whoever has none. */
+  /** With an empty secret it admits the callers that have no secret. */
   BootstrapServer(GateContext node, String secret, Contact contact) {
     this.node = node;
     this.secret = secret;
@@ -32,7 +32,7 @@ final class BootstrapServer {
   final class Session {
     private KeyExchange.@Nullable SessionKey key;
 
-    /** The reply to a packet. Any but the server's key is the last. */
+    /** The reply to a packet. Every reply but the server's key ends the exchange. */
     BootstrapPacket answer(BootstrapPacket packet) {
       if (key == null) {
         byte[] theirs = packet.expect(Step.CLIENT_KEY);

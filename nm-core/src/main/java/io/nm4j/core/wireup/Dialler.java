@@ -33,15 +33,18 @@ final class Dialler implements Connector.Attempt {
   private final Timers timers;
   private final List<RouteAttempt> attempts = new ArrayList<>();
   private final Map<String, String> unusable = new LinkedHashMap<>();
+  private final Contact peer;
   private final Timers.Timer deadline;
   private final Timers.Timer nextRoute;
   private final long timeout;
   private final long began;
+  private String remoteAddress = "";
   private int started;
 
   Dialler(Wireup wireup, GateEndpoint gate, Contact peer) {
     this.wireup = wireup;
     this.gate = gate;
+    this.peer = peer;
     token = new AccessToken(peer.token());
     timers = wireup.node.loop().timers();
     timeout = wireup.node.peerTimeout().toNanos();
@@ -96,11 +99,38 @@ final class Dialler implements Connector.Attempt {
     return reasons;
   }
 
+  @Override
+  public String fallbackReason(String chosenDriver) {
+    if (attempts.stream().limit(started).noneMatch(tried -> tried.driver.equals(chosenDriver))) {
+      // The peer's own link was chosen, before this node had given up on any better driver.
+      return "";
+    }
+    Map<String, String> reasons = reasons();
+    return wireup.node.drivers().stream()
+        .map(Driver::name)
+        .takeWhile(name -> !name.equals(chosenDriver))
+        .filter(this::shouldHaveConnected)
+        .map(name -> name + ": " + reasons.get(name))
+        .collect(Collectors.joining("; "));
+  }
+
+  @Override
+  public String remoteAddress() {
+    return remoteAddress;
+  }
+
+  /** Whether both nodes run a driver. Shared memory is not expected to reach another host. */
+  private boolean shouldHaveConnected(String driver) {
+    return peer.address(driver) != null
+        && !(driver.equals(DriverNames.SHM) && unusable.containsKey(driver));
+  }
+
   private void startNext() {
     if (started == 0
         && wireup.isBeingDialledBy(gate.peer())
         && timers.now() - began < timeout / 4) {
-      // That link will most likely serve, and a pre-connected one cannot be dialled twice.
+      // Wait for the peer's link: it will most likely be chosen, and if it was pre-connected, its
+      // queue pair cannot be dialled again.
       nextRoute.setIn(INCOMING_CHECK);
     } else if (started < attempts.size()) {
       RouteAttempt attempt = attempts.get(started++);
@@ -155,6 +185,9 @@ final class Dialler implements Connector.Attempt {
     @Override
     public void failed(Handshake failed, String why, ConnectFailure.Cause kind, boolean retriable) {
       handshake = null;
+      if (!failed.remoteAddress().isEmpty()) {
+        remoteAddress = failed.remoteAddress();
+      }
       reason = why;
       cause = kind;
       if (retriable && retries < MAX_RETRIES) {

@@ -7,6 +7,7 @@ import io.nm4j.core.gate.GateContext;
 import io.nm4j.core.spi.ConnectFailure;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.FailureException;
+import io.nm4j.core.spi.GateEvent.Kind;
 import io.nm4j.core.wire.Contact;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -131,6 +132,8 @@ public final class FixedAddressResolver {
 
     private void giveUp(String reason) {
       ConnectFailure detail = new ConnectFailure(Set.copyOf(causes), Map.of(), false);
+      node.events()
+          .publish(detail.isRefusal() ? Kind.REFUSED : Kind.LOST, "", driver, name, reason);
       fail(Failure.unreachable("cannot connect to " + name + ": " + reason, detail));
     }
 

@@ -9,6 +9,7 @@ import io.nm4j.core.gate.GateContext;
 import io.nm4j.core.gate.GateEndpoint;
 import io.nm4j.core.gate.GateTable;
 import io.nm4j.core.spi.ConnectFailure;
+import io.nm4j.core.spi.GateEvent.Kind;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.NodeId;
@@ -23,7 +24,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one link from connected to chosen, then passes its events to the gate. Owned by the engine.
+ * Authenticates one link and decides whether it serves a gate. If it does, the link's events are
+ * passed to that gate from then on. Owned by the engine.
  *
  * <p>Both ends send HELLO. An end that dialled proves the other's token, and each end proves its
  * own. The end with the lower id then sends the verdict, so two nodes that dial each other agree on
@@ -55,6 +57,7 @@ final class Handshake implements LinkListener {
 
   private @Nullable LinkListener gateListener;
   private BootstrapServer.@Nullable Session bootstrap;
+  private String remoteAddress = "";
   private boolean connected;
   private boolean helloSent;
   private boolean proofSent;
@@ -80,6 +83,11 @@ final class Handshake implements LinkListener {
     return theirs == null ? null : theirs.id();
   }
 
+  /** The other end of the link; empty until it has connected. */
+  String remoteAddress() {
+    return remoteAddress;
+  }
+
   /** Closes a link that has not been chosen, and does not tell the failure listener. */
   void abandon() {
     if (!over && link != null) {
@@ -95,6 +103,7 @@ final class Handshake implements LinkListener {
   @Override
   public void connected() {
     connected = true;
+    remoteAddress = link().remoteAddress();
     sendWhatIsDue();
   }
 
@@ -110,6 +119,7 @@ final class Handshake implements LinkListener {
         read(ByteBuffer.wrap(packet).order(ByteOrder.LITTLE_ENDIAN));
         sendWhatIsDue();
       } catch (MalformedException e) {
+        reportRefusal("it sent " + e.getMessage());
         fail("the peer sent " + e.getMessage(), false);
       }
     }
@@ -162,6 +172,10 @@ final class Handshake implements LinkListener {
       abandon();
       wireup.finished(this);
     } else if (reply.step != Step.SERVER_KEY) {
+      reportRefusal(
+          reply.step == Step.WRONG_SECRET
+              ? "its secret is not this node's"
+              : "it called a fixed address, and this node has neither tcp.port nor a secret set");
       fail("a caller of the fixed address was refused: " + reply.step, false);
     }
   }
@@ -192,7 +206,7 @@ final class Handshake implements LinkListener {
     }
   }
 
-  /** Goes as far as the link has room. */
+  /** Sends the next packets of the handshake, for as long as the link has room. */
   private void sendWhatIsDue() {
     if (over || !connected) {
       return;
@@ -217,7 +231,7 @@ final class Handshake implements LinkListener {
   private void decide() {
     GateEndpoint gate;
     Verdict refusal;
-    // One step, so that node.gate(url) on another thread finds this gate or is found by it.
+    // Under one lock, so that node.gate(url) on another thread cannot make a second gate.
     synchronized (gates) {
       refusal = refusal(true);
       gate = refusal == null ? findGate() : null;
@@ -266,7 +280,20 @@ final class Handshake implements LinkListener {
     fail(verdict);
   }
 
+  /** Reports a caller that is turned away. The gate that dialled reports for its own links. */
+  private void reportRefusal(String reason) {
+    if (origin == null && !over) {
+      String peer = theirs == null ? "" : theirs.id().toString();
+      wireup.node.events().publish(Kind.REFUSED, peer, driver, remoteAddress, reason);
+    }
+  }
+
   private void fail(Verdict verdict) {
+    if (verdict == Verdict.WRONG_TOKEN) {
+      reportRefusal("the token in its URL is not this node's");
+    } else if (verdict == Verdict.TOO_MANY_GATES) {
+      reportRefusal("this node has reached its gate.limit");
+    }
     fail(verdict.reason, verdict.cause, verdict == Verdict.DUPLICATE);
   }
 

@@ -17,8 +17,8 @@ import io.nm4j.core.wire.NodeId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets a node's gates their links: it dials for them, and takes the links that peers dial through
- * the handshake. Owned by the engine.
+ * Connects a node's gates. It dials their peers, and runs the handshake on the links that peers
+ * dial. Owned by the engine.
  */
 public final class Wireup implements Connector {
   private static final Log CANNOT_PRECONNECT = Log.warning();
@@ -30,7 +30,7 @@ public final class Wireup implements Connector {
   final GateContext node;
   final AccessToken token;
 
-  /** Null if only the node's URL reaches it. */
+  /** Null if the node has no fixed address. */
   @Nullable BootstrapServer bootstrap;
 
   private final HalfOpenTable<Handshake> halfOpen;

@@ -69,6 +69,15 @@ public final class ImportedLeases {
     }
   }
 
+  /**
+   * Makes the peer's engine send an answer, unless it already owes one for a lease. A node numbers
+   * its windows upward from a random 64-bit value, so it has no window 0. False if the link is
+   * full.
+   */
+  public boolean askForMissingWindow(PacketWriter writer) {
+    return requestLease(writer, 0);
+  }
+
   /** Asks for a lease, unless an earlier question is open. False if the link is full. */
   boolean requestLease(PacketWriter writer, long id) {
     if (!requesting) {

@@ -6,6 +6,7 @@ import io.nm4j.core.spi.NodeEngine;
 import io.nm4j.core.spi.Request;
 import io.nm4j.flow.EngineMono;
 import io.nm4j.flow.Signals;
+import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -26,7 +27,23 @@ abstract class CompletionMono extends EngineMono<Void> {
       Request newRequest(Completion completion) {
         return gate.endpoint().newSend(space, tag, urgent, message, completion);
       }
+
+      @Override
+      protected boolean completeNow() {
+        return gate.endpoint().trySend(space, tag, message);
+      }
     };
+  }
+
+  static Mono<Void> gathered(Gate gate, int space, long tag, MemorySegment[] parts) {
+    MemorySegment[] copy = parts.clone();
+    for (MemorySegment part : copy) {
+      RuntimeException refusal = Failures.ofSegment(part, false);
+      if (refusal != null) {
+        return Mono.error(refusal);
+      }
+    }
+    return send(gate, space, tag, false, copy);
   }
 
   static Mono<Void> flush(Gate gate) {

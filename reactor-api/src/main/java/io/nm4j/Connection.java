@@ -69,6 +69,7 @@ public final class Connection implements AutoCloseable {
         state.gate(),
         ConnectionMultiplexer.DATA_SPACE,
         state.outboundTag(),
+        true,
         Objects.requireNonNull(messages),
         null);
   }

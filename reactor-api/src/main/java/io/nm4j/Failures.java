@@ -1,6 +1,7 @@
 package io.nm4j;
 
 import io.nm4j.core.spi.Failure;
+import io.nm4j.flow.Signals;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -10,11 +11,30 @@ import reactor.core.Exceptions;
 final class Failures {
   private static final Thread STRANGER = Thread.ofVirtual().unstarted(() -> {});
 
+  private static final Throwable LOST_WITHOUT_HEAP =
+      new PeerLostException("the gate or its node failed, and the heap is full");
+
   private Failures() {}
 
   /** A new exception each time, since Reactor adds to the ones that pass through it. */
   static Throwable of(Failure failure) {
     failure.markReported();
+    try {
+      return newException(failure);
+    } catch (OutOfMemoryError full) {
+      if (failure.kind() != Failure.Kind.LOST) {
+        throw full;
+      }
+      return LOST_WITHOUT_HEAP;
+    }
+  }
+
+  /** Makes, while there is heap, what is needed to report a loss when there is none. */
+  static void prepare() {
+    Signals.prepare();
+  }
+
+  private static Throwable newException(Failure failure) {
     return switch (failure.kind()) {
       case CLOSED -> new GateClosedException(failure.message());
       case LOST -> new PeerLostException(failure.message(), failure.cause());

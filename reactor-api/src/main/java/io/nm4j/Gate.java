@@ -63,14 +63,14 @@ public final class Gate extends MessageSource implements AutoCloseable {
 
   /**
    * Sends each array of a publisher as a message, and ends as the publisher does. Later sends on
-   * the tag wait until then. An array must not change once it is emitted.
+   * the tag wait until then; see {@link #sendEach}. An array must not change once it is emitted.
    *
    * <p>Elements are requested on the progress thread, so give a publisher that blocks a scheduler
    * of its own with {@code subscribeOn}.
    */
   public Mono<Void> send(long tag, Publisher<byte[]> messages) {
     return new PublisherSendMono<>(
-        endpoint, TagSpaces.USER, tag, Objects.requireNonNull(messages), null);
+        endpoint, TagSpaces.USER, tag, true, Objects.requireNonNull(messages), null);
   }
 
   /**
@@ -82,8 +82,38 @@ public final class Gate extends MessageSource implements AutoCloseable {
         endpoint,
         TagSpaces.USER,
         tag,
+        true,
         Objects.requireNonNull(values),
         Objects.requireNonNull(encoder));
+  }
+
+  /**
+   * As {@link #send(long, Publisher)}, but it holds the tag only for each element. Other sends on
+   * the tag go between its messages, so many long-lived publishers can share one.
+   */
+  public Mono<Void> sendEach(long tag, Publisher<byte[]> messages) {
+    return new PublisherSendMono<>(
+        endpoint, TagSpaces.USER, tag, false, Objects.requireNonNull(messages), null);
+  }
+
+  /** As {@link #sendEach(long, Publisher)}, with each element encoded. */
+  public <T> Mono<Void> sendEach(
+      long tag, Publisher<? extends T> values, Encoder<? super T> encoder) {
+    return new PublisherSendMono<T>(
+        endpoint,
+        TagSpaces.USER,
+        tag,
+        false,
+        Objects.requireNonNull(values),
+        Objects.requireNonNull(encoder));
+  }
+
+  /**
+   * Sends several segments, one after another, as one message. They are not joined first. Each is
+   * treated as in {@link #send(long, MemorySegment)}, except that allocated buffers are copied.
+   */
+  public Mono<Void> sendGathered(long tag, MemorySegment... parts) {
+    return CompletionMono.gathered(this, TagSpaces.USER, tag, parts);
   }
 
   /**

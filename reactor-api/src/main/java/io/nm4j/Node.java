@@ -72,7 +72,8 @@ public final class Node extends MessageSource implements AutoCloseable {
    *
    * @throws IllegalArgumentException if a setting has a bad value, or a fixed port off loopback has
    *     no {@code secret}
-   * @throws IllegalStateException if a driver that the {@code drivers} setting lists cannot start
+   * @throws IllegalStateException if a driver that the {@code drivers} setting lists cannot start,
+   *     or the system has no thread for the node
    */
   public static Node open(NodeConfig config) {
     return open(config.resolve());
@@ -81,8 +82,15 @@ public final class Node extends MessageSource implements AutoCloseable {
   static Node open(Settings settings) {
     Node node =
         new Node(settings, Platform.system(), engine -> DriverCatalog.start(engine, settings));
-    node.progressThread =
-        node.engine.start(cycle -> new ProgressThread(cycle, "nm4j-" + node.engine.id()));
+    Failures.prepare();
+    try {
+      node.progressThread =
+          node.engine.start(cycle -> new ProgressThread(cycle, "nm4j-" + node.engine.id()));
+    } catch (OutOfMemoryError noThread) {
+      node.engine.discard(noThread);
+      throw new IllegalStateException(
+          "cannot start the node's progress thread: " + noThread.getMessage(), noThread);
+    }
     return node;
   }
 

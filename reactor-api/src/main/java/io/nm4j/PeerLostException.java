@@ -12,4 +12,9 @@ public final class PeerLostException extends RuntimeException {
   PeerLostException(String message, @Nullable Throwable cause) {
     super(message, cause);
   }
+
+  /** One that can be shared: it has no stack trace, and nothing can be added to it. */
+  PeerLostException(String message) {
+    super(message, null, false, false);
+  }
 }

@@ -25,6 +25,7 @@ final class PublisherSendMono<T> extends Mono<Void> {
   private final Endpoint gate;
   private final int space;
   private final long tag;
+  private final boolean holdsTag;
   private final Publisher<? extends T> source;
   private final @Nullable Encoder<? super T> encoder;
 
@@ -33,11 +34,13 @@ final class PublisherSendMono<T> extends Mono<Void> {
       Endpoint gate,
       int space,
       long tag,
+      boolean holdsTag,
       Publisher<? extends T> source,
       @Nullable Encoder<? super T> encoder) {
     this.gate = gate;
     this.space = space;
     this.tag = tag;
+    this.holdsTag = holdsTag;
     this.source = source;
     this.encoder = encoder;
   }
@@ -61,10 +64,9 @@ final class PublisherSendMono<T> extends Mono<Void> {
     private final @Nullable Encoder<? super T> encoder;
     private final WritableView view;
     private final AtomicReference<@Nullable Subscription> upstream = new AtomicReference<>();
-    private byte[] scratch = {};
 
     SourceSubscriber(PublisherSendMono<T> mono, CoreSubscriber<?> subscriber) {
-      send = mono.gate.newPublisherSend(mono.space, mono.tag, this);
+      send = mono.gate.newPublisherSend(mono.space, mono.tag, mono.holdsTag, this);
       this.subscriber = subscriber;
       encoder = mono.encoder;
       view = new WritableView(mono.gate.executor());
@@ -155,15 +157,8 @@ final class PublisherSendMono<T> extends Mono<Void> {
     }
 
     @Override
-    public byte[] encode(T element, int size) {
-      if (encoder == null) {
-        return (byte[]) element;
-      }
-      if (scratch.length < size || scratch.length / 4 > size) {
-        scratch = new byte[size];
-      }
-      view.encodeWith(encoder, element, scratch, 0, size);
-      return scratch;
+    public byte @Nullable [] asArray(T element) {
+      return encoder == null ? (byte[]) element : null;
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.nm4j.core.spi.IncomingMessage;
 import io.nm4j.core.spi.ReceiveHandler;
 import io.nm4j.core.spi.ReceiveRequest;
 import io.nm4j.core.spi.Selector;
+import io.nm4j.flow.BlockingSubscriber;
 import io.nm4j.flow.Withdrawable;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,11 @@ abstract class ReceiveSubscription<T> implements ReceiveHandler, Withdrawable {
     } else {
       receive.fail(badRequest(count));
     }
+  }
+
+  @Override
+  public final boolean runsOnAnyThread() {
+    return subscriber instanceof BlockingSubscriber;
   }
 
   @Override

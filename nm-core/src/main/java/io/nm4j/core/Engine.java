@@ -1,5 +1,6 @@
 package io.nm4j.core;
 
+import io.nm4j.core.collection.Heap;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Descriptors;
 import io.nm4j.core.driver.Driver;
@@ -11,6 +12,7 @@ import io.nm4j.core.gate.GateEvents;
 import io.nm4j.core.gate.GateTable;
 import io.nm4j.core.log.Log;
 import io.nm4j.core.match.Matcher;
+import io.nm4j.core.match.NodeBudget;
 import io.nm4j.core.progress.DescriptorPoller;
 import io.nm4j.core.progress.EventLoop;
 import io.nm4j.core.progress.LoopOwnership;
@@ -66,7 +68,7 @@ public final class Engine implements NodeEngine {
   /** The methods, by class name, in which an idle progress thread waits. None runs a callback. */
   public static final Map<String, List<String>> IDLE_METHODS =
       Map.of(
-          LoopOwnership.class.getName(), List.of("sleep", "standBy"),
+          LoopOwnership.class.getName(), List.of("sleep", "standBy", "closeOnceUnused"),
           OsScheduler.class.getName(), List.of("yieldCore"),
           DescriptorPoller.class.getName(), List.of("close"));
 
@@ -83,6 +85,7 @@ public final class Engine implements NodeEngine {
   private final NodeId id;
   private final byte[] token = new byte[Contact.TOKEN_BYTES];
   private final Duration peerTimeout;
+  private final Failure failureWithoutHeap;
   private final EventLoop loop;
   private final LoopOwnership ownership;
   private final BufferRegistry buffers;
@@ -108,12 +111,14 @@ public final class Engine implements NodeEngine {
             : NodeId.random(random);
     random.nextBytes(token);
     peerTimeout = settings.get(EngineSettings.PEER_TIMEOUT);
+    failureWithoutHeap = Failure.lost("the engine of node " + id + " failed, and the heap is full");
     loop = new EventLoop(new Timers(platform.clock()));
     ownership =
         new LoopOwnership(
             loop,
             platform.descriptors() instanceof DescriptorPoller real ? real : new DescriptorPoller(),
             counters,
+            settings.get(EngineSettings.MIGRATE),
             this::crash);
     ownership.spinFor(settings.get(EngineSettings.SPIN).toNanos());
     buffers = new BufferRegistry(loop, random, counters);
@@ -127,6 +132,12 @@ public final class Engine implements NodeEngine {
             buffers,
             new ReassemblyBudget(
                 matcher, loop.timers(), settings.get(EngineSettings.MESSAGE_LIMIT)),
+            new NodeBudget(
+                settings.has(EngineSettings.NODE_BUDGET)
+                    ? settings.get(EngineSettings.NODE_BUDGET)
+                    : Runtime.getRuntime().maxMemory() / 4,
+                loop.timers(),
+                counters),
             new CreditLimits(
                 settings.get(EngineSettings.TAG_WINDOW).intValue(),
                 settings.get(EngineSettings.GATE_BUDGET).intValue()),
@@ -179,6 +190,7 @@ public final class Engine implements NodeEngine {
 
   /** Starts the progress thread, and returns it. */
   public Thread start(ThreadFactory threads) {
+    Heap.keepReserve();
     Thread thread = ownership.start(threads);
     watchdog.start();
     var _ = closed.thenRun(watchdog::stop);
@@ -303,7 +315,7 @@ public final class Engine implements NodeEngine {
   @Override
   public void oversubscribed() {
     if (!settings.has(EngineSettings.SPIN)) {
-      ownership.spinFor(0);
+      ownership.yieldWhilePolling();
     }
   }
 
@@ -337,23 +349,50 @@ public final class Engine implements NodeEngine {
         });
   }
 
-  /** Fails everything at once, and sends the peers nothing. In the loop. */
+  /**
+   * Fails everything at once. Peers see their links close. In the loop.
+   *
+   * <p>The heap may be full. So peers and the subscribers of sends and receives are told first, by
+   * a path that allocates nothing. The rest is tried again until there is room for it.
+   */
   public void abort(Throwable cause) {
     assert loop.inLoop();
-    Failure why = Failure.lost("the engine of node " + id + " failed: " + cause, cause);
+    Heap.freeReserve();
+    Failure why = failureWithoutHeap;
+    try {
+      why = Failure.lost("the engine of node " + id + " failed: " + cause, cause);
+    } catch (Throwable noHeap) {
+      // The prepared failure will do.
+    }
+    gates.failWithoutHeap(why);
+    matcher.failWithoutHeap(why);
+    while (!closed.isDone()) {
+      try {
+        abortWithHeap(why);
+      } catch (OutOfMemoryError stillFull) {
+        var _ = Heap.pause(0);
+      }
+    }
+  }
+
+  private void abortWithHeap(Failure why) {
     try {
       wireup.close();
       gates.abort(why);
       resolver.close(why);
       matcher.end(why);
-    } finally {
-      stop(why);
+    } catch (RuntimeException | AssertionError | LinkageError inconsistent) {
+      FAILED.logThrown(inconsistent, "node {} cannot end all its operations", id);
     }
+    stop(why);
   }
 
   private void crash(Throwable cause) {
-    FAILED.logThrown(cause, "node {} has failed", id);
-    abort(cause);
+    try {
+      abort(cause);
+    } finally {
+      FAILED.logThrown(cause, "node {} has failed", id);
+    }
   }
 
   private void finishClosing() {

@@ -243,4 +243,9 @@ final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
   public boolean isInternal() {
     return true;
   }
+
+  @Override
+  public boolean runsOnAnyThread() {
+    return true;
+  }
 }

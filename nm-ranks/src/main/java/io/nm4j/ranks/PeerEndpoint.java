@@ -124,6 +124,11 @@ final class PeerEndpoint implements ReceiveHandler {
     return true;
   }
 
+  @Override
+  public boolean runsOnAnyThread() {
+    return true;
+  }
+
   private void replenishDemand() {
     if (demand < STEADY_DEMAND) {
       receive.addDemand(STEADY_DEMAND - demand);

@@ -379,6 +379,15 @@ final class ScheduleRunner<T> implements Round, Runnable {
     }
 
     private final class PayloadHandler implements ReceiveHandler {
+      @Override
+      public boolean isInternal() {
+        return true;
+      }
+
+      @Override
+      public boolean runsOnAnyThread() {
+        return true;
+      }
 
       @Override
       public boolean take(IncomingMessage message) {

@@ -186,7 +186,7 @@ final class ShmLink implements Link {
       if (reader.consume(length)) {
         sendDoorbell();
       }
-      budget -= Math.max(length, MIN_PACKET_COST);
+      budget = target.wantsPause() ? 0 : budget - Math.max(length, MIN_PACKET_COST);
     }
     return packets;
   }

@@ -1,5 +1,6 @@
 package io.nm4j.flow;
 
+import io.nm4j.core.spi.EngineExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -9,13 +10,18 @@ import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
 
 /** The subscriber behind {@code block()}. It belongs to the thread that made it. */
-final class BlockingSubscriber<T> implements CoreSubscriber<T>, BooleanSupplier {
+public final class BlockingSubscriber<T> implements CoreSubscriber<T>, BooleanSupplier {
   private final Thread thread = Thread.currentThread();
   private @Nullable Subscription subscription;
   private @Nullable T value;
   private @Nullable Throwable error;
+  private final EngineExecutor executor;
   private boolean doneHere;
   private volatile boolean doneElsewhere;
+
+  BlockingSubscriber(EngineExecutor executor) {
+    this.executor = executor;
+  }
 
   @Override
   public void onSubscribe(Subscription subscription) {
@@ -38,6 +44,9 @@ final class BlockingSubscriber<T> implements CoreSubscriber<T>, BooleanSupplier 
   public void onComplete() {
     if (Thread.currentThread() == thread) {
       doneHere = true;
+      if (executor.inLoop()) {
+        executor.borrowerServed();
+      }
     } else {
       doneElsewhere = true;
       LockSupport.unpark(thread);

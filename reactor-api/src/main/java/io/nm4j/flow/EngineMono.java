@@ -41,6 +41,11 @@ public abstract class EngineMono<T> extends Mono<T> {
     return Optional.ofNullable(block(timeout));
   }
 
+  /** In a borrowed loop: does the whole operation at once if it can, and says whether it did. */
+  protected boolean completeNow() {
+    return false;
+  }
+
   private @Nullable T blockFor(long timeout) {
     if (Schedulers.isInNonBlockingThread() || engine.executor().inLoop()) {
       throw new IllegalStateException(
@@ -49,16 +54,21 @@ public abstract class EngineMono<T> extends Mono<T> {
               .formatted(Thread.currentThread().getName()));
     }
     long began = timeout == Long.MAX_VALUE ? 0 : System.nanoTime();
-    BlockingSubscriber<T> waiter = new BlockingSubscriber<>();
     CallerProgress progress = engine.callerProgress();
+    BlockingSubscriber<T> waiter;
     if (progress.borrow()) {
       try {
+        if (completeNow()) {
+          return null;
+        }
+        waiter = new BlockingSubscriber<>(engine.executor());
         subscribe(waiter);
         progress.pollUntil(waiter, timeout);
       } finally {
         progress.giveBack();
       }
     } else {
+      waiter = new BlockingSubscriber<>(engine.executor());
       subscribe(waiter);
     }
     return waiter.await(began, timeout);

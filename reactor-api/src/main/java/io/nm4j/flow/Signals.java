@@ -10,6 +10,9 @@ public final class Signals {
 
   private Signals() {}
 
+  /** Loads this class, which may not be possible when it is first needed. */
+  public static void prepare() {}
+
   /** Completes the subscriber if {@code error} is null, and otherwise fails it. */
   public static void terminate(CoreSubscriber<?> subscriber, @Nullable Throwable error) {
     try {

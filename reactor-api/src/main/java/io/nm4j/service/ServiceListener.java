@@ -83,7 +83,6 @@ public abstract class ServiceListener {
       stop(null);
     } else if (!stopped) {
       serving = true;
-      loop.operationOpened();
       serve();
     }
   }
@@ -105,10 +104,7 @@ public abstract class ServiceListener {
   }
 
   private void retire() {
-    if (serving) {
-      serving = false;
-      loop.operationClosed();
-    }
+    serving = false;
     while (!backlog.isEmpty()) {
       var _ = backlog.remove().close();
     }

@@ -32,7 +32,7 @@ final class WaitReports {
         switch (wait.kind()) {
           case CREDIT -> Reason.CREDIT;
           case RENDEZVOUS -> Reason.RENDEZVOUS;
-          case LINK -> Reason.LINK;
+          case LINK, PUBLISHER -> Reason.LINK;
           case UNWANTED, MESSAGE, DEMAND ->
               receives.stream().anyMatch(receive -> matches(receive, wait))
                   ? Reason.NO_DEMAND

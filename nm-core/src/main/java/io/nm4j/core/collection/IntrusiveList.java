@@ -8,10 +8,12 @@ import org.jspecify.annotations.Nullable;
  * A list whose members hold their own entries, so that adding and removing take constant time and
  * allocate nothing. Owned by the engine.
  */
-public final class IntrusiveList<T> {
+public class IntrusiveList<T> {
   private @Nullable Entry<T> first;
   private @Nullable Entry<T> last;
   private int size;
+
+  public IntrusiveList() {}
 
   /** One member's entry in at most one list. */
   public static final class Entry<T> {

@@ -16,6 +16,11 @@ public interface LinkListener {
   /** A claim that failed is worth trying again. */
   void writable();
 
+  /** Whether the next packet should stay in the link until the next poll: it has no receive yet. */
+  default boolean wantsPause() {
+    return false;
+  }
+
   /**
    * The link has ended, or never came up. Comes once, after every packet that arrived. The engine
    * still calls {@link Link#close}.

@@ -1,9 +1,11 @@
 package io.nm4j.core.gate;
 
+import io.nm4j.core.collection.IntrusiveList;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.progress.EventLoop;
+import io.nm4j.core.protocol.BudgetAccount;
 import io.nm4j.core.protocol.GateProtocols;
 import io.nm4j.core.protocol.PublisherSend;
 import io.nm4j.core.protocol.SendFence;
@@ -57,6 +59,8 @@ public final class GateEndpoint implements GateProtocols.Owner {
 
   /** Null if the peer dialled, and no user has asked for the gate. */
   final @Nullable Contact contact;
+
+  final IntrusiveList.Entry<GateEndpoint> inTable = new IntrusiveList.Entry<>(this);
 
   private final NodeId peer;
   private final GateTable table;
@@ -136,8 +140,14 @@ public final class GateEndpoint implements GateProtocols.Owner {
   }
 
   @Override
-  public <T> PublisherSendRequest<T> newPublisherSend(int space, long tag, ElementSource<T> from) {
-    return new PublisherSend<>(protocols, space, tag, from);
+  public <T> PublisherSendRequest<T> newPublisherSend(
+      int space, long tag, boolean holdsTag, ElementSource<T> from) {
+    return new PublisherSend<>(protocols, space, tag, holdsTag, from);
+  }
+
+  @Override
+  public boolean trySend(int space, long tag, Object message) {
+    return protocols.eagerSender.trySend(space, tag, message, null);
   }
 
   @Override
@@ -211,7 +221,8 @@ public final class GateEndpoint implements GateProtocols.Owner {
   }
 
   /** Takes the link that both ends chose, and returns its listener. */
-  public LinkListener open(Link chosen, String name, CreditLimits granted, int features) {
+  public LinkListener open(
+      Link chosen, String name, CreditLimits granted, BudgetAccount account, int features) {
     assert loop.inLoop();
     Map<String, String> reasons = new LinkedHashMap<>(table.context.idleDrivers());
     String otherwise = attempt != null ? name + " comes first" : "the peer chose " + name;
@@ -226,7 +237,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
     driver = name;
     link = chosen;
     state = State.OPEN;
-    LinkListener listener = protocols.open(chosen, granted, features);
+    LinkListener listener = protocols.open(chosen, granted, account, features);
     if (table.context.heartbeatTimeout().isPositive() && !peer.isStatusClient()) {
       heartbeat().watch();
     }
@@ -333,6 +344,30 @@ public final class GateEndpoint implements GateProtocols.Owner {
   @Override
   public String toString() {
     return "the gate to node " + peer;
+  }
+
+  /** Tells the peer, and each subscriber of a send or receive, and allocates nothing. */
+  void failWithoutHeap(Failure why) {
+    Link open = link;
+    link = null;
+    protocols.writer.detach();
+    try {
+      if (open != null) {
+        open.close();
+      }
+    } finally {
+      protocols.failWithoutHeap(why);
+    }
+  }
+
+  /** Ends everything. It may be called again, if it throws for want of heap. */
+  void abort(Failure why) {
+    lose(why.message());
+    closeNow(why);
+    protocols.stopSending(why);
+    protocols.rma.end(why);
+    ended.complete(why);
+    released.complete(null);
   }
 
   State state() {

@@ -1,6 +1,8 @@
 package io.nm4j.core.gate;
 
+import io.nm4j.core.collection.IntrusiveList;
 import io.nm4j.core.gate.GateEndpoint.State;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.FailureException;
@@ -8,10 +10,8 @@ import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.NodeId;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * lock. The rest belongs to the engine.
  */
 public final class GateTable {
+  private static final Log NOT_ABORTED = Log.error();
   private static final int MAX_LOSSES = 64;
   private static final int MAX_STATUS_CLIENTS = 8;
 
@@ -36,10 +37,10 @@ public final class GateTable {
   private final Map<NodeId, List<GateEndpoint>> findable = new HashMap<>();
 
   /** Those, and gates that still hold a link. */
-  private final Set<GateEndpoint> all = new LinkedHashSet<>();
+  private final IntrusiveList<GateEndpoint> all = new IntrusiveList<>();
 
   /** The gates of ping and stat, which are in no list, count or limit that a user sees. */
-  private final Set<GateEndpoint> statusClients = new LinkedHashSet<>();
+  private final IntrusiveList<GateEndpoint> statusClients = new IntrusiveList<>();
 
   private final Map<String, Long> pastCounts = new HashMap<>();
   private @Nullable Failure closed;
@@ -107,13 +108,13 @@ public final class GateTable {
 
   /** The gates that are in use or hold unread messages, oldest first. */
   public synchronized List<Endpoint> snapshot() {
-    return List.copyOf(all);
+    return List.copyOf(all.snapshot());
   }
 
   /** The counters of all gates, past ones too, added up. */
   public synchronized SortedMap<String, Long> counters() {
     SortedMap<String, Long> sums = new TreeMap<>(pastCounts);
-    all.forEach(gate -> addCounts(gate, sums));
+    all.snapshot().forEach(gate -> addCounts(gate, sums));
     sums.put("gates", (long) all.size());
     return sums;
   }
@@ -126,8 +127,26 @@ public final class GateTable {
   /** Fails every gate at once, and makes no more. */
   public void abort(Failure why) {
     for (GateEndpoint gate : seal(why)) {
-      gate.lose(why.message());
-      gate.closeNow(why);
+      try {
+        gate.abort(why);
+      } catch (RuntimeException inconsistent) {
+        NOT_ABORTED.logThrown(inconsistent, "cannot end {}", gate);
+      }
+    }
+  }
+
+  /** The first step of {@link #abort} for an engine that has failed. It allocates nothing. */
+  public void failWithoutHeap(Failure why) {
+    synchronized (this) {
+      closed = why;
+    }
+    // Only the engine changes the list from now on, and callbacks cannot.
+    for (var entry = all.first(); entry != null; entry = entry.next()) {
+      try {
+        entry.member().failWithoutHeap(why);
+      } catch (RuntimeException | Error e) {
+        // The next gate must still be told, and abort comes back to this one.
+      }
     }
   }
 
@@ -158,12 +177,12 @@ public final class GateTable {
 
   private synchronized List<GateEndpoint> seal(Failure why) {
     closed = why;
-    return Stream.concat(all.stream(), statusClients.stream()).toList();
+    return Stream.concat(all.snapshot().stream(), statusClients.snapshot().stream()).toList();
   }
 
   private GateEndpoint add(GateEndpoint gate) {
     findable.computeIfAbsent(gate.peer(), _ -> new ArrayList<>(1)).add(gate);
-    (gate.peer().isStatusClient() ? statusClients : all).add(gate);
+    (gate.peer().isStatusClient() ? statusClients : all).append(gate.inTable);
     return gate;
   }
 
@@ -173,10 +192,10 @@ public final class GateTable {
 
   private void forgetIfDone(GateEndpoint gate) {
     if (gate.state() == State.ENDED && !gatesTo(gate.peer()).contains(gate)) {
-      statusClients.remove(gate);
-      if (all.remove(gate)) {
+      if (gate.inTable.isIn(all)) {
         addCounts(gate, pastCounts);
       }
+      gate.inTable.unlink();
     }
   }
 

@@ -8,9 +8,12 @@ import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.IncomingMessage;
 import io.nm4j.core.spi.PendingWait;
 import io.nm4j.core.spi.Selector;
+import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +30,8 @@ public final class Matcher {
   private static final int MESSAGES_PER_TURN = 16;
 
   private static final int SPACE_BITS = 15;
+  private static final BiConsumer<AnyGateTag, Failure> FAIL_TAG =
+      (tag, why) -> PostedReceive.failAll(tag.receives, why);
 
   public final IncomingMessage incoming = new IncomingMessage();
   public final TagSpacePolicies policies = new TagSpacePolicies();
@@ -39,7 +44,12 @@ public final class Matcher {
   private final BufferRegistry buffers;
   private final TagMap<AnyGateTag> tags = new TagMap<>();
   private final IntrusiveList<PostedReceive> maskedReceives = new IntrusiveList<>();
-  private final IntrusiveList<ReceiveStream> unexpected = new IntrusiveList<>();
+
+  /** The gates that hold unexpected messages or offers. */
+  private final IntrusiveList<ReceiveTable> tables = new IntrusiveList<>();
+
+  /** Receives that were started or given demand in the loop, and whose update is deferred. */
+  private final ArrayDeque<PostedReceive> started = new ArrayDeque<>();
 
   /** Counts by the low bits of the space, so that one space's receives cost others no look-up. */
   private final int[] anyGateReceives = new int[SPACE_BITS + 1];
@@ -47,10 +57,16 @@ public final class Matcher {
   private long nextSequence;
   private @Nullable Failure ended;
 
-  /** One tag across all gates. */
-  private static final class AnyGateTag {
-    final IntrusiveList<PostedReceive> receives = new IntrusiveList<>();
-    final IntrusiveList<ReceiveStream> unexpected = new IntrusiveList<>();
+  /** One tag across all gates: its streams that hold something, and its any-gate receives. */
+  private static final class AnyGateTag extends IntrusiveList<ReceiveStream> {
+    @Nullable IntrusiveList<PostedReceive> receives;
+
+    IntrusiveList<PostedReceive> receives() {
+      if (receives == null) {
+        receives = new IntrusiveList<>();
+      }
+      return receives;
+    }
   }
 
   public Matcher(EventLoop loop, BufferRegistry buffers) {
@@ -69,11 +85,44 @@ public final class Matcher {
     anyGateReceives().forEach(receive -> receive.end(why));
   }
 
+  /** Ends the any-gate receives of an engine that has failed, and allocates nothing. */
+  public void failWithoutHeap(Failure why) {
+    PostedReceive.failAll(maskedReceives, why);
+    tags.forEach(why, FAIL_TAG);
+  }
+
+  /** Runs now the updates that callbacks have deferred. Not from a callback. */
+  public void postStarted() {
+    for (int left = started.size(); left > 0 && !started.isEmpty(); left--) {
+      started.getFirst().run();
+    }
+  }
+
+  /** Whether a gate other than this one has, or may have, a message for a receive. */
+  public boolean hasOtherSource(PostedReceive receive, ReceiveTable gate) {
+    return receive.selector.table() == null
+        && (reportingDemand.stream().anyMatch(other -> other != gate)
+            || tables.snapshot().stream()
+                .anyMatch(other -> other != gate && other.hasMessageFor(receive.selector)));
+  }
+
+  void deferred(PostedReceive receive) {
+    started.add(receive);
+  }
+
+  void running(PostedReceive receive) {
+    if (started.peek() == receive) {
+      started.remove();
+    }
+  }
+
   public void dropObsolete() {
     assert loop.inLoop();
-    for (ReceiveStream stream : unexpected.snapshot()) {
-      while (stream.head() != null && stream.table.isObsolete(stream)) {
-        stream.table.dequeue(stream);
+    for (ReceiveTable table : tables.snapshot()) {
+      for (ReceiveStream stream : table.unexpected.snapshot()) {
+        while (stream.peek() != null && table.isObsolete(stream)) {
+          table.dequeue(stream);
+        }
       }
     }
   }
@@ -85,6 +134,19 @@ public final class Matcher {
   /** The oldest receive that has demand for this stream. */
   public @Nullable PostedReceive oldestWithDemand(ReceiveStream stream) {
     return find(stream, true);
+  }
+
+  /**
+   * As {@link #oldestWithDemand}, but null if only the progress thread may call that receive. That
+   * thread then drains the stream.
+   */
+  public @Nullable PostedReceive receiveFor(ReceiveStream stream) {
+    PostedReceive receive = find(stream, true);
+    if (receive == null || receive.mayRunHere()) {
+      return receive;
+    }
+    loop.submit(() -> drain(stream));
+    return null;
   }
 
   /** The oldest receive for this stream, with demand or not: no other can come before it. */
@@ -122,8 +184,8 @@ public final class Matcher {
       return;
     }
     receive.entry.unlink();
-    if (!receive.handler.isInternal()) {
-      loop.operationClosed();
+    if (receive.isSubscriber()) {
+      loop.subscriberRemoved();
     }
     receive.handler.unposted();
     if (receive.region != null) {
@@ -141,25 +203,32 @@ public final class Matcher {
 
   /** Makes a stream that now holds something visible to wildcard and any-gate receives. */
   void list(ReceiveStream stream) {
-    ReceiveStream.Backlog backlog = stream.backlog();
-    if (!backlog.inNode.isLinked()) {
-      unexpected.append(backlog.inNode);
-      stream.table.unexpected.append(backlog.inGate);
-      anyGate(stream.space, stream.tag).unexpected.append(backlog.inTag);
+    if (stream.inGate == null) {
+      stream.inGate = new IntrusiveList.Entry<>(stream);
+      stream.inTag = new IntrusiveList.Entry<>(stream);
+      stream.table.unexpected.append(stream.inGate);
+      anyGate(stream.space, stream.tag).append(stream.inTag);
+      if (!stream.table.inMatcher.isLinked()) {
+        tables.append(stream.table.inMatcher);
+      }
     }
   }
 
   void unlist(ReceiveStream stream) {
-    ReceiveStream.Backlog backlog = stream.backlog();
-    backlog.inNode.unlink();
-    backlog.inGate.unlink();
-    backlog.inTag.unlink();
-    forgetIfUnused(stream.space, stream.tag);
+    if (stream.inGate != null && stream.inTag != null) {
+      stream.inGate.unlink();
+      stream.inTag.unlink();
+      stream.inGate = stream.inTag = null;
+      forgetIfUnused(stream.space, stream.tag);
+    }
+    if (stream.table.unexpected.isEmpty()) {
+      stream.table.inMatcher.unlink();
+    }
   }
 
   private List<PostedReceive> anyGateReceives() {
     List<PostedReceive> all = maskedReceives.snapshot();
-    tags.snapshot().forEach(tag -> all.addAll(tag.receives.snapshot()));
+    tags.snapshot().forEach(tag -> all.addAll(tag.receives().snapshot()));
     return all;
   }
 
@@ -178,11 +247,13 @@ public final class Matcher {
 
   /** The first match in a list, unless {@code best} is older. */
   private static @Nullable PostedReceive first(
-      IntrusiveList<PostedReceive> receives,
+      @Nullable IntrusiveList<PostedReceive> receives,
       ReceiveStream stream,
       boolean withDemand,
       @Nullable PostedReceive best) {
-    for (var entry = receives.first(); entry != null; entry = entry.next()) {
+    for (var entry = receives == null ? null : receives.first();
+        entry != null;
+        entry = entry.next()) {
       PostedReceive receive = entry.member();
       if ((!withDemand || receive.hasDemand())
           && (receives == stream.receives || receive.selector.matches(stream))) {
@@ -198,20 +269,20 @@ public final class Matcher {
     IntrusiveList<PostedReceive> list;
     if (table != null) {
       table.gate.connect();
-      list = selector.isExact() ? selector.streamIn(table).receives : table.maskedReceives;
+      list = selector.isExact() ? selector.streamIn(table).receives() : table.maskedReceives;
     } else {
       anyGateReceives[selector.space() & SPACE_BITS]++;
       list =
           selector.isExact()
-              ? anyGate(selector.space(), selector.value()).receives
+              ? anyGate(selector.space(), selector.value()).receives()
               : maskedReceives;
     }
     receive.sequence = nextSequence++;
     receive.region = receive.target == null ? null : buffers.retain(receive.target);
     receive.entry = new IntrusiveList.Entry<>(receive);
     list.append(receive.entry);
-    if (!receive.handler.isInternal()) {
-      loop.operationOpened();
+    if (receive.isSubscriber()) {
+      loop.subscriberAdded();
     }
     receive.handler.posted();
   }
@@ -220,12 +291,14 @@ public final class Matcher {
   private void serve(PostedReceive receive) {
     TagSelector selector = receive.selector;
     ReceiveTable table = selector.table();
-    if (!selector.isExact()) {
-      serveRoundRobin(receive, table == null ? unexpected : table.unexpected);
+    if (!selector.isExact() && table == null) {
+      serveFromAllGates(receive);
+    } else if (!selector.isExact() && table != null) {
+      serveRoundRobin(receive, table.unexpected);
     } else if (table != null) {
       drain(selector.streamIn(table));
     } else {
-      serveRoundRobin(receive, anyGate(selector.space(), selector.value()).unexpected);
+      serveRoundRobin(receive, anyGate(selector.space(), selector.value()));
     }
     if (!receive.isOpen()) {
       return;
@@ -239,29 +312,51 @@ public final class Matcher {
     }
   }
 
-  private void serveRoundRobin(PostedReceive receive, IntrusiveList<ReceiveStream> streams) {
+  private void serveFromAllGates(PostedReceive receive) {
     int misses = 0;
-    ReceiveStream stream;
-    while (receive.hasDemand() && misses < streams.size() && (stream = streams.rotate()) != null) {
-      int delivered = 0;
-      while (delivered < MESSAGES_PER_TURN
-          && receive.selector.matches(stream)
-          && deliverHead(stream)) {
-        delivered++;
-      }
-      misses = delivered == 0 ? misses + 1 : 0;
+    ReceiveTable table;
+    while (receive.hasDemand() && misses < tables.size() && (table = tables.rotate()) != null) {
+      misses = serveOneRound(receive, table.unexpected) ? 0 : misses + 1;
     }
+  }
+
+  private void serveRoundRobin(PostedReceive receive, IntrusiveList<ReceiveStream> streams) {
+    boolean more = true;
+    while (more) {
+      more = serveOneRound(receive, streams);
+    }
+  }
+
+  /** Gives each stream one turn. Returns whether any moved. */
+  private boolean serveOneRound(PostedReceive receive, IntrusiveList<ReceiveStream> streams) {
+    boolean moved = false;
+    ReceiveStream stream;
+    for (int left = streams.size();
+        left > 0 && receive.hasDemand() && (stream = streams.rotate()) != null;
+        left--) {
+      for (int i = 0;
+          i < MESSAGES_PER_TURN && receive.selector.matches(stream) && deliverHead(stream);
+          i++) {
+        moved = true;
+      }
+    }
+    return moved;
   }
 
   /** Offers the head of a stream to a receive. Returns false if the stream has to wait. */
   private boolean deliverHead(ReceiveStream stream) {
-    PostedReceive receive = stream.isEmpty() ? null : oldestWithDemand(stream);
+    PostedReceive receive = stream.isEmpty() ? null : receiveFor(stream);
     if (receive == null) {
       return false;
     }
-    byte[] head = stream.head();
+    byte[] head = stream.peek();
     if (head == null) {
-      return stream.offer != null && stream.offer.offerTo(receive);
+      PendingOffer offer = Objects.requireNonNull(stream.firstOffer());
+      PendingOffer next;
+      while (receive.target != null && offer.isFillingTarget() && (next = offer.next()) != null) {
+        offer = next;
+      }
+      return offer.offerTo(receive);
     }
     boolean consumed = receive.offer(stream.table.describe(stream, head));
     incoming.clear();
@@ -282,7 +377,7 @@ public final class Matcher {
 
   private void forgetIfUnused(int space, long value) {
     AnyGateTag tag = tags.get(space, value);
-    if (tag != null && tag.receives.isEmpty() && tag.unexpected.isEmpty()) {
+    if (tag != null && tag.isEmpty() && (tag.receives == null || tag.receives.isEmpty())) {
       tags.remove(space, value);
     }
   }

@@ -37,7 +37,7 @@ final class PinnedStream implements MessageQueue {
   @Override
   public void discard() {
     discarding = true;
-    while (stream.head() != null) {
+    while (stream.peek() != null) {
       stream.table.dequeue(stream);
     }
   }

@@ -50,6 +50,7 @@ public final class PostedReceive implements ReceiveRequest, Runnable {
   long sequence;
 
   private final EventLoop loop;
+  private boolean runsOnAnyThread;
   private long demand;
   private boolean scheduled;
 
@@ -70,7 +71,11 @@ public final class PostedReceive implements ReceiveRequest, Runnable {
 
   @Override
   public void start() {
+    runsOnAnyThread = handler.runsOnAnyThread();
     started = true;
+    if (loop.isNext()) {
+      selector.matcher().deferred(this);
+    }
     loop.execute(this);
   }
 
@@ -81,6 +86,7 @@ public final class PostedReceive implements ReceiveRequest, Runnable {
       demand = saturatedSum(demand, count);
       if (hadNone && entry != null && !scheduled) {
         scheduled = true;
+        selector.matcher().deferred(this);
         loop.defer(this);
       }
       return;
@@ -134,6 +140,7 @@ public final class PostedReceive implements ReceiveRequest, Runnable {
   /** Brings the matcher up to date with this receive. */
   @Override
   public void run() {
+    selector.matcher().running(this);
     scheduled = false;
     if (requested != 0) {
       demand = saturatedSum(demand, (long) REQUESTED.getAndSet(this, 0L));
@@ -145,8 +152,13 @@ public final class PostedReceive implements ReceiveRequest, Runnable {
     boolean failed = why != null && settle();
     selector.matcher().update(this);
     if (failed && why != null) {
-      handler.end(why);
+      signalEnd(why);
     }
+  }
+
+  /** Whether the thread in the loop may call its handler. */
+  public boolean mayRunHere() {
+    return !loop.isBorrowed() || runsOnAnyThread;
   }
 
   public boolean hasDemand() {
@@ -202,7 +214,34 @@ public final class PostedReceive implements ReceiveRequest, Runnable {
 
   void end(Failure why) {
     if (settle()) {
+      signalEnd(why);
+    }
+  }
+
+  /** Ends each receive of a list without changing the list. */
+  static void failAll(@Nullable IntrusiveList<PostedReceive> receives, Failure why) {
+    for (var entry = receives == null ? null : receives.first();
+        entry != null;
+        entry = entry.next()) {
+      PostedReceive receive = entry.member();
+      // nm4j's own handlers need heap, so they end later.
+      if (!receive.handler.isInternal() && receive.state == OPEN) {
+        receive.state = SETTLED;
+        receive.handler.end(why);
+      }
+    }
+  }
+
+  /** Whether a user waits for it in a callback. */
+  boolean isSubscriber() {
+    return !runsOnAnyThread && !handler.isInternal();
+  }
+
+  private void signalEnd(Failure why) {
+    if (mayRunHere()) {
       handler.end(why);
+    } else {
+      loop.submit(() -> handler.end(why));
     }
   }
 

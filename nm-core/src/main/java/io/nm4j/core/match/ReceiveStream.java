@@ -4,14 +4,16 @@ import io.nm4j.core.collection.IntrusiveList;
 import io.nm4j.core.spi.PendingWait;
 import io.nm4j.core.spi.UnexpectedQueue;
 import io.nm4j.core.wire.MalformedException;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One tag of one gate: its unexpected messages, and the receives for exactly those. It exists only
- * while it has either, or holds credit. Owned by the engine.
+ * One tag of one gate: its unexpected messages, the offers behind those, and the receives for
+ * exactly that tag. It exists only while it has any of these, or holds credit. A peer can make very
+ * many, so its parts are made when first needed. Owned by the engine.
  */
-public final class ReceiveStream {
+public final class ReceiveStream extends UnexpectedQueue {
   public final ReceiveTable table;
   public final int space;
   public final long tag;
@@ -22,28 +24,13 @@ public final class ReceiveStream {
   /** The part of {@link #creditHeld} whose messages are delivered. */
   public int creditOwed;
 
-  final IntrusiveList<PostedReceive> receives = new IntrusiveList<>();
-
-  /** The rendezvous that follows the queued messages. A sender offers one at a time. */
-  @Nullable PendingOffer offer;
-
+  @Nullable IntrusiveList<PostedReceive> receives;
+  @Nullable IntrusiveList<PendingOffer> offers;
   @Nullable PinnedStream pin;
 
-  private @Nullable Backlog backlog;
-
-  /** The state of a stream that has held an unexpected message. Most never do. */
-  static final class Backlog {
-    final UnexpectedQueue messages = new UnexpectedQueue();
-    final IntrusiveList.Entry<ReceiveStream> inGate;
-    final IntrusiveList.Entry<ReceiveStream> inTag;
-    final IntrusiveList.Entry<ReceiveStream> inNode;
-
-    Backlog(ReceiveStream stream) {
-      inGate = new IntrusiveList.Entry<>(stream);
-      inTag = new IntrusiveList.Entry<>(stream);
-      inNode = new IntrusiveList.Entry<>(stream);
-    }
-  }
+  // Its entries among the streams that hold something: its gate's, and its tag's on all gates.
+  IntrusiveList.@Nullable Entry<ReceiveStream> inGate;
+  IntrusiveList.@Nullable Entry<ReceiveStream> inTag;
 
   ReceiveStream(ReceiveTable table, int space, long tag) {
     this.table = table;
@@ -53,24 +40,28 @@ public final class ReceiveStream {
 
   /** Whether it holds neither a message nor an offer. */
   public boolean isEmpty() {
-    return offer == null && head() == null;
+    return peek() == null && firstOffer() == null;
+  }
+
+  public @Nullable PendingOffer firstOffer() {
+    return offers == null ? null : offers.peek();
   }
 
   public void requireNoOffer() {
-    if (offer != null) {
+    if (firstOffer() != null) {
       throw new MalformedException("a message behind an open offer on tag " + tag);
     }
   }
 
-  Backlog backlog() {
-    if (backlog == null) {
-      backlog = new Backlog(this);
+  IntrusiveList<PostedReceive> receives() {
+    if (receives == null) {
+      receives = new IntrusiveList<>();
     }
-    return backlog;
+    return receives;
   }
 
-  byte @Nullable [] head() {
-    return backlog == null ? null : backlog.messages.peek();
+  List<PostedReceive> postedReceives() {
+    return receives == null ? List.of() : receives.snapshot();
   }
 
   boolean isDetached() {
@@ -78,11 +69,16 @@ public final class ReceiveStream {
   }
 
   void reportWaits(Consumer<PendingWait> report) {
+    PendingOffer offer = firstOffer();
     if (!isEmpty() && (offer == null || !offer.isWanted())) {
-      int count = backlog().messages.size() + (offer == null ? 0 : 1);
-      long bytes = backlog().messages.bytes() + (offer == null ? 0 : offer.length());
-      report.accept(new PendingWait(PendingWait.Kind.UNWANTED, space, tag, -1, count, bytes));
+      int count = size();
+      long total = bytes();
+      for (; offer != null; offer = offer.next()) {
+        count++;
+        total += offer.length();
+      }
+      report.accept(new PendingWait(PendingWait.Kind.UNWANTED, space, tag, -1, count, total));
     }
-    receives.snapshot().forEach(receive -> report.accept(receive.asWait()));
+    postedReceives().forEach(receive -> report.accept(receive.asWait()));
   }
 }

@@ -12,6 +12,7 @@ import io.nm4j.core.spi.PendingWait;
 import io.nm4j.core.spi.Selector;
 import io.nm4j.core.wire.Frame;
 import java.lang.foreign.MemorySegment;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,14 @@ public final class ReceiveTable {
     void drained();
   }
 
+  /** The heap of a stream that holds something, and of an offer, with their hash table slots. */
+  private static final int STREAM_BYTES = 240;
+
+  private static final int OFFER_BYTES = 256;
+  private static final BiConsumer<ReceiveStream, Failure> FAIL_STREAM =
+      (stream, why) -> PostedReceive.failAll(stream.receives, why);
+
+  final IntrusiveList.Entry<ReceiveTable> inMatcher = new IntrusiveList.Entry<>(this);
   final Endpoint gate;
   final IntrusiveList<PostedReceive> maskedReceives = new IntrusiveList<>();
   final IntrusiveList<ReceiveStream> unexpected = new IntrusiveList<>();
@@ -39,6 +48,7 @@ public final class ReceiveTable {
   private final Counter waiting;
   private @Nullable ReceiveStream recent;
   private @Nullable Failure ended;
+  private int offers;
 
   public ReceiveTable(Matcher matcher, Endpoint gate, Listener listener, Counters counters) {
     this.matcher = matcher;
@@ -76,7 +86,7 @@ public final class ReceiveTable {
     if ((stream.creditHeld == 0 || ended != null)
         && stream.pin == null
         && stream.isEmpty()
-        && stream.receives.isEmpty()) {
+        && (stream.receives == null || stream.receives.isEmpty())) {
       streams.remove(stream.space, stream.tag);
       recent = null;
     }
@@ -98,24 +108,27 @@ public final class ReceiveTable {
     if (isObsolete(stream)) {
       listener.consumed(stream, length + Frame.CHARGE);
     } else {
-      stream.backlog().messages.add(describe(stream, memory, offset, length));
+      stream.add(describe(stream, memory, offset, length));
       added(stream);
     }
   }
 
   public void addOffer(ReceiveStream stream, PendingOffer offer) {
-    stream.offer = offer;
+    stream.offers = stream.offers == null ? new IntrusiveList<>() : stream.offers;
+    stream.offers.append(offer.inStream);
+    offers++;
     added(stream);
   }
 
-  public void removeOffer(ReceiveStream stream) {
-    stream.offer = null;
-    removed(stream, 1);
+  public void removeOffer(ReceiveStream stream, PendingOffer offer) {
+    offer.inStream.unlink();
+    offers--;
+    removed(stream);
   }
 
   public boolean hasQueued(int space, long tag) {
     ReceiveStream stream = streams.get(space, tag);
-    return stream != null && stream.head() != null;
+    return stream != null && stream.peek() != null;
   }
 
   /** Sets whether the listener hears of each receive that has demand and no message. */
@@ -126,6 +139,21 @@ public final class ReceiveTable {
   public void reportWaits(Consumer<PendingWait> report) {
     streams.snapshot().forEach(stream -> stream.reportWaits(report));
     maskedReceives.snapshot().forEach(receive -> report.accept(receive.asWait()));
+  }
+
+  /** The heap that unread messages take beyond the credit that they cost. */
+  public long overheadBytes() {
+    return (long) unexpected.size() * STREAM_BYTES + (long) offers * OFFER_BYTES;
+  }
+
+  /** Drops the unread messages and ends the receives, for a failed engine. Allocates nothing. */
+  public void failWithoutHeap(Failure why) {
+    for (var entry = unexpected.first(); entry != null; entry = entry.next()) {
+      waiting.add(-entry.member().size());
+      entry.member().clear();
+    }
+    PostedReceive.failAll(maskedReceives, why);
+    streams.forEach(why, FAIL_STREAM);
   }
 
   public boolean isSealed() {
@@ -142,9 +170,8 @@ public final class ReceiveTable {
     ended = why;
     if (discard) {
       for (ReceiveStream stream : unexpected.snapshot()) {
-        for (; stream.head() != null; waiting.add(-1)) {
-          stream.backlog().messages.remove();
-        }
+        waiting.add(-stream.size());
+        stream.clear();
         matcher.unlist(stream);
       }
     }
@@ -159,7 +186,7 @@ public final class ReceiveTable {
 
   void endReceives(ReceiveStream stream) {
     if (stream.isEmpty()) {
-      stream.receives.snapshot().forEach(this::unserved);
+      stream.postedReceives().forEach(this::unserved);
       forgetIfUnused(stream);
     }
   }
@@ -171,12 +198,12 @@ public final class ReceiveTable {
 
   /** Removes the first queued message of a stream. */
   void dequeue(ReceiveStream stream) {
-    int length = stream.backlog().messages.remove().length;
+    int length = stream.remove().length;
     if (stream.isDetached()) {
       endReceives(stream);
     } else {
       listener.consumed(stream, length + Frame.CHARGE);
-      removed(stream, 1);
+      removed(stream);
     }
   }
 
@@ -184,9 +211,9 @@ public final class ReceiveTable {
   void detach(ReceiveStream stream) {
     streams.remove(stream.space, stream.tag);
     recent = null;
-    if (stream.head() != null) {
-      listener.consumed(stream, stream.backlog().messages.cost());
-      waiting.add(-stream.backlog().messages.size());
+    if (stream.peek() != null) {
+      listener.consumed(stream, stream.bytes() + stream.size() * Frame.CHARGE);
+      waiting.add(-stream.size());
       matcher.unlist(stream);
       if (ended != null) {
         reportIfDrained();
@@ -218,8 +245,8 @@ public final class ReceiveTable {
     matcher.list(stream);
   }
 
-  private void removed(ReceiveStream stream, int count) {
-    waiting.add(-count);
+  private void removed(ReceiveStream stream) {
+    waiting.add(-1);
     if (!stream.isEmpty()) {
       return;
     }
@@ -242,9 +269,13 @@ public final class ReceiveTable {
     }
   }
 
-  private boolean hasMessageFor(TagSelector selector) {
+  boolean hasMessageFor(TagSelector selector) {
     if (selector.isExact()) {
-      return !selector.streamIn(this).isEmpty();
+      ReceiveStream stream =
+          selector.pinned() != null
+              ? selector.pinned()
+              : streams.get(selector.space(), selector.value());
+      return stream != null && !stream.isEmpty();
     }
     for (var entry = unexpected.first(); entry != null; entry = entry.next()) {
       if (selector.matches(entry.member())) {

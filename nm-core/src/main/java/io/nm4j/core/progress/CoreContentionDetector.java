@@ -6,9 +6,9 @@ package io.nm4j.core.progress;
  *
  * <p>A kernel often wakes a sleeper on its waker's core. Each of the two then polls in vain for the
  * whole spin time, because the other cannot answer until it stops, and they can go on like that for
- * a thousand messages. This shows as one spin after another that finds no work. The thread first
- * moves to another core. If that does not help, none was free, and the thread yields as it polls
- * until the next try.
+ * a thousand messages. This shows as one spin after another that finds no work. With {@code
+ * spin.migrate} the thread first moves to another core. If that does not help, none was free, and
+ * the thread yields as it polls until the next try.
  *
  * <p>It never yields otherwise: among busy threads each yield costs a whole time slice.
  */
@@ -34,6 +34,7 @@ final class CoreContentionDetector {
   /** Grows while moves do not help, as when every core is busy or the traffic is merely slow. */
   private long pause = SHORTEST_PAUSE;
 
+  private volatile boolean alwaysYield;
   private long yieldUntil;
   private long noYieldUntil;
 
@@ -41,9 +42,16 @@ final class CoreContentionDetector {
     this.scheduler = scheduler;
   }
 
+  /** The host is known to have more polling threads than cores. Any thread. */
+  void alwaysYield() {
+    alwaysYield = true;
+  }
+
   /** A stretch of polling has found no work. */
   void idle(long now) {
-    if (now < yieldUntil && scheduler.yieldCore() > TIME_SLICE) {
+    if (alwaysYield) {
+      scheduler.yieldCore();
+    } else if (now < yieldUntil && scheduler.yieldCore() > TIME_SLICE) {
       yieldUntil = 0;
       noYieldUntil = now + YIELD_BAN;
     }

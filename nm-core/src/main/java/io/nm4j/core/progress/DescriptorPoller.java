@@ -5,22 +5,36 @@ import io.nm4j.core.driver.Descriptors;
 import io.nm4j.ffi.CancelPipe;
 import io.nm4j.ffi.Epoll;
 import java.io.IOException;
+import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the progress thread sleeps: in epoll, with the cancel pipe that all drivers of the node
- * share. Nothing native is touched until a driver brings a descriptor; with only NIO channels it
- * sleeps in their {@link NioPoller}. Owned by the engine, except for {@link #sleep} and {@link
+ * Where a thread sleeps on the drivers. Native descriptors are in epoll, with the cancel pipe that
+ * all drivers of the node share, and NIO channels are in a selector. Nothing native is touched
+ * until a driver brings a descriptor. Owned by the engine, except for {@link #sleep} and {@link
  * #wake}.
+ *
+ * <p>No thread can wait in both. So the sleeper waits where the traffic last came, and a helper
+ * thread waits in the other. The helper stays there until something is ready, so a quiet one costs
+ * nothing.
  */
 public final class DescriptorPoller implements Descriptors, AutoCloseable {
+  /** The longest sleep when there is no thread to watch the other kind of descriptor. */
+  private static final long UNWATCHED_SLEEP = 1_000_000;
+
   private final Int2ObjectHashMap<Runnable> handlers = new Int2ObjectHashMap<>();
   private final int[] ready = new int[64];
   private volatile @Nullable Kernel kernel;
   private volatile @Nullable NioPoller nio;
-  private volatile @Nullable Thread progressThread;
+  private volatile @Nullable Thread lastSleeper;
+  private volatile boolean sleepsInSelector;
+  private final WaitThread selectorThread =
+      new WaitThread("nm4j-selector", this::awaitChannels, this::channelsReady);
+  private final WaitThread epollThread =
+      new WaitThread("nm4j-epoll", this::awaitDescriptors, this::wakeSelector);
+  private @Nullable InterruptibleWait interruptible;
 
   private record Kernel(Epoll epoll, CancelPipe cancelPipe) {}
 
@@ -61,30 +75,48 @@ public final class DescriptorPoller implements Descriptors, AutoCloseable {
     return (open == null ? 0 : poll(open)) + (channels == null ? 0 : channels.pollIfFree());
   }
 
-  /** Blocks the progress thread, which does not hold the engine. A negative time is forever. */
+  /** The calling thread, which holds the engine, is about to {@link #sleep}. */
+  void prepareToSleep() {
+    lastSleeper = Thread.currentThread();
+    NioPoller channels = nio;
+    sleepsInSelector =
+        channels != null && (kernel == null || (channels.sawTraffic && channels.isFree()));
+  }
+
+  /** Blocks a thread that does not hold the engine. A negative time is forever. */
   void sleep(long nanos) {
-    progressThread = Thread.currentThread();
     Kernel open = kernel;
     NioPoller channels = nio;
-    if (open != null) {
-      if (channels == null || channels.startSelectorThread(open.cancelPipe)) {
-        open.epoll.await(nanos);
+    if (open != null && channels != null) {
+      WaitThread helper = sleepsInSelector ? epollThread : selectorThread;
+      if (!helper.isAvailable()) {
+        nanos = nanos < 0 ? UNWATCHED_SLEEP : Math.min(nanos, UNWATCHED_SLEEP);
+      } else if (sleepsInSelector || channels.reserve()) {
+        helper.request();
+      } else {
+        return;
       }
-    } else if (channels != null) {
+    }
+    if (channels != null && sleepsInSelector) {
       channels.sleep(nanos);
+    } else if (open != null) {
+      if (interruptible == null || !interruptible.isOpen()) {
+        interruptible = new InterruptibleWait(open.cancelPipe);
+      }
+      interruptible.await(open.epoll, nanos);
     } else {
       LockSupport.parkNanos(this, nanos < 0 ? Long.MAX_VALUE : nanos);
     }
   }
 
-  /** Ends the sleep, or the next one. Any thread. */
+  /** Ends the sleep that was last prepared, even if it has not begun. Any thread. */
   void wake(Thread sleeper) {
     Kernel open = kernel;
     NioPoller channels = nio;
-    if (open != null) {
-      open.cancelPipe.signal();
-    } else if (channels != null) {
+    if (channels != null && sleepsInSelector) {
       channels.wake();
+    } else if (open != null) {
+      open.cancelPipe.signal();
     } else {
       LockSupport.unpark(sleeper);
     }
@@ -94,15 +126,16 @@ public final class DescriptorPoller implements Descriptors, AutoCloseable {
   public void close() {
     Kernel open = kernel;
     NioPoller channels = nio;
-    kernel = null;
-    nio = null;
     if (channels != null) {
-      channels.close();
+      selectorThread.close(channels::close);
     }
     if (open != null) {
+      epollThread.close(open.cancelPipe::signal);
       open.epoll.close();
       open.cancelPipe.close();
     }
+    kernel = null;
+    nio = null;
   }
 
   private int poll(Kernel open) {
@@ -113,13 +146,33 @@ public final class DescriptorPoller implements Descriptors, AutoCloseable {
       if (handler != null) {
         handler.run();
         work++;
-      } else if (ready[i] == open.cancelPipe.fd()
-          && Thread.currentThread().equals(progressThread)) {
-        // A borrower that drained it could do so before the sleeper had seen it.
+      } else if (ready[i] == open.cancelPipe.fd() && Thread.currentThread().equals(lastSleeper)) {
+        // Another thread that drained it could do so before the sleeper had seen it.
         open.cancelPipe.drain();
       }
     }
+    NioPoller channels = nio;
+    if (work > 0 && channels != null) {
+      channels.sawTraffic = false;
+    }
     return work;
+  }
+
+  private void awaitChannels() {
+    Objects.requireNonNull(nio).awaitForOthers();
+  }
+
+  private void channelsReady() {
+    Objects.requireNonNull(nio).unreserve();
+    Objects.requireNonNull(kernel).cancelPipe.signal();
+  }
+
+  private void awaitDescriptors() {
+    Objects.requireNonNull(kernel).epoll.await(-1);
+  }
+
+  private void wakeSelector() {
+    Objects.requireNonNull(nio).wake();
   }
 
   private Kernel openKernel() {

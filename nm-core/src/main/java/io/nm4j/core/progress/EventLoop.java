@@ -2,6 +2,7 @@ package io.nm4j.core.progress;
 
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.Driver;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.spi.EngineExecutor;
 import io.nm4j.core.time.Timers;
 import java.lang.invoke.VarHandle;
@@ -19,6 +20,8 @@ import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
  * operations are limited where they start.
  */
 public final class EventLoop implements EngineExecutor {
+  private static final Log LATE_TASK = Log.error();
+
   /** The {@link #ownerId} of a loop that no thread is in. */
   public static final long NOBODY = -1;
 
@@ -34,7 +37,10 @@ public final class EventLoop implements EngineExecutor {
   private volatile boolean finished;
   private boolean stopping;
   private boolean executed;
+  private boolean borrowed;
+  private boolean borrowerServed;
   private int operations;
+  private int subscribers;
 
   /** Read without a fence: a thread finds its own id here only if it wrote it. */
   private long owner = NOBODY;
@@ -110,9 +116,49 @@ public final class EventLoop implements EngineExecutor {
   @Override
   public Runnable schedule(long delayNanos, Runnable task) {
     assert inLoop();
-    Timers.Timer timer = timers.timer(task);
+    Timers.Timer timer =
+        timers.timer(
+            () -> {
+              if (borrowed && subscribers > 0) {
+                submit(task);
+              } else {
+                task.run();
+              }
+            });
     timer.setIn(delayNanos);
     return timer::cancel;
+  }
+
+  /** Counts a subscriber that may wait for long, whose code the engine keeps from borrowers. */
+  public void subscriberAdded() {
+    subscribers++;
+  }
+
+  public void subscriberRemoved() {
+    subscribers--;
+  }
+
+  /** Whether the thread in the loop is a caller of {@code block()}. */
+  public boolean isBorrowed() {
+    return borrowed;
+  }
+
+  @Override
+  public void borrowerServed() {
+    borrowerServed = borrowed;
+  }
+
+  public boolean borrowerIsServed() {
+    return borrowerServed;
+  }
+
+  void setBorrowed(boolean byCaller) {
+    borrowed = byCaller;
+    borrowerServed = false;
+  }
+
+  boolean hasSubscribers() {
+    return subscribers > 0;
   }
 
   public void add(Driver driver) {
@@ -187,8 +233,12 @@ public final class EventLoop implements EngineExecutor {
   }
 
   int poll() {
+    return runDeferred() + pollDrivers();
+  }
+
+  int pollDrivers() {
     cycles.increment();
-    int work = runDeferred();
+    int work = 0;
     for (Driver driver : drivers) {
       work += driver.poll();
     }
@@ -245,7 +295,12 @@ public final class EventLoop implements EngineExecutor {
       enter();
       int work;
       do {
-        work = runDeferred() + runCommands();
+        try {
+          work = runDeferred() + runCommands();
+        } catch (RuntimeException | Error e) { // The tasks behind it have subscribers to tell.
+          LATE_TASK.logThrown(e, "a task of a closed node threw");
+          work = 1;
+        }
       } while (work > 0);
       leave();
       missed = lateCommands.addAndGet(-missed);

@@ -4,57 +4,60 @@ import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.spi.CallerProgress;
 import io.nm4j.core.time.Timers;
-import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which thread drives the loop. The progress thread spins while there is work, and a little
- * longer, then sleeps. A thread that is about to block may borrow the loop instead, if no other
- * subscriber waits: it then polls for its own signal, and the progress thread stands by until no
- * thread borrows it any more. Safe for any thread.
+ * Decides which thread drives the loop. Safe for any thread.
+ *
+ * <p>The progress thread spins while there is work, and a little longer, then sleeps on the
+ * drivers. A thread that is about to block borrows the loop and does the same, until its own signal
+ * comes. It runs no other subscriber's code: it submits that as a command, and gives the loop back.
+ *
+ * <p>After a lone call the progress thread takes over at once. While calls follow each other
+ * closely it only checks on them, since waking it for each would cost far more than the call.
  */
 public final class LoopOwnership implements CallerProgress {
-  private static final int IDLE_POLLS_PER_CLOCK_READ = 128;
+  private static final int POLLS_PER_CLOCK_READ = 128;
   private static final long DESCRIPTOR_INTERVAL = 50_000;
   private static final long HAND_OVER_SPIN = 2_000;
   private static final long HAND_OVER_TIMEOUT = 50_000;
+
+  /** How long after a borrower the progress thread expects another, and leaves it the core. */
   private static final long BORROWER_MEMORY = 10_000_000;
-  private static final long STANDBY_INTERVAL = 1_000_000;
-  private static final long LONGEST_STANDBY = 8 * STANDBY_INTERVAL;
 
-  private static final int LOANS_PER_POLL = 256;
+  /** How long the progress thread keeps the loop once a borrower has had to hand it work. */
+  private static final long LENDING_PAUSE = 1_000_000;
 
-  private static final int AWAKE = 0;
-  private static final int ASLEEP = 1;
-  private static final int STANDING_BY = 2;
+  private static final long FIRST_CHECK = 100_000;
+  private static final long LONGEST_CHECK = 1_000_000;
+  private static final int BORROWS_PER_POLL = 256;
 
   private final EventLoop loop;
   private final Timers timers;
   private final DescriptorPoller poller;
+  private final LoopLock lock;
   private final Consumer<Throwable> onCrash;
-  private volatile @Nullable Thread thread;
   private final Counter sleeps;
-  private final Counter wakeups;
-  private final Counter loans;
-  private final AtomicBoolean taken = new AtomicBoolean(true);
-  private final AtomicInteger waitState = new AtomicInteger(AWAKE);
-  private volatile boolean wanted;
 
-  /** Whether a borrower has left work behind. */
-  private volatile boolean workLeft;
-
-  private volatile long spinNanos;
-  private final AtomicLong nextDescriptorPoll = new AtomicLong();
+  private final Counter borrows;
   private final CoreContentionDetector contention;
+  private final AtomicLong nextDescriptorPoll = new AtomicLong();
+  private volatile boolean handOverWanted;
+  private volatile boolean lending;
+  private volatile long spinNanos;
+  private volatile int pollsPerClockRead = POLLS_PER_CLOCK_READ;
+
+  /** What a borrower caught, for the progress thread to act on. */
+  private volatile @Nullable Throwable crash;
+
+  // The rest belongs to whoever holds the loop.
   private int borrowedPolls;
   private long borrowersUntil;
+  private long lendingResumes;
 
   /** Whether some thread has polled in vain for the whole spin time since the last work. */
   private boolean spinExpired;
@@ -62,27 +65,33 @@ public final class LoopOwnership implements CallerProgress {
   /**
    * Starts no thread.
    *
+   * @param migrate whether a polling thread may be moved to another core
    * @param onCrash runs in the loop if the engine itself throws, and must stop the loop
    */
   public LoopOwnership(
-      EventLoop loop, DescriptorPoller poller, Counters counters, Consumer<Throwable> onCrash) {
+      EventLoop loop,
+      DescriptorPoller poller,
+      Counters counters,
+      boolean migrate,
+      Consumer<Throwable> onCrash) {
     this.loop = loop;
     this.timers = loop.timers();
     this.poller = poller;
     this.onCrash = onCrash;
+    lock = new LoopLock(loop, poller);
     sleeps = counters.counter("progress.sleeps");
-    wakeups = counters.counter("progress.wakeups");
-    loans = counters.counter("progress.loans");
-    contention = new CoreContentionDetector(new OsScheduler(timers, poller, counters));
+    counters.derive("progress.wakeups", () -> sleeps.get() - (lock.maySleep() ? 0 : 1));
+    borrows = counters.counter("progress.loans");
+    contention = new CoreContentionDetector(new OsScheduler(timers, poller, counters, migrate));
   }
 
   /** Starts the progress thread, and returns it. */
   public Thread start(ThreadFactory threads) {
-    Thread started = threads.newThread(this::run);
-    thread = started;
-    loop.onSubmit(this::wake);
-    started.start();
-    return started;
+    Thread thread = threads.newThread(this::run);
+    lock.setProgressThread(thread);
+    loop.onSubmit(lock::commandSubmitted);
+    thread.start();
+    return thread;
   }
 
   /** Frees the descriptors of a node whose progress thread never started. */
@@ -90,31 +99,31 @@ public final class LoopOwnership implements CallerProgress {
     poller.close();
   }
 
-  /** Sets how long an idle thread polls. With 0 the loop is never lent. */
+  /** Sets how long an idle thread polls. */
   public void spinFor(long nanos) {
     spinNanos = nanos;
+    pollsPerClockRead = nanos == 0 ? 1 : POLLS_PER_CLOCK_READ;
+  }
+
+  /** Has an idle thread yield its core after each poll, since others are waiting for it. */
+  public void yieldWhilePolling() {
+    pollsPerClockRead = 1;
+    contention.alwaysYield();
   }
 
   @Override
   public boolean borrow() {
-    if (spinNanos == 0 || Thread.currentThread().isVirtual() || !loop.seemsUnused()) {
+    if (Thread.currentThread().isVirtual()
+        || !loop.seemsUnused()
+        || !(lock.tryAcquire() || awaitHandOver())) {
       return false;
     }
-    if (!taken.compareAndSet(false, true) && !awaitHandOver()) {
+    if (!loop.isUnused() || loop.isStopping() || crash != null) {
+      lock.release(true);
       return false;
     }
-    if (!loop.isUnused() || loop.isStopping()) {
-      workLeft = true;
-      taken.set(false);
-      wake();
-      return false;
-    }
-    loop.enter();
-    loans.increment();
-    if (waitState.get() == ASLEEP) {
-      // It armed the drivers and chose its deadline, and this thread will undo both.
-      wake();
-    }
+    loop.setBorrowed(true);
+    borrows.increment();
     return true;
   }
 
@@ -129,54 +138,48 @@ public final class LoopOwnership implements CallerProgress {
         if (done.getAsBoolean()) {
           return;
         }
-        worked |= loop.poll() > 0;
-        if (done.getAsBoolean() || loop.hasCommands()) {
+        worked |= loop.pollDrivers() > 0;
+        if (done.getAsBoolean() || loop.hasCommands() || loop.isStopping()) {
           return;
         }
-        if (++borrowedPolls % IDLE_POLLS_PER_CLOCK_READ != 0) {
+        if (++borrowedPolls < pollsPerClockRead) {
           continue;
         }
+        borrowedPolls = 0;
         long now = timers.now();
         began = began < 0 ? now : began;
         if (tick(now) > 0 || worked) {
           lastWork = now;
           worked = false;
+        } else if (now - lastWork < spinNanos) {
+          contention.idle(now);
+        } else if (!spinExpired && contention.spunInVain(now, spinNanos)) {
+          lastWork = timers.now();
+        } else if (!sleep(timeout == Long.MAX_VALUE ? timeout : timeout - (now - began))) {
+          return;
         }
         if (now - began >= timeout || Thread.currentThread().isInterrupted()) {
           return;
         }
-        if (now - lastWork >= spinNanos) {
-          if (!contention.spunInVain(now, spinNanos)) {
-            spinExpired = true;
-            return;
-          }
-          lastWork = timers.now();
-        }
-        contention.idle(now);
+        spinExpired &= now != lastWork;
       }
     } catch (Throwable e) {
-      loop.submit(() -> onCrash.accept(e));
+      crash = e;
     }
   }
 
   @Override
   public void giveBack() {
-    beforeGiveBack();
-    boolean unfinished = !loop.isUnused() || loop.isStopping();
-    loop.leave();
-    if (unfinished) {
-      workLeft = true;
-      taken.set(false);
-      wake();
-    } else {
-      taken.setRelease(false);
+    if (!loop.inLoop()) {
+      // It was lost while this thread slept, unless the sleep itself threw.
+      if (crash != null) {
+        loop.submit(() -> {});
+      }
+      return;
     }
-  }
-
-  private void beforeGiveBack() {
     try {
-      // Calls that succeed at once never reach the clock, and timers must not starve behind them.
-      if (loans.get() % LOANS_PER_POLL == 0) {
+      // Calls that succeed at once never read the clock, and timers must not starve behind them.
+      if (borrows.get() % BORROWS_PER_POLL == 0) {
         loop.poll();
         tick(timers.now());
       }
@@ -185,8 +188,10 @@ public final class LoopOwnership implements CallerProgress {
         loop.runDeferred();
       }
     } catch (Throwable e) {
-      loop.submit(() -> onCrash.accept(e));
+      crash = e;
     }
+    loop.setBorrowed(false);
+    lock.release(!loop.isUnused() || loop.isStopping() || crash != null);
   }
 
   private void run() {
@@ -194,31 +199,51 @@ public final class LoopOwnership implements CallerProgress {
     try {
       cycle();
     } catch (Throwable e) {
+      if (!loop.inLoop()) {
+        standBy(borrows.get(), 0);
+      }
       onCrash.accept(e);
     } finally {
-      poller.close();
-      loop.leave();
-      loop.finish();
+      try {
+        closeOnceUnused();
+      } finally {
+        lending = false;
+        loop.leave();
+        loop.finish();
+      }
     }
   }
 
-  private void cycle() {
+  private void closeOnceUnused() {
+    lock.awaitNoSleeper();
+    poller.close();
+  }
+
+  private void cycle() throws Throwable {
     long lastWork = timers.now();
     int idlePolls = 0;
     while (!loop.isStopping()) {
+      Throwable caught = crash;
+      if (caught != null) {
+        throw caught;
+      }
       int work = loop.runCommands() + loop.poll();
-      if (wanted && loop.isUnused() && !loop.isStopping()) {
-        release();
-        standBy();
+      if (handOverWanted && loop.isUnused() && !loop.isStopping()) {
+        long borrowed = borrows.get();
+        lock.release(false);
+        standBy(borrowed, FIRST_CHECK);
         lastWork = timers.now();
-      } else if (work > 0 || ++idlePolls >= IDLE_POLLS_PER_CLOCK_READ || spinNanos == 0) {
+      } else if (work > 0 || ++idlePolls >= pollsPerClockRead) {
         idlePolls = 0;
         long now = timers.now();
+        if (!lending && now >= lendingResumes) {
+          lending = true;
+        }
         if (tick(now) + work > 0) {
           lastWork = now;
           spinExpired = false;
-        } else if (spinExpired || expectsBorrower(now)) {
-          sleep();
+        } else if (spinExpired || spinNanos == 0 || expectsBorrower(now)) {
+          sleepOrStandBy();
         } else if (now - lastWork >= spinNanos) {
           spinExpired = !contention.spunInVain(now, spinNanos);
           lastWork = timers.now();
@@ -229,9 +254,8 @@ public final class LoopOwnership implements CallerProgress {
     }
   }
 
-  /** Whether a blocking caller is likely to be back, and to need this thread's core. */
   private boolean expectsBorrower(long now) {
-    return now < borrowersUntil && loop.isUnused();
+    return now < borrowersUntil && loop.isUnused() && !loop.hasSubscribers();
   }
 
   /** The part of a cycle that needs the clock or a system call. */
@@ -244,67 +268,72 @@ public final class LoopOwnership implements CallerProgress {
     return work;
   }
 
-  private void sleep() {
-    if (loop.isStopping() || !loop.arm()) {
-      return;
+  private void sleepOrStandBy() {
+    long borrowed = borrows.get();
+    // A callback may have left this thread interrupted, and then no sleep would last.
+    Thread.interrupted();
+    if (!sleep(Long.MAX_VALUE)) {
+      standBy(borrowed, borrows.get() - borrowed > 1 ? FIRST_CHECK : 0);
     }
-    waitState.set(ASLEEP);
-    if (loop.hasCommands()) {
-      waitState.set(AWAKE);
-      return;
+  }
+
+  /** Sleeps on the drivers, unless there is work. Returns false if the loop was lost meanwhile. */
+  @SuppressWarnings("ThreadPriorityCheck")
+  private boolean sleep(long limit) {
+    spinExpired = true;
+    if (!lock.maySleep()) {
+      Thread.yield();
+      return true;
+    }
+    if (limit <= 0 || loop.isStopping() || !loop.arm()) {
+      return true;
     }
     long deadline = timers.earliest();
-    long nanos = deadline == Long.MAX_VALUE ? -1 : Math.max(0, deadline - timers.now());
+    long nanos =
+        Math.min(
+            limit, deadline == Long.MAX_VALUE ? deadline : Math.max(0, deadline - timers.now()));
+    boolean borrowed = loop.isBorrowed();
+    loop.setBorrowed(false);
     sleeps.increment();
-    release();
-    try {
-      poller.sleep(nanos);
-    } finally {
-      waitState.set(AWAKE);
-      if (taken.compareAndSet(false, true)) {
-        loop.enter();
-      } else {
-        standBy();
-      }
+    if (!lock.sleep(nanos == Long.MAX_VALUE ? -1 : nanos)) {
+      return false;
     }
-    wakeups.increment();
+    loop.setBorrowed(borrowed);
+
     nextDescriptorPoll.setOpaque(0);
+    return true;
   }
 
   /**
-   * Waits, outside the loop, until it is needed or borrowers no longer keep up the polling. Each
-   * check preempts a spinning thread, so the interval doubles while borrowers keep polling.
+   * Waits, outside the loop, until this thread is needed or borrowers stop polling. Each check
+   * preempts a spinning thread, so the interval doubles while borrowers keep coming.
    */
-  private void standBy() {
-    long interval = STANDBY_INTERVAL;
-    boolean needed;
-    do {
-      waitState.set(STANDING_BY);
-      if (taken.get() || !(workLeft || loop.hasCommands())) {
-        LockSupport.parkNanos(this, interval);
-      }
-      needed =
-          waitState.getAndSet(AWAKE) == AWAKE
-              || workLeft
-              || loop.hasCommands()
-              || timers.now() - nextDescriptorPoll.getOpaque() > STANDBY_INTERVAL / 2;
-      interval = needed ? STANDBY_INTERVAL : Math.min(2 * interval, LONGEST_STANDBY);
-    } while (!needed || !taken.compareAndSet(false, true));
-    workLeft = false;
-    loop.enter();
-    borrowersUntil = timers.now() + BORROWER_MEMORY;
-  }
-
-  private void release() {
-    // A callback may have left the flag set, and then no park would last.
-    Thread.interrupted();
-    loop.leave();
-    taken.set(false);
+  private void standBy(long borrowed, long firstInterval) {
+    long interval = firstInterval;
+    while (!lock.acquireOrPark(interval)) {
+      long before = borrowed;
+      borrowed = borrows.get();
+      boolean polled =
+          borrowed - before > 1
+              && timers.now() - nextDescriptorPoll.getOpaque() < LONGEST_CHECK / 2;
+      interval = polled ? Math.clamp(2 * interval, FIRST_CHECK, LONGEST_CHECK) : 0;
+    }
+    long now = timers.now();
+    borrowersUntil = now + BORROWER_MEMORY;
+    nextDescriptorPoll.setOpaque(0);
+    spinExpired = true;
+    if (loop.hasCommands() && loop.hasSubscribers()) {
+      lending = false;
+      lendingResumes = now + LENDING_PAUSE;
+    }
   }
 
   @SuppressWarnings("ThreadPriorityCheck")
   private boolean awaitHandOver() {
-    wanted = true;
+    if (!lending) {
+      return false;
+    }
+    handOverWanted = true;
     long began = timers.now();
     boolean got = false;
     for (long waited = 0;
@@ -314,20 +343,9 @@ public final class LoopOwnership implements CallerProgress {
         // Waking this thread may have cost the progress thread its core.
         Thread.yield();
       }
-      got = !taken.get() && taken.compareAndSet(false, true);
+      got = lock.isFree() && lock.tryAcquire();
     }
-    wanted = false;
+    handOverWanted = false;
     return got;
-  }
-
-  private void wake() {
-    int was = waitState.get();
-    if (was != AWAKE && waitState.compareAndSet(was, AWAKE)) {
-      if (was == ASLEEP) {
-        poller.wake(Objects.requireNonNull(thread));
-      } else {
-        LockSupport.unpark(thread);
-      }
-    }
   }
 }

@@ -10,8 +10,10 @@ public final class OsScheduler implements CoreContentionDetector.Scheduler {
   private final Timers timers;
   private final DescriptorPoller wakeups;
   private final Counter moves;
+  private final boolean migrate;
 
-  OsScheduler(Timers timers, DescriptorPoller wakeups, Counters counters) {
+  OsScheduler(Timers timers, DescriptorPoller wakeups, Counters counters, boolean migrate) {
+    this.migrate = migrate;
     this.wakeups = wakeups;
     this.timers = timers;
     moves = counters.counter("progress.moves");
@@ -20,7 +22,7 @@ public final class OsScheduler implements CoreContentionDetector.Scheduler {
   @Override
   public boolean changeCore() {
     // A node with no native driver makes no native call.
-    boolean moved = wakeups.isNative() && Affinity.moveOn();
+    boolean moved = migrate && wakeups.isNative() && Affinity.moveOn();
     moves.add(moved ? 1 : 0);
     return moved;
   }

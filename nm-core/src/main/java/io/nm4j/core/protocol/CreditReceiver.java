@@ -7,6 +7,7 @@ import io.nm4j.core.wire.CreditLimits;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
 import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checks that a peer keeps within its credit, and returns credit as messages are delivered. To a
@@ -17,28 +18,72 @@ final class CreditReceiver {
 
   private final GateProtocols gate;
   private final int window;
-  private final int budget;
-  private final int returnThreshold;
-  private final int nearlyFull;
   private final ArrayDeque<ReceiveStream> owing = new ArrayDeque<>(2);
   private final ArrayDeque<TagSelector> wants = new ArrayDeque<>(0);
+  private @Nullable BudgetAccount account;
+  private int budget;
+  private int returnThreshold;
+  private int nearlyFull;
   private int held;
   private int owed;
   private boolean returnDue;
   private boolean wantsAll;
+  private boolean delivered;
   private boolean stopped;
 
   CreditReceiver(GateProtocols gate, CreditLimits limits) {
     this.gate = gate;
     window = limits.window();
-    budget = limits.budget();
+  }
+
+  void open(BudgetAccount opened) {
+    account = opened;
+    opened.attach(gate);
+    budgetChanged();
+  }
+
+  void budgetChanged() {
+    budget = account == null ? 0 : account.budget();
     returnThreshold = Math.min(window, budget) / 4;
     nearlyFull = budget - Frame.EAGER_LIMIT - Frame.CHARGE;
   }
 
-  /** The most offers that a peer can have open within its credit. */
-  int maxOffers() {
-    return budget / Frame.CHARGE;
+  /** The credit of the messages and offers that no receive has taken. */
+  int unread() {
+    return held - owed;
+  }
+
+  /** Whether a receive has ever taken a message from this gate. */
+  boolean hasDelivered() {
+    return delivered;
+  }
+
+  /** The peer has made a spare offer, so it has no credit. */
+  void senderStarved(boolean wanted) {
+    delivered |= wanted;
+    if (account != null) {
+      account.grow();
+    }
+  }
+
+  void messageQueued() {
+    if (account != null && (held > budget / 2 || held > nearlyFull)) {
+      account.grow();
+    }
+  }
+
+  void loweringConfirmed() {
+    if (account != null) {
+      account.loweringConfirmed();
+    }
+  }
+
+  /** The gate has ended, and has nothing left to read. */
+  void drained() {
+    held = owed = 0;
+    if (account != null) {
+      account.release();
+    }
   }
 
   /** How much more credit the sender may spend on a stream. */
@@ -49,16 +94,21 @@ final class CreditReceiver {
   void charge(ReceiveStream stream, int credit) {
     stream.creditHeld += credit;
     held += credit;
-    if (stream.creditHeld > window || held > budget) {
+    if (credit > 0 && (stream.creditHeld > window || held > budget)) {
       throw new MalformedException("more than its credit allows on tag " + stream.tag);
     }
   }
 
   void refund(ReceiveStream stream, int credit) {
+    if (stopped && account != null) {
+      held -= credit;
+      account.recharge();
+    }
     if (stopped || credit == 0) {
       return;
     }
     if (stream.creditOwed == 0) {
+      delivered = true;
       owing.add(stream);
       gate.delayControlFrames();
     }
@@ -66,11 +116,18 @@ final class CreditReceiver {
     owed += credit;
     if ((owed >= returnThreshold || held > nearlyFull) && !returnDue) {
       returnAll();
+      // A stream is limited by its window alone once the budget is twice that.
+      if (account != null && budget < 2L * window && owed >= returnThreshold) {
+        account.grow();
+      }
     }
   }
 
   /** Returns what is owed with the gate's next write. */
   void returnAll() {
+    if (account != null) {
+      account.recharge();
+    }
     returnDue = true;
     gate.owner.scheduleWrite();
   }
@@ -88,6 +145,10 @@ final class CreditReceiver {
 
   void stop() {
     stopped = true;
+    if (account != null) {
+      account.stop();
+      account.recharge();
+    }
     owing.clear();
     wants.clear();
     wantsAll = false;
@@ -95,7 +156,7 @@ final class CreditReceiver {
 
   /** Returns false if the link filled first. */
   boolean write(PacketWriter writer) {
-    return writeWants(writer) && writeCredit(writer);
+    return (account == null || account.write(writer)) && writeWants(writer) && writeCredit(writer);
   }
 
   private boolean writeWants(PacketWriter writer) {

@@ -34,6 +34,7 @@ final class CreditSender {
   private int spent;
   private int spareOffers;
   private boolean clearDue;
+  private boolean confirmDue;
 
   CreditSender(StreamScheduler scheduler, Timers timers, NodeId peer, Counters counters) {
     this.scheduler = scheduler;
@@ -66,13 +67,36 @@ final class CreditSender {
     spent += cost;
   }
 
-  /** Takes a CREDIT frame, and wakes as many streams as that much budget could move. */
+  /** Takes a CREDIT frame. */
   void refund(@Nullable SendStream stream, long tag, int amount) {
     if (stream == null || amount <= 0 || amount > stream.creditSpent) {
       throw new MalformedException("credit that was never spent, on tag " + tag);
     }
     spend(stream, -amount);
     stream.creditReturned();
+    wakeFor(amount);
+  }
+
+  /** Takes a BUDGET frame. A lower budget is confirmed, since messages may have crossed it. */
+  void setBudget(int bytes, boolean confirm) {
+    if (bytes < 0 || bytes > 1 << 30) {
+      throw new MalformedException("a budget that is out of range");
+    }
+    if (isGranted()) {
+      wakeFor(bytes - budget);
+      budget = bytes;
+      confirmDue |= confirm;
+    }
+  }
+
+  /** Returns false if the link is full. */
+  boolean writeConfirmation(PacketWriter writer) {
+    confirmDue = confirmDue && !writer.control(Frame.BUDGET_ACK, 0, 0, 0, 0);
+    return !confirmDue;
+  }
+
+  /** Wakes as many waiting streams as this much budget could move. */
+  private void wakeFor(int amount) {
     StreamScheduler.Stream next;
     for (int left = amount; left > 0; left -= Frame.CHARGE) {
       if ((next = awaitingSpareSlot.peek()) == null && (next = awaitingBudget.peek()) == null) {

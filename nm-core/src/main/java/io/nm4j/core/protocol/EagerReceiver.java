@@ -65,7 +65,7 @@ public final class EagerReceiver {
     // The message before holds credit, which keeps the stream alive whatever the receive does.
     ReceiveStream stream = table.isSealed() ? null : table.stream(space, tag);
     PostedReceive receive = stream != null && stream.isEmpty() ? matcher.oldest(stream) : null;
-    if (stream == null || receive == null) {
+    if (stream == null || receive == null || !receive.mayRunHere()) {
       return from;
     }
     IncomingMessage message = table.describe(stream, memory, from, 0);
@@ -99,7 +99,7 @@ public final class EagerReceiver {
     credit.charge(stream, length + Frame.CHARGE);
     if (stream.isEmpty()) {
       PostedReceive receive;
-      while ((receive = matcher.oldestWithDemand(stream)) != null) {
+      while ((receive = matcher.receiveFor(stream)) != null) {
         if (receive.offer(table.describe(stream, memory, offset, length))) {
           credit.refund(stream, length + Frame.CHARGE);
           return;
@@ -107,6 +107,7 @@ public final class EagerReceiver {
       }
     }
     table.enqueue(stream, memory, offset, length);
+    credit.messageQueued();
   }
 
   private void count(int length) {

@@ -3,10 +3,10 @@ package io.nm4j.core.protocol;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.progress.EventLoop;
-import io.nm4j.core.spi.Failure;
 import io.nm4j.core.strategy.PacketWriter;
 import io.nm4j.core.strategy.StagingBuffer;
 import io.nm4j.core.wire.Frame;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends each message of up to {@link Frame#EAGER_LIMIT} whole in one frame, against credit. Owned
@@ -44,37 +44,44 @@ public final class EagerSender {
   }
 
   /** Sends a message from the loop with no queue and no atomic instruction, if it can. */
-  boolean trySendNow(SingleSend send) {
-    long length = send.nextLength();
-    if (!loop.isNext()
-        || length > Frame.EAGER_LIMIT
+  public boolean trySend(int space, long tag, Object message, @Nullable PostedSend send) {
+    assert loop.inLoop();
+    long length = SingleSend.lengthOf(message);
+    if (length > Frame.EAGER_LIMIT
         || staging.isEncoding()
-        || nesting == MAX_NESTING
         || !credit.isGranted()
         || gate.owner.isClosing()
-        || !table.mayBypassQueue(send)) {
+        || !table.mayBypassQueue(space, tag)) {
       return false;
     }
-    SendStream stream = table.stream(send.space, send.tag);
+    SendStream stream = table.stream(space, tag);
     int offset = stream.isIdle() ? begin(stream, (int) length) : -1;
     if (offset < 0) {
       return false;
     }
-    Failure failure = null;
     try {
-      send.copyWhole(staging.bytes, offset, (int) length);
-      if (!send.isCancelled()) {
-        end(stream, offset, (int) length);
-      }
+      SingleSend.copyWhole(message, staging.bytes, offset, (int) length);
     } catch (IllegalStateException closedArena) {
-      failure = Failure.caller(closedArena);
+      // The send is queued instead, and fails there.
+      return false;
     }
+    if (send != null && send.isCancelled()) {
+      return false;
+    }
+    end(stream, offset, (int) length);
     writer.flush();
-    table.forgetIfUnused(stream);
-    nesting++;
-    if (!send.isCancelled()) {
-      send.completion.finished(failure);
+    return true;
+  }
+
+  /** As {@link #trySend}, from any thread. It also completes the send. */
+  boolean trySendNow(SingleSend send) {
+    if (!loop.isNext()
+        || nesting == MAX_NESTING
+        || !trySend(send.space, send.tag, send.message, send)) {
+      return false;
     }
+    nesting++;
+    send.finish();
     nesting--;
     return true;
   }

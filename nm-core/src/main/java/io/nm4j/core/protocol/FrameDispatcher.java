@@ -47,6 +47,11 @@ final class FrameDispatcher implements LinkListener {
   }
 
   @Override
+  public boolean wantsPause() {
+    return gate.node.loop().borrowerIsServed();
+  }
+
+  @Override
   public void writable() {
     gate.owner.writable();
   }
@@ -106,14 +111,16 @@ final class FrameDispatcher implements LinkListener {
         rendezvous.chunkReceived((int) second, third, memory, next, length);
         next += Frame.padded(length);
       }
-      case Frame.OFFER, Frame.SPARE_OFFER ->
-          rendezvous.offerReceived(space, second, number, third, type == Frame.SPARE_OFFER);
+      case Frame.OFFER, Frame.SPARE_OFFER, Frame.PUSHED_OFFER ->
+          rendezvous.offerReceived(type, space, second, number, third);
       case Frame.WITHDRAW -> rendezvous.withdrawReceived(number);
       case Frame.SOURCE -> rendezvous.sourceReceived(number, second, third);
       case Frame.CONFIRM -> rendezvous.confirmReceived(number, second);
       case Frame.PULL, Frame.HOLD, Frame.TAKEN, Frame.BOUNCE, Frame.REJECT, Frame.FETCHED ->
-          gate.rendezvousSender.replyReceived(type, number, second);
+          gate.rendezvousSender.replyReceived(type, number, space != 0, second);
       case Frame.CREDIT -> gate.sends.creditReceived(space, second, number);
+      case Frame.BUDGET -> gate.budgetReceived(number, space != 0);
+      case Frame.BUDGET_ACK -> gate.creditReceiver.loweringConfirmed();
       case Frame.WANT -> gate.sends.wantReceived(number != 0, space, second, third);
       case Frame.CLEAR -> gate.receives.reportUnmetDemand(false);
       case Frame.FLUSH -> gate.owner.ackDue();

@@ -89,7 +89,8 @@ public final class GateProtocols implements ReceiveTable.Listener {
   }
 
   /** The gate has connected, to a peer that grants this much. Returns the link's listener. */
-  public LinkListener open(Link link, CreditLimits granted, int features) {
+  public LinkListener open(Link link, CreditLimits granted, BudgetAccount account, int features) {
+    creditReceiver.open(account);
     this.features = features;
     writer.attach(link);
     creditSender.grant(granted);
@@ -100,7 +101,9 @@ public final class GateProtocols implements ReceiveTable.Listener {
   /** Writes the replies and credits that the peer is due. False if the link filled first. */
   public boolean writeControlFrames() {
     // A WANT must follow the BOUNCE that it answers.
-    return rendezvousReceiver.writeReplies(writer) && creditReceiver.write(writer);
+    return rendezvousReceiver.writeReplies(writer)
+        && creditReceiver.write(writer)
+        && creditSender.writeConfirmation(writer);
   }
 
   public boolean supports(Feature feature) {
@@ -136,8 +139,18 @@ public final class GateProtocols implements ReceiveTable.Listener {
   /** Fails every pending send, and every later one. */
   public void stopSending(Failure why) {
     creditSender.stop();
-    rendezvousSender.stop();
     sends.end(why);
+  }
+
+  /** Ends the users' sends and receives, for an engine that has failed. Allocates nothing. */
+  public void failWithoutHeap(Failure why) {
+    receives.failWithoutHeap(why);
+    sends.failWithoutHeap(why);
+  }
+
+  void budgetReceived(int bytes, boolean confirm) {
+    creditSender.setBudget(bytes, confirm);
+    owner.scheduleWrite();
   }
 
   @Override
@@ -152,6 +165,7 @@ public final class GateProtocols implements ReceiveTable.Listener {
 
   @Override
   public void drained() {
+    creditReceiver.drained();
     owner.drained();
   }
 

@@ -6,7 +6,6 @@ import io.nm4j.core.spi.Completion;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.Request;
 import io.nm4j.core.spi.SendRequest;
-import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
@@ -31,11 +30,12 @@ public abstract sealed class PostedSend implements SendRequest, Runnable
   final boolean urgent;
   final Completion completion;
 
-  IntrusiveList.@Nullable Entry<PostedSend> entry;
   @Nullable SendStream stream;
   @Nullable Failure failure;
-  @Nullable BufferRegion region;
+  int openOffers;
   boolean over;
+
+  private IntrusiveList.@Nullable Entry<PostedSend> entry;
 
   private volatile boolean cancelled;
   private volatile boolean started;
@@ -94,6 +94,34 @@ public abstract sealed class PostedSend implements SendRequest, Runnable
     return over;
   }
 
+  /** Ends each send of a list without changing the list. */
+  static void failAll(IntrusiveList<PostedSend> sends, Failure why) {
+    for (var entry = sends.first(); entry != null; entry = entry.next()) {
+      PostedSend send = entry.member();
+      send.failure = why;
+      send.finish();
+      send.cancelled = true;
+    }
+  }
+
+  /** Signals the outcome of a send that has left its stream. */
+  void finish() {
+    if (failure != null) {
+      cancelSource();
+    }
+    if (!isCancelled()) {
+      completion.finished(failure);
+    }
+  }
+
+  /** Its entry in the lists of its stream. A send that leaves at once needs none. */
+  final IntrusiveList.Entry<PostedSend> entry() {
+    if (entry == null) {
+      entry = new IntrusiveList.Entry<>(this);
+    }
+    return entry;
+  }
+
   final boolean isStarted() {
     return started;
   }
@@ -109,18 +137,30 @@ public abstract sealed class PostedSend implements SendRequest, Runnable
   /** Copies that message whole, for an eager frame. May run user code, and throw. */
   abstract void copyWhole(byte[] target, int offset, int length);
 
-  /** Copies part of that message, for a chunk. May run user code, and throw. */
-  abstract void copy(long from, MemorySegment memory, long offset, int length);
+  /** That message, for a rendezvous. May run user code, and throw. */
+  abstract Payload payload();
 
-  /** That message has gone. Returns whether it was the last. */
+  /** That message has gone, or an offer now holds it. Returns whether it was the last. */
   boolean advance() {
     return true;
   }
 
-  /** The one message of this send, if it is a segment. */
-  MemorySegment segment() {
-    return MemorySegment.NULL;
+  /** The offer that held a message is settled. */
+  void release(Payload payload, boolean taken) {}
+
+  /** The allocated buffer that the start of the message lies in. */
+  @Nullable BufferRegion region() {
+    return null;
   }
+
+  /** Whether later sends on its tag wait while it has no message. */
+  boolean holdsTag() {
+    return true;
+  }
+
+  void enqueued() {}
+
+  void retired() {}
 
   /** Whether every message has gone, though {@link #nextLength} has not said so yet. */
   boolean isExhausted() {

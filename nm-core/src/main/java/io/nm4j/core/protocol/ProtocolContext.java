@@ -1,6 +1,7 @@
 package io.nm4j.core.protocol;
 
 import io.nm4j.core.match.Matcher;
+import io.nm4j.core.match.NodeBudget;
 import io.nm4j.core.progress.EventLoop;
 import io.nm4j.core.protocol.rma.BufferRegistry;
 import io.nm4j.core.strategy.StagingBuffer;
@@ -9,7 +10,7 @@ import io.nm4j.core.wire.CreditLimits;
 /**
  * What the protocols of all of a node's gates share.
  *
- * @param limits the credit that this node grants each peer
+ * @param limits the most credit that this node grants a peer
  */
 public record ProtocolContext(
     EventLoop loop,
@@ -17,5 +18,6 @@ public record ProtocolContext(
     StagingBuffer staging,
     BufferRegistry buffers,
     ReassemblyBudget reassembly,
+    NodeBudget budget,
     CreditLimits limits,
     int sendLimit) {}

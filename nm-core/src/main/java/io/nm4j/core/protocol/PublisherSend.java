@@ -1,7 +1,5 @@
 package io.nm4j.core.protocol;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
 import io.nm4j.core.progress.EventLoop;
 import io.nm4j.core.spi.ElementSource;
 import io.nm4j.core.spi.Failure;
@@ -9,7 +7,7 @@ import io.nm4j.core.spi.PublisherSendRequest;
 import io.nm4j.core.strategy.PacketWriter;
 import io.nm4j.core.strategy.StagingBuffer;
 import io.nm4j.core.wire.Frame;
-import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -17,9 +15,9 @@ import org.jctools.queues.atomic.SpscAtomicArrayQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A send of one message for each element of a source. It holds its tag from its first message to
- * its last. The engine asks for elements in batches that shrink when they are large or slow to
- * come; an element that arrives in the loop is encoded at once.
+ * A send of one message for each element of a source. The engine asks for elements in batches that
+ * shrink when they are large or slow to come; an element that arrives in the loop is encoded at
+ * once.
  */
 public final class PublisherSend<T> extends PostedSend implements PublisherSendRequest<T> {
   private static final int MAX_PREFETCH = 256;
@@ -29,6 +27,7 @@ public final class PublisherSend<T> extends PostedSend implements PublisherSendR
   private static final long SLOW_REQUEST = 1_000_000;
 
   private final ElementSource<T> source;
+  private final boolean holdsTag;
   private final EventLoop loop;
   private final PacketWriter writer;
   private final StagingBuffer staging;
@@ -50,11 +49,19 @@ public final class PublisherSend<T> extends PostedSend implements PublisherSendR
   private boolean requesting;
   private boolean requestedThisTurn;
   private int headSize = UNKNOWN;
-  private byte @Nullable [] headBytes;
+  private @Nullable Payload headPayload;
 
-  public PublisherSend(GateProtocols gate, int space, long tag, ElementSource<T> source) {
+  /** Arrays that held encoded messages of settled offers. */
+  private final ArrayDeque<byte[]> spareArrays = new ArrayDeque<>(0);
+
+  /** How many checks for stalls have found it holding up other sends since its last message. */
+  int idleChecks;
+
+  public PublisherSend(
+      GateProtocols gate, int space, long tag, boolean holdsTag, ElementSource<T> source) {
     super(gate, space, tag, false, source);
     this.source = source;
+    this.holdsTag = holdsTag;
     loop = gate.node.loop();
     writer = gate.writer;
     staging = gate.node.staging();
@@ -77,6 +84,7 @@ public final class PublisherSend<T> extends PostedSend implements PublisherSendR
   private void enqueue(T element) {
     queuedDuringBatch = true;
     if (!queue.offer(element)) {
+      source.discard(element);
       cancelSource();
       complete(new IllegalStateException("the publisher sent more than was requested"));
     }
@@ -108,12 +116,13 @@ public final class PublisherSend<T> extends PostedSend implements PublisherSendR
       source.encode(element, staging.bytes, offset, size);
       if (isCancelled()) {
         closeBatch();
+        source.discard(element);
       } else {
         eagerBatch.endMessage(size);
       }
     } catch (Throwable e) {
       closeBatch();
-      fail(e);
+      fail(e, element);
     }
     return true;
   }
@@ -131,9 +140,15 @@ public final class PublisherSend<T> extends PostedSend implements PublisherSendR
   private boolean sendInPlace(T element, int knownSize) {
     SendStream to = stream;
     if (over || failure != null) {
+      source.discard(element);
       return true;
     }
-    if (to == null || outstanding == 0 || staging.isEncoding() || !queue.isEmpty()) {
+    if (to == null
+        || outstanding == 0
+        || staging.isEncoding()
+        || !queue.isEmpty()
+        || !to.offers.isEmpty()
+        || !(holdsTag || to.sends.isEmpty() || to.sends.peek() == this)) {
       return false;
     }
     int size;
@@ -148,13 +163,15 @@ public final class PublisherSend<T> extends PostedSend implements PublisherSendR
       }
       source.encode(element, staging.bytes, offset, size);
     } catch (Throwable e) {
-      fail(e);
+      fail(e, element);
       return true;
     } finally {
       staging.setEncoding(false);
     }
     outstanding--;
+    idleChecks = 0;
     if (isCancelled()) {
+      source.discard(element);
       return true;
     }
     gate.eagerSender.end(to, offset, size);
@@ -163,15 +180,16 @@ public final class PublisherSend<T> extends PostedSend implements PublisherSendR
       eagerBatch.open(to, outstanding, largest);
     } else if (!writer.isReceiving() || outstanding <= prefetch / 2) {
       // A reply to the packet that is being read needs no turn: it leaves when that packet ends.
-      to.wake();
+      to.resume(this);
     }
     return true;
   }
 
-  private void fail(Throwable thrown) {
+  private void fail(Throwable thrown, T element) {
     failure = Failure.caller(thrown);
     cancelSource();
-    Objects.requireNonNull(stream).wake();
+    source.discard(element);
+    Objects.requireNonNull(stream).resume(this);
   }
 
   @Override
@@ -247,11 +265,21 @@ public final class PublisherSend<T> extends PostedSend implements PublisherSendR
   }
 
   @Override
-  void copy(long from, MemorySegment memory, long offset, int length) {
-    if (headBytes == null) {
-      headBytes = source.encode(Objects.requireNonNull(queue.peek()), headSize);
+  Payload payload() {
+    if (headPayload == null) {
+      T element = Objects.requireNonNull(queue.peek());
+      byte[] array = source.asArray(element);
+      if (array == null) {
+        array = spareArrays.pollLast();
+        if (array == null || array.length < headSize || array.length / 4 > headSize) {
+          array = new byte[headSize];
+        }
+        gate.node.staging().setEncoding(true);
+        source.encode(element, array, 0, headSize);
+      }
+      headPayload = new Payload.InArray(array, headSize, element);
     }
-    MemorySegment.copy(headBytes, (int) from, memory, JAVA_BYTE, offset, length);
+    return headPayload;
   }
 
   @Override
@@ -259,14 +287,53 @@ public final class PublisherSend<T> extends PostedSend implements PublisherSendR
     queue.poll();
     outstanding = Math.max(0, outstanding - 1);
     headSize = UNKNOWN;
-    headBytes = null;
+    headPayload = null;
+    idleChecks = 0;
     return false;
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // It made that payload.
+  void release(Payload payload, boolean taken) {
+    if (payload instanceof Payload.InArray(byte[] array, long _, Object element)) {
+      if (!taken) {
+        loop.submit(() -> source.discard((T) element));
+      } else if (array != element && !over) {
+        spareArrays.add(array);
+      }
+    }
+  }
+
+  @Override
+  boolean holdsTag() {
+    return holdsTag;
+  }
+
+  /** Whether it waits for its source, which has been asked for more. */
+  boolean isIdle() {
+    return !completed && queue.isEmpty() && (!ready || outstanding > prefetch / 2);
+  }
+
+  @Override
+  void finish() {
+    if (failure != null) {
+      cancelSource();
+    }
+    discardQueued();
+    super.finish();
+  }
+
+  private void discardQueued() {
+    spareArrays.clear();
+    for (T element; (element = queue.poll()) != null; ) {
+      source.discard(element);
+    }
   }
 
   @Override
   boolean isExhausted() {
     if (!completed && ready && outstanding == 0) {
-      // Some sources find their end only when they are requestedThisTurn for more.
+      // Some sources find their end only when they are asked for more.
       requestMore();
     }
     return completed && error == null && queue.isEmpty();
@@ -275,7 +342,13 @@ public final class PublisherSend<T> extends PostedSend implements PublisherSendR
   @Override
   public void run() {
     signalled.set(false);
-    super.run();
+    if (over && loop.isBorrowed()) {
+      loop.submit(this);
+    } else if (over) {
+      discardQueued();
+    } else {
+      super.run();
+    }
   }
 
   @Override
@@ -286,7 +359,9 @@ public final class PublisherSend<T> extends PostedSend implements PublisherSendR
   private void signal() {
     if (loop.inLoop()) {
       if (stream != null && !requesting) {
-        stream.wake();
+        stream.resume(this);
+      } else if (over) {
+        loop.execute(this);
       }
     } else if (!signalled.getAndSet(true) && isStarted()) {
       loop.submit(this);

@@ -6,6 +6,8 @@ import io.nm4j.core.counter.Counters;
 import io.nm4j.core.match.ReceiveStream;
 import io.nm4j.core.protocol.rma.ImportedLease;
 import io.nm4j.core.strategy.PacketWriter;
+import io.nm4j.core.time.Timers;
+import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
 import java.lang.foreign.MemorySegment;
@@ -15,13 +17,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The offers that one gate's peer has open, and the replies that they are due. Owned by the engine.
+ *
+ * <p>A peer that stops in the middle of a message would hold its room or its receive for as long as
+ * it is paused. If other peers wait for those, its transfers are suspended: they release what they
+ * hold, and start again once the peer sends anything for a transfer.
  */
 final class RendezvousReceiver {
+  private static final long STALL_CHECK_INTERVAL = 250_000_000;
+
   final GateProtocols gate;
   final Counter copied;
 
   private final Int2ObjectHashMap<RendezvousTransfer> open = new Int2ObjectHashMap<>();
   private final IntrusiveList<RendezvousTransfer> replies = new IntrusiveList<>();
+  private final Timers.Timer stallCheck;
   private final Counter messages;
   private final Counter bytes;
   private int spareOffers;
@@ -29,8 +38,14 @@ final class RendezvousReceiver {
   private int nextSourceId;
   private boolean stopped;
 
+  /** Whether a chunk or a CONFIRM has come since the last check. */
+  private boolean heardFromSender;
+
+  private boolean suspended;
+
   RendezvousReceiver(GateProtocols gate, Counters counters) {
     this.gate = gate;
+    stallCheck = gate.node.loop().timers().timer(this::checkForStall);
     messages = counters.counter("messages.received");
     bytes = counters.counter("bytes.received");
     copied = counters.counter("bytes.copied");
@@ -43,33 +58,28 @@ final class RendezvousReceiver {
     nextSourceId = id;
   }
 
-  void offerReceived(int space, long tag, int id, long length, boolean spare) {
+  void offerReceived(int type, int space, long tag, int id, long length) {
     if (stopped) {
       return;
     }
-    ReceiveStream stream = gate.receives.stream(space, tag);
-    stream.requireNoOffer();
-    if (length < 0 || open.containsKey(id) || (spare && ++spareOffers > Frame.SPARE_OFFERS)) {
-      throw new MalformedException("an offer with a bad length or id, or one too many");
-    }
-    RendezvousTransfer transfer = new RendezvousTransfer(this, stream, id, length, spare);
-    transfer.source = id == nextSourceId ? nextSource : null;
-    nextSource = null;
-    if (transfer.source != null
-        && !transfer.source.lease().holds(transfer.source.offset(), length)) {
-      throw new MalformedException("an offer that lies outside its buffer");
-    }
-    if (spare) {
-      gate.delayControlFrames();
-    } else {
-      gate.creditReceiver.charge(stream, Frame.CHARGE);
-    }
-    open.put(id, transfer);
-    gate.receives.addOffer(stream, transfer);
-    if (spare && !transfer.isWanted()) {
+    // A receive that the last message's callback started may be the one for this message.
+    gate.node.matcher().postStarted();
+    senderActive();
+    RendezvousTransfer transfer = open(gate.receives.stream(space, tag), type, id, length);
+    if (transfer.spare && !transfer.isWanted()) {
       resolve(transfer, Frame.BOUNCE);
     } else {
-      gate.node.matcher().drain(stream);
+      transfer.pushed = type == Frame.PUSHED_OFFER;
+      gate.node.matcher().drain(transfer.stream);
+      transfer.expected = transfer.attempt > 0;
+      if (transfer.pushed && !transfer.expected && !transfer.inReplies.isLinked()) {
+        reply(transfer, Frame.HOLD);
+      }
+      transfer.pushed = false;
+    }
+    if (transfer.spare) {
+      gate.delayControlFrames();
+      gate.creditReceiver.senderStarved(transfer.reply != Frame.BOUNCE);
     }
   }
 
@@ -78,6 +88,7 @@ final class RendezvousReceiver {
     if (transfer != null) {
       transfer.chunk(from, memory, offset, length);
     }
+    senderActive();
   }
 
   void confirmReceived(int id, long attempt) {
@@ -85,13 +96,26 @@ final class RendezvousReceiver {
     if (transfer != null) {
       transfer.confirmed(attempt);
     }
+    senderActive();
   }
 
   void withdrawReceived(int id) {
     RendezvousTransfer transfer = open.get(id);
     if (transfer != null) {
+      transfer.restartFollowers();
       drop(transfer);
+      gate.node.matcher().drain(transfer.stream);
     }
+    senderActive();
+  }
+
+  /** Emits the transfers at the head of a stream that are whole, and starts the next. */
+  void advance(ReceiveStream stream) {
+    boolean more = true;
+    while (more) {
+      more = stream.firstOffer() instanceof RendezvousTransfer head && head.emitIfFilled();
+    }
+    gate.node.matcher().drain(stream);
   }
 
   /** Queues a reply, in place of any unsent one to the same offer. */
@@ -100,7 +124,7 @@ final class RendezvousReceiver {
       return;
     }
     // A correct sender has no more offers open than its credit and the spare slots allow.
-    if (replies.size() > gate.creditReceiver.maxOffers() + 2 * Frame.SPARE_OFFERS) {
+    if (replies.size() > gate.node.limits().budget() / Frame.CHARGE + 2 * Frame.SPARE_OFFERS) {
       replies.poll();
     }
     transfer.reply = type;
@@ -120,16 +144,45 @@ final class RendezvousReceiver {
     reply(transfer, outcome);
   }
 
+  /**
+   * Refuses a message that is too large. Later messages of the same send must not pass it, so a
+   * sender that may have offered some withdraws them all.
+   */
+  void reject(RendezvousTransfer transfer) {
+    if (gate.supports(Feature.PIPELINED_RENDEZVOUS)) {
+      transfer.discard();
+      transfer.rejected = true;
+      reply(transfer, Frame.REJECT);
+    } else {
+      resolve(transfer, Frame.REJECT);
+    }
+  }
+
   /** Bounces the spare offers whose receives have gone. Returns whether any are left. */
   boolean bounceUnwanted() {
     if (spareOffers > 0) {
       for (RendezvousTransfer transfer : List.copyOf(open.values())) {
-        if (transfer.spare && !transfer.isWanted()) {
+        if (transfer.spare && !transfer.rejected && !transfer.isWanted()) {
           resolve(transfer, Frame.BOUNCE);
         }
       }
     }
     return spareOffers > 0;
+  }
+
+  void transferStarted() {
+    if (!stallCheck.isSet()) {
+      heardFromSender = true;
+      stallCheck.setIn(STALL_CHECK_INTERVAL);
+    }
+  }
+
+  /** Whether a wanted transfer must wait for its sender to resume, whom a PULL then prompts. */
+  boolean isSuspended(RendezvousTransfer transfer) {
+    if (suspended && transfer.reply != Frame.PULL) {
+      reply(transfer, Frame.PULL);
+    }
+    return suspended && transfer.length > 0;
   }
 
   /** Returns false if the link filled first. */
@@ -142,7 +195,7 @@ final class RendezvousReceiver {
             case Frame.FETCHED -> transfer.attempt;
             default -> transfer.position;
           };
-      if (!writer.control(transfer.reply, 0, transfer.id, detail, 0)) {
+      if (!writer.control(transfer.reply, transfer.expected ? 1 : 0, transfer.id, detail, 0)) {
         return false;
       }
       transfer.inReplies.unlink();
@@ -153,7 +206,35 @@ final class RendezvousReceiver {
   /** Drops the open offers. The outcomes of finished ones are still sent. */
   void stop() {
     stopped = true;
+    stallCheck.cancel();
     List.copyOf(open.values()).forEach(this::drop);
+  }
+
+  private RendezvousTransfer open(ReceiveStream stream, int type, int id, long length) {
+    boolean spare = type == Frame.SPARE_OFFER;
+    if (spare
+        || !gate.supports(Feature.PIPELINED_RENDEZVOUS)
+        || (stream.firstOffer() instanceof RendezvousTransfer head && head.spare)) {
+      stream.requireNoOffer();
+    }
+    if (length < (spare ? 0 : 1)
+        || open.containsKey(id)
+        || (spare && ++spareOffers > Frame.SPARE_OFFERS)) {
+      throw new MalformedException("an offer with a bad length or id, or one too many");
+    }
+    RendezvousTransfer transfer = new RendezvousTransfer(this, stream, id, length, spare);
+    transfer.source = id == nextSourceId ? nextSource : null;
+    nextSource = null;
+    if (transfer.source != null
+        && !transfer.source.lease().holds(transfer.source.offset(), length)) {
+      throw new MalformedException("an offer that lies outside its buffer");
+    }
+    if (!spare) {
+      gate.creditReceiver.charge(stream, Frame.CHARGE);
+    }
+    open.put(id, transfer);
+    gate.receives.addOffer(stream, transfer);
+    return transfer;
   }
 
   private void drop(RendezvousTransfer transfer) {
@@ -165,6 +246,36 @@ final class RendezvousReceiver {
     } else {
       gate.creditReceiver.refund(transfer.stream, Frame.CHARGE);
     }
-    gate.receives.removeOffer(transfer.stream);
+    gate.receives.removeOffer(transfer.stream, transfer);
+  }
+
+  private void senderActive() {
+    heardFromSender = true;
+    if (suspended) {
+      suspended = false;
+      for (RendezvousTransfer transfer : List.copyOf(open.values())) {
+        if (transfer.reply == Frame.PULL && !transfer.awaitsSender()) {
+          reply(transfer, Frame.HOLD);
+        }
+        gate.node.matcher().drain(transfer.stream);
+      }
+    }
+  }
+
+  private void checkForStall() {
+    boolean silent = !heardFromSender;
+    heardFromSender = false;
+    boolean moving = false;
+    for (RendezvousTransfer transfer : List.copyOf(open.values())) {
+      if (silent && transfer.awaitsSender() && transfer.blocksOthers()) {
+        suspended = true;
+        transfer.restart();
+        reply(transfer, Frame.PULL);
+      }
+      moving |= transfer.awaitsSender() || transfer.isFillingTarget();
+    }
+    if (moving) {
+      stallCheck.setIn(STALL_CHECK_INTERVAL);
+    }
   }
 }

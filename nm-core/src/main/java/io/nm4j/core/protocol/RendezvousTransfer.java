@@ -13,11 +13,13 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The receiving end of a rendezvous. Its bytes go straight into one receive's target, or into an
- * array that belongs to no receive until it is whole. The sender keeps the message until it hears
- * that it was taken, so either can be thrown away and started again. Owned by the engine.
+ * The receiver's state of one rendezvous. Its bytes go straight into one receive's target, or into
+ * an array that belongs to no receive until it is whole. The sender keeps the message until it is
+ * taken, so either can be discarded and started again. Owned by the engine.
+ *
+ * <p>Several transfers of a tag may fill targets at once, but they are emitted in order.
  */
-final class RendezvousTransfer implements PendingOffer {
+final class RendezvousTransfer extends PendingOffer {
   final ReceiveStream stream;
   final int id;
   final long length;
@@ -31,20 +33,21 @@ final class RendezvousTransfer implements PendingOffer {
   /** How many bytes, from the start, have arrived. */
   long position;
 
-  /** {@link #position} when the budget last looked for receiver that had stalled. */
-  long positionSeen;
-
-  /** Whether its length counts against the reserve of the budget. */
-  boolean admitted;
-
   /** Where it can be fetched without the sender's help, if anywhere. */
   RendezvousFetch.@Nullable Source source;
 
-  /** Counts fetches, so that the confirmation of one is not taken for that of the next. */
+  /** Counts starts, so that the confirmation of one fetch is not taken for that of the next. */
   int attempt;
 
-  private final Matcher matcher;
-  private final ReassemblyBudget budget;
+  /** Whether chunks are coming with no PULL. Only while its offer is being read. */
+  boolean pushed;
+
+  /** Whether it started as soon as its offer arrived. */
+  boolean expected;
+
+  /** Whether it only waits for its sender to withdraw it. */
+  boolean rejected;
+
   private final RendezvousReceiver receiver;
   private @Nullable RendezvousFetch fetch;
   private @Nullable PostedReceive into;
@@ -54,8 +57,6 @@ final class RendezvousTransfer implements PendingOffer {
   RendezvousTransfer(
       RendezvousReceiver receiver, ReceiveStream stream, int id, long length, boolean spare) {
     this.receiver = receiver;
-    matcher = receiver.gate.node.matcher();
-    budget = receiver.gate.node.reassembly();
     this.stream = stream;
     this.id = id;
     this.length = length;
@@ -63,17 +64,25 @@ final class RendezvousTransfer implements PendingOffer {
   }
 
   @Override
-  public long length() {
+  protected long length() {
     return length;
   }
 
   @Override
-  public boolean isWanted() {
-    return into != null || matcher.oldestWithDemand(stream) != null;
+  protected boolean isWanted() {
+    return into != null || matcher().oldestWithDemand(stream) != null;
   }
 
   @Override
-  public boolean offerTo(PostedReceive receive) {
+  protected boolean isFillingTarget() {
+    return into != null;
+  }
+
+  @Override
+  protected boolean offerTo(PostedReceive receive) {
+    if (rejected) {
+      return false;
+    }
     if (receive.handler.isProbe()) {
       receive.emit(stream.table.describe(stream, MemorySegment.NULL, 0, length));
       return true;
@@ -85,26 +94,32 @@ final class RendezvousTransfer implements PendingOffer {
       return true;
     }
     if (array != null) {
-      return position == length && fetch == null && deliver(receive, array);
+      return isWhole() && deliver(receive, array);
+    }
+    if (receiver.isSuspended(this)) {
+      return false;
     }
     if (receive.target != null) {
-      budget.release(this);
+      budget().release(this);
       into = receive;
       receive.filledBy = this;
-    } else if (length > budget.messageLimit) {
-      receiver.resolve(this, Frame.REJECT);
-      return true;
-    } else if (!budget.admit(this)) {
+    } else if (length <= budget().messageLimit && !budget().admit(this)) {
       return false;
-    } else if (!allocate(receive)) {
-      receiver.resolve(this, Frame.REJECT);
+    } else if (length > budget().messageLimit || !allocate(receive)) {
+      receiver.reject(this);
       return true;
     }
     begin();
-    if (length == 0) {
-      finish();
+    emitIfFilled();
+    return true;
+  }
+
+  @Override
+  protected void targetWithdrawn(PostedReceive receive) {
+    if (into == receive) {
+      restart();
+      matcher().drain(stream);
     }
-    return length == 0;
   }
 
   /** Takes a chunk. After a restart, chunks of the earlier attempt may still come: they agree. */
@@ -118,7 +133,7 @@ final class RendezvousTransfer implements PendingOffer {
         && skip < bytes
         && store(memory, offset + skip, bytes - (int) skip)
         && position == length) {
-      complete();
+      receiver.advance(stream);
     }
   }
 
@@ -146,7 +161,7 @@ final class RendezvousTransfer implements PendingOffer {
   void confirmed(long which) {
     if (fetch != null && position == length && which == attempt) {
       fetch = null;
-      complete();
+      receiver.advance(stream);
     }
   }
 
@@ -158,26 +173,58 @@ final class RendezvousTransfer implements PendingOffer {
     begin();
   }
 
-  @Override
-  public void targetWithdrawn(PostedReceive receive) {
-    if (into == receive) {
-      restart();
-      matcher.drain(stream);
-    }
+  /** Whether it holds a target or an array, and cannot go on until its sender acts. */
+  boolean awaitsSender() {
+    return (into != null || array != null) && (fetch == null) != (position == length);
   }
 
-  /** Throws away what has arrived, and asks the sender to wait. */
+  /** Whether another peer's message waits for the room or the receive that this holds. */
+  boolean blocksOthers() {
+    return into != null ? matcher().hasOtherSource(into, stream.table) : budget().isAwaited(this);
+  }
+
+  /** Emits a message that is whole in a target. Returns whether it did. */
+  boolean emitIfFilled() {
+    PostedReceive receive = into;
+    if (receive == null || !isWhole()) {
+      return false;
+    }
+    if (!receive.mayRunHere()) {
+      receiver.gate.node.loop().submit(() -> receiver.advance(stream));
+      return false;
+    }
+    if (receive.isOpen()
+        && receive.emit(stream.table.describe(stream, MemorySegment.NULL, 0, length))) {
+      receiver.resolve(this, Frame.TAKEN);
+      return true;
+    }
+    restart();
+    return false;
+  }
+
+  /** Discards what has arrived, and asks the sender to wait. */
   void restart() {
+    restartFollowers();
     discard();
     receiver.reply(this, Frame.HOLD);
+  }
+
+  /** This will not be emitted next, so those behind it were given the wrong receives. */
+  void restartFollowers() {
+    for (PendingOffer behind = next();
+        behind instanceof RendezvousTransfer follower && follower.into != null;
+        behind = behind.next()) {
+      follower.discard();
+      receiver.reply(follower, Frame.HOLD);
+    }
   }
 
   /** Frees the array, or the receive, which then looks for another message. */
   void discard() {
     if (array != null && scratch) {
-      budget.recycle(array);
+      budget().recycle(array);
     }
-    budget.release(this);
+    budget().release(this);
     PostedReceive receive = into;
     RendezvousFetch running = fetch;
     array = null;
@@ -191,6 +238,10 @@ final class RendezvousTransfer implements PendingOffer {
     }
   }
 
+  private boolean isWhole() {
+    return position == length && fetch == null;
+  }
+
   private void free(@Nullable PostedReceive receive) {
     if (receive != null) {
       receive.filledBy = null;
@@ -200,43 +251,26 @@ final class RendezvousTransfer implements PendingOffer {
     }
   }
 
-  /** Sets the bytes moving, with as few copies as the two ends' memory allows. */
+  /** Starts to move the bytes, with as few copies as the two ends' memory allows. */
   private void begin() {
     RendezvousFetch.Source from = source;
     MemorySegment target = into != null && into.region != null ? into.target : null;
     attempt++;
+    receiver.transferStarted();
     if (from != null && from.lease().mapping() != null) {
       fetch = new RendezvousFetch.Copy(receiver.gate.node.loop(), this, from);
     } else if (from != null && from.lease().isReadByRdma() && target != null) {
-      RendezvousFetch.Read read =
+      var read =
           new RendezvousFetch.Read(
               receiver.gate.rma.initiator(), this, from, target.asSlice(0, length));
       fetch = read;
       read.request.start();
-    } else {
+    } else if (!pushed) {
       receiver.reply(this, Frame.PULL);
     }
   }
 
-  private void complete() {
-    finish();
-    matcher.drain(stream);
-  }
-
-  /** Emits a message that went into a target. One on the heap waits for its turn. */
-  private void finish() {
-    PostedReceive receive = into;
-    if (receive != null) {
-      if (receive.emit(stream.table.describe(stream, MemorySegment.NULL, 0, length))) {
-        receiver.resolve(this, Frame.TAKEN);
-      } else {
-        restart();
-      }
-    }
-  }
-
   private boolean deliver(PostedReceive receive, byte[] bytes) {
-
     if (receive.handler.keepsBytes() && bytes.length == length) {
       // A second copy might not fit the heap.
       scratch = false;
@@ -246,7 +280,7 @@ final class RendezvousTransfer implements PendingOffer {
             scratch
                 ? stream.table.describe(stream, MemorySegment.ofArray(bytes), 0, length)
                 : stream.table.describe(stream, bytes));
-    matcher.incoming.clear();
+    matcher().incoming.clear();
     if (consumed) {
       receiver.resolve(this, Frame.TAKEN);
     }
@@ -256,10 +290,18 @@ final class RendezvousTransfer implements PendingOffer {
   private boolean allocate(PostedReceive receive) {
     scratch = !receive.handler.keepsBytes();
     try {
-      array = scratch ? budget.scratch((int) length) : new byte[(int) length];
+      array = scratch ? budget().scratch((int) length) : new byte[(int) length];
       return true;
     } catch (OutOfMemoryError tooLargeForThisHeap) {
       return false;
     }
+  }
+
+  private Matcher matcher() {
+    return receiver.gate.node.matcher();
+  }
+
+  private ReassemblyBudget budget() {
+    return receiver.gate.node.reassembly();
   }
 }

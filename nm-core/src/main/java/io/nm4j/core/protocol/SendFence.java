@@ -1,7 +1,6 @@
 package io.nm4j.core.protocol;
 
 import io.nm4j.core.spi.Completion;
-import java.lang.foreign.MemorySegment;
 
 /** A send of no messages, which finishes when those before it on its tag have. */
 public final class SendFence extends PostedSend {
@@ -23,5 +22,7 @@ public final class SendFence extends PostedSend {
   void copyWhole(byte[] target, int offset, int length) {}
 
   @Override
-  void copy(long from, MemorySegment memory, long offset, int length) {}
+  Payload payload() {
+    return Payload.of(new byte[0]);
+  }
 }

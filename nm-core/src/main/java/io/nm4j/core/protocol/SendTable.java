@@ -1,6 +1,5 @@
 package io.nm4j.core.protocol;
 
-import io.nm4j.core.collection.IntrusiveList;
 import io.nm4j.core.collection.TagMap;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.match.TagSpacePolicies;
@@ -9,7 +8,9 @@ import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.PendingWait;
 import io.nm4j.core.spi.TagSpacePolicy;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,14 @@ import org.jspecify.annotations.Nullable;
  * except where a method says otherwise.
  */
 public final class SendTable {
+  private static final BiConsumer<SendStream, Failure> FAIL_STREAM =
+      (stream, why) -> {
+        PostedSend.failAll(stream.parked, why);
+        PostedSend.failAll(stream.sends, why);
+      };
+
+  final SendStallMonitor monitor;
+
   private final GateProtocols gate;
   private final EventLoop loop;
   private final TagSpacePolicies policies;
@@ -29,6 +38,7 @@ public final class SendTable {
 
   SendTable(GateProtocols gate, Counters counters) {
     this.gate = gate;
+    monitor = new SendStallMonitor(gate);
     loop = gate.node.loop();
     policies = gate.node.matcher().policies;
     counters.derive("sends.pending", pending::get);
@@ -56,11 +66,10 @@ public final class SendTable {
     // A subscriber that retries on an ended gate adds to the queue, and must wait for a later call.
     PostedSend send;
     for (int due = finished.size(); due > 0 && (send = finished.poll()) != null; due--) {
-      if (send.failure != null) {
-        send.cancelSource();
-      }
-      if (!send.isCancelled()) {
-        send.completion.finished(send.failure);
+      if (send instanceof PublisherSend && loop.isBorrowed()) {
+        loop.submit(send::finish);
+      } else {
+        send.finish();
       }
     }
   }
@@ -79,14 +88,28 @@ public final class SendTable {
   }
 
   void end(Failure why) {
-    if (ended == null) {
-      ended = why;
-      for (SendStream stream : streams.snapshot()) {
-        stream.removeAll(why);
-        forget(stream);
-      }
-      runCompletions();
+    Failure first = ended == null ? why : ended;
+    ended = first;
+    if (loop.isBorrowed()) {
+      loop.submit(() -> end(first));
+      return;
     }
+    monitor.stop();
+    for (SendStream stream : streams.snapshot()) {
+      stream.removeAll(first);
+      forget(stream);
+    }
+    gate.rendezvousSender.stop();
+    runCompletions();
+  }
+
+  void failWithoutHeap(Failure why) {
+    ended = why;
+    streams.forEach(why, FAIL_STREAM);
+  }
+
+  List<SendStream> streams() {
+    return streams.snapshot();
   }
 
   void creditReceived(int space, long tag, int amount) {
@@ -105,12 +128,11 @@ public final class SendTable {
     }
   }
 
-  /** Whether the policy of a send's tag space lets it go straight to the link. */
-  boolean mayBypassQueue(PostedSend send) {
-    TagSpacePolicy policy = policies.of(send.space);
+  /** Whether the policy of a tag space lets a send go straight to the link. */
+  boolean mayBypassQueue(int space, long tag) {
+    TagSpacePolicy policy = policies.of(space);
     return policy == TagSpacePolicy.DEFAULT
-        || (!policy.followsControlFrames(send.space, send.tag)
-            && policy.refuseSend(gate.owner, send.tag) == null);
+        || (!policy.followsControlFrames(space, tag) && policy.refuseSend(gate.owner, tag) == null);
   }
 
   /** Acts on a send that is new, has more to send, or is cancelled. It runs no completion. */
@@ -123,21 +145,21 @@ public final class SendTable {
       if (send.isCancelled()) {
         stream.remove(send);
       }
-      stream.wake();
+      stream.resume(send);
     }
   }
 
   void retire(PostedSend send) {
-    if (send.entry != null) {
-      send.entry.unlink();
-    }
-    if (send.region != null) {
-      send.region.release();
-    }
+    send.entry().unlink();
+    send.retired();
     send.over = true;
     send.stream = null;
     release();
-    loop.operationClosed();
+    if (send instanceof PublisherSend) {
+      loop.subscriberRemoved();
+    } else {
+      loop.operationClosed();
+    }
     finished.add(send);
     gate.owner.scheduleWrite();
   }
@@ -157,13 +179,18 @@ public final class SendTable {
   }
 
   void forgetIfUnused(SendStream stream) {
-    if (stream.creditSpent == 0 && stream.isIdle()) {
+    if (stream.isUnused()) {
       forget(stream);
     }
   }
 
   private void enqueue(PostedSend send) {
-    loop.operationOpened();
+    // A publisher may be idle for long, and must not keep callers from driving the engine.
+    if (send instanceof PublisherSend) {
+      loop.subscriberAdded();
+    } else {
+      loop.operationOpened();
+    }
     send.failure =
         ended != null || send instanceof SendFence
             ? ended
@@ -175,9 +202,11 @@ public final class SendTable {
     SendStream stream = stream(send.space, send.tag);
     boolean first = stream.sends.isEmpty();
     send.stream = stream;
-    send.region = gate.node.buffers().retain(send.segment());
-    send.entry = new IntrusiveList.Entry<>(send);
-    stream.sends.append(send.entry);
+    if (stream.sends.peek() instanceof PublisherSend) {
+      monitor.watch();
+    }
+    send.enqueued();
+    stream.sends.append(send.entry());
     if (send.urgent) {
       stream.urgentSends++;
     }

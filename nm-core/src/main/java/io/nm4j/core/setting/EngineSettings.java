@@ -19,8 +19,8 @@ public final class EngineSettings {
           "200 us",
           Duration.ZERO,
           Duration.ofHours(24),
-          "How long an idle thread polls before it sleeps. Unless set, it is 0 where a job"
-              + " has more ranks than cores.");
+          "How long an idle thread polls before it sleeps. Unless set, it yields as it polls where a"
+              + " job has more ranks than cores.");
 
   public static final Setting<Long> TAG_WINDOW =
       Setting.size(
@@ -37,6 +37,22 @@ public final class EngineSettings {
           32 << 10,
           1 << 30,
           "Undelivered bytes that this node accepts from one gate on all tags.");
+
+  public static final Setting<Long> NODE_BUDGET =
+      Setting.size(
+          "node.budget",
+          "1 GiB",
+          256 << 10,
+          1L << 40,
+          "The heap that this node spends on unread messages, from all gates. Unless set, it is a"
+              + " quarter of the heap.");
+
+  public static final Setting<Boolean> MIGRATE =
+      Setting.flag(
+          "spin.migrate",
+          "false",
+          "Whether a polling thread that shares its core with its peer may move to another. Its"
+              + " affinity is narrowed for that moment.");
 
   public static final Setting<Long> MESSAGE_LIMIT =
       Setting.size(
@@ -83,8 +99,10 @@ public final class EngineSettings {
       List.of(
           PEER_TIMEOUT,
           SPIN,
+          MIGRATE,
           TAG_WINDOW,
           GATE_BUDGET,
+          NODE_BUDGET,
           MESSAGE_LIMIT,
           SEND_LIMIT,
           GATE_LIMIT,

@@ -8,8 +8,8 @@ public interface CallerProgress {
   boolean borrow();
 
   /**
-   * Drives a borrowed loop until {@code done}, until another thread has work for it, until it has
-   * been idle for the spin time, or for {@code timeoutNanos} at most.
+   * Drives a borrowed loop until {@code done}, until the progress thread is needed, or for {@code
+   * timeoutNanos} at most.
    */
   void pollUntil(BooleanSupplier done, long timeoutNanos);
 

@@ -1,5 +1,7 @@
 package io.nm4j.core.spi;
 
+import org.jspecify.annotations.Nullable;
+
 /** What a publisher send asks of its source. The engine calls these methods. */
 public interface ElementSource<T> extends Completion {
   void requestElements(int count);
@@ -13,9 +15,9 @@ public interface ElementSource<T> extends Completion {
   /** The length of an element's message. */
   int size(T element);
 
-  /** Writes an eager message into an array. */
+  /** Writes a message into an array. */
   void encode(T element, byte[] target, int offset, int size);
 
-  /** A rendezvous message, at the start of an array that stays unchanged until it is sent. */
-  byte[] encode(T element, int size);
+  /** The element itself if it is its own message, and so needs no encoding. */
+  byte @Nullable [] asArray(T element);
 }

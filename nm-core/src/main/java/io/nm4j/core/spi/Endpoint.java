@@ -28,10 +28,19 @@ public interface Endpoint {
   /** Whether an eager message has arrived on a tag, and waits for a receive. In the loop. */
   boolean hasQueued(int space, long tag);
 
-  /** Takes a {@code byte[]}, or a {@link MemorySegment} that any thread may read. */
+  /**
+   * Takes a {@code byte[]}, a {@link MemorySegment} that any thread may read, or an array of those.
+   */
   SendRequest newSend(int space, long tag, boolean urgent, Object message, Completion completion);
 
-  <T> PublisherSendRequest<T> newPublisherSend(int space, long tag, ElementSource<T> source);
+  /**
+   * Sends an eager message now if nothing makes it wait, and returns whether it did. In the loop.
+   */
+  boolean trySend(int space, long tag, Object message);
+
+  /** Unless it {@code holdsTag}, other sends on the tag may go between its messages. */
+  <T> PublisherSendRequest<T> newPublisherSend(
+      int space, long tag, boolean holdsTag, ElementSource<T> source);
 
   /** A send of nothing, which finishes when the sends before it on its tag have. */
   SendRequest newFence(int space, long tag, Completion completion);

@@ -31,10 +31,13 @@ public interface EngineExecutor {
   Runnable schedule(long delayNanos, Runnable task);
 
   /**
-   * Counts an operation that will signal a subscriber. While any is open, only the progress thread
-   * drives the engine. In the loop.
+   * Counts a brief operation that will signal a subscriber. While any is open, only the progress
+   * thread drives the engine. In the loop.
    */
   void operationOpened();
 
   void operationClosed();
+
+  /** The signal that a borrowing thread waits for has been given. In the loop. */
+  void borrowerServed();
 }

@@ -2,6 +2,7 @@ package io.nm4j.core.spi;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.nm4j.core.collection.Heap;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -79,7 +80,7 @@ public final class IncomingMessage {
     if (owned != null) {
       return owned;
     }
-    byte[] copy = new byte[(int) length];
+    byte[] copy = Heap.newBytes((int) length);
     MemorySegment.copy(memory, JAVA_BYTE, offset, copy, 0, copy.length);
     return copy;
   }

@@ -16,6 +16,8 @@ public record PendingWait(Kind kind, int space, long tag, long mask, long count,
     RENDEZVOUS,
     /** Sends wait for their turn on the link. */
     LINK,
+    /** Sends wait behind a publisher that holds their tag and has no element. */
+    PUBLISHER,
     /** Messages have arrived, or are on offer, and nobody takes them. The bytes are theirs. */
     UNWANTED,
     /** A receive has demand, and no message. */

@@ -18,7 +18,12 @@ public interface ReceiveHandler {
   /** The receive has left those tables, for whatever reason. */
   default void unposted() {}
 
-  /** Whether it serves nm4j itself, and so is not counted as an open operation. */
+  /** Whether it runs no user code, so that a thread which has borrowed the engine may call it. */
+  default boolean runsOnAnyThread() {
+    return false;
+  }
+
+  /** Whether it serves nm4j itself, so that no user waits for it. */
   default boolean isInternal() {
     return false;
   }

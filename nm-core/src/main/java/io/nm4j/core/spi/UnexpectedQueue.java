@@ -1,41 +1,55 @@
 package io.nm4j.core.spi;
 
-import io.nm4j.core.wire.Frame;
 import java.util.ArrayDeque;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Messages that came before their receive, oldest first, on the heap. Owned by the engine. */
-public final class UnexpectedQueue {
-  private final ArrayDeque<byte[]> messages = new ArrayDeque<>(1);
+/**
+ * Messages that came before their receive, oldest first, on the heap. A queue of one needs no
+ * array, since a node may hold very many of those. Owned by the engine.
+ */
+public class UnexpectedQueue {
+  private byte @Nullable [] head;
+  private @Nullable ArrayDeque<byte[]> rest;
   private int bytes;
 
-  public void add(IncomingMessage message) {
+  public UnexpectedQueue() {}
+
+  public final void add(IncomingMessage message) {
     byte[] copy = message.bytes();
-    messages.add(copy);
+    if (head == null) {
+      head = copy;
+    } else {
+      rest = rest == null ? new ArrayDeque<>(2) : rest;
+      rest.add(copy);
+    }
     bytes += copy.length;
   }
 
-  public byte @Nullable [] peek() {
-    return messages.peek();
-  }
-
-  public byte[] remove() {
-    byte[] head = messages.remove();
-    bytes -= head.length;
+  public final byte @Nullable [] peek() {
     return head;
   }
 
-  public int size() {
-    return messages.size();
+  public final byte[] remove() {
+    byte[] oldest = Objects.requireNonNull(head);
+    head = rest == null ? null : rest.poll();
+    rest = head == null ? null : rest;
+    bytes -= oldest.length;
+    return oldest;
+  }
+
+  public final void clear() {
+    head = null;
+    rest = null;
+    bytes = 0;
+  }
+
+  public final int size() {
+    return head == null ? 0 : rest == null ? 1 : 1 + rest.size();
   }
 
   /** The length of all the payloads. */
-  public int bytes() {
+  public final int bytes() {
     return bytes;
-  }
-
-  /** The credit that the messages cost, which is also about the heap that they take. */
-  public int cost() {
-    return bytes + size() * Frame.CHARGE;
   }
 }

@@ -219,6 +219,18 @@ public final class PacketWriter {
     flush();
   }
 
+  /** The bytes that a stream may write before the next has its turn. */
+  public int turnBytes() {
+    return StreamScheduler.TURN_BYTES;
+  }
+
+  /** A large message is complete. On a cheap link the next gets a packet of its own. */
+  public void endOfMessage() {
+    if (cheap) {
+      flush();
+    }
+  }
+
   /** Hands the open packet, if there is one, to the link. */
   public void flush() {
     Link to = link;

@@ -1,20 +1,20 @@
 package io.nm4j.core.time;
 
-import java.util.Comparator;
-import java.util.TreeSet;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.LongSupplier;
 
 /**
- * Deadlines in order. A sorted set, where a wheel is usual, because a sleeping engine needs the
- * earliest deadline and few operations set a timer. Owned by the engine.
+ * Deadlines in order. A binary heap, where a wheel is usual, because a sleeping engine needs the
+ * earliest deadline and few operations set a timer. Setting one allocates nothing. Owned by the
+ * engine.
  */
 public final class Timers {
+  private static final int NOT_SET = -1;
+
   private final LongSupplier clock;
   private final long origin;
-  private final TreeSet<Timer> pending =
-      new TreeSet<>(
-          Comparator.<Timer>comparingLong(timer -> timer.deadline)
-              .thenComparingLong(timer -> timer.sequence));
+  private final List<Timer> heap = new ArrayList<>();
   private long sequence;
   private long earliest = Long.MAX_VALUE;
 
@@ -44,8 +44,8 @@ public final class Timers {
     int count = 0;
     // A timer that sets itself again with no delay waits for the next call.
     long setBefore = sequence;
-    while (earliest <= now && pending.first().sequence < setBefore) {
-      Timer timer = pending.first();
+    while (earliest <= now && heap.getFirst().sequence < setBefore) {
+      Timer timer = heap.getFirst();
       timer.cancel();
       timer.action.run();
       count++;
@@ -54,9 +54,30 @@ public final class Timers {
   }
 
   public void cancelAll() {
-    while (!pending.isEmpty()) {
-      pending.first().cancel();
+    while (!heap.isEmpty()) {
+      heap.getLast().cancel();
     }
+  }
+
+  /** Puts a timer in a vacant slot, or as far above or below it as its deadline requires. */
+  private void place(Timer timer, int slot) {
+    while (slot > 0 && timer.isBefore(heap.get((slot - 1) / 2))) {
+      slot = move((slot - 1) / 2, slot);
+    }
+    for (int child; (child = 2 * slot + 1) < heap.size(); slot = move(child, slot)) {
+      child += child + 1 < heap.size() && heap.get(child + 1).isBefore(heap.get(child)) ? 1 : 0;
+      if (!heap.get(child).isBefore(timer)) {
+        break;
+      }
+    }
+    heap.set(slot, timer);
+    timer.slot = slot;
+  }
+
+  private int move(int from, int to) {
+    heap.set(to, heap.get(from));
+    heap.get(to).slot = to;
+    return from;
   }
 
   /** A reusable one-shot timer. */
@@ -64,7 +85,7 @@ public final class Timers {
     private final Runnable action;
     private long deadline;
     private long sequence;
-    private boolean set;
+    private int slot = NOT_SET;
 
     private Timer(Runnable action) {
       this.action = action;
@@ -76,21 +97,28 @@ public final class Timers {
       long now = now();
       deadline = now + Math.clamp(nanos, 0, Long.MAX_VALUE - 1 - now);
       sequence = Timers.this.sequence++;
-      set = true;
-      pending.add(this);
+      heap.add(this);
+      place(this, heap.size() - 1);
       earliest = Math.min(earliest, deadline);
     }
 
     public boolean isSet() {
-      return set;
+      return slot != NOT_SET;
     }
 
     public void cancel() {
-      if (set) {
-        set = false;
-        pending.remove(this);
-        earliest = pending.isEmpty() ? Long.MAX_VALUE : pending.first().deadline;
+      if (isSet()) {
+        Timer last = heap.removeLast();
+        if (last != this) {
+          place(last, slot);
+        }
+        slot = NOT_SET;
+        earliest = heap.isEmpty() ? Long.MAX_VALUE : heap.getFirst().deadline;
       }
+    }
+
+    private boolean isBefore(Timer other) {
+      return deadline != other.deadline ? deadline < other.deadline : sequence < other.sequence;
     }
   }
 }

@@ -47,6 +47,9 @@ import java.nio.ByteOrder;
  *  RESULT       length                             payload; the space field is 1 if allowed
  *  PING         ms                                 asks for a PONG at this interval
  *  PONG
+ *  PUSHED_OFFER id       tag          length       its chunks follow with no PULL
+ *  BUDGET       bytes                              the space field is 1 if it is lower
+ *  BUDGET_ACK
  * </pre>
  */
 public final class Frame {
@@ -85,6 +88,9 @@ public final class Frame {
   public static final int RESULT = 30;
   public static final int PING = 31;
   public static final int PONG = 32;
+  public static final int PUSHED_OFFER = 33;
+  public static final int BUDGET = 34;
+  public static final int BUDGET_ACK = 35;
 
   /** The largest message that travels without a rendezvous, the same on every driver. */
   public static final int EAGER_LIMIT = 16 * 1024;
@@ -121,6 +127,8 @@ public final class Frame {
       case FETCHED, CONFIRM, ATTACH, DENY, REVOKE, RELEASE -> 16;
       case OFFER, SPARE_OFFER, CHUNK, WANT, SOURCE, PUT, GET, ADD, SWAP -> 24;
       case GRANT -> 32;
+      case BUDGET, BUDGET_ACK -> 8;
+      case PUSHED_OFFER -> 24;
       default -> throw new MalformedException("a frame of unknown type " + type);
     };
   }

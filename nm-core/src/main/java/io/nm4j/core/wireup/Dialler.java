@@ -6,10 +6,13 @@ import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.gate.Connector;
 import io.nm4j.core.gate.GateEndpoint;
+import io.nm4j.core.protocol.BudgetAccount;
+import io.nm4j.core.protocol.ProtocolContext;
 import io.nm4j.core.setting.Units;
 import io.nm4j.core.spi.ConnectFailure;
 import io.nm4j.core.time.Timers;
 import io.nm4j.core.wire.Contact;
+import io.nm4j.core.wire.CreditLimits;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -74,9 +77,10 @@ final class Dialler implements Connector.Attempt {
       startNext();
     } else if (token.sameAs(wireup.token)) {
       SelfLink self = new SelfLink(wireup.node.loop());
-      self.listen(
-          gate.open(
-              self, DriverNames.SELF, wireup.node.protocols().limits(), wireup.node.features()));
+      ProtocolContext protocols = wireup.node.protocols();
+      BudgetAccount account = new BudgetAccount(protocols, true, 0);
+      CreditLimits granted = new CreditLimits(protocols.limits().window(), account.budget());
+      self.listen(gate.open(self, DriverNames.SELF, granted, account, wireup.node.features()));
     } else {
       gate.lose(HandshakePacket.Verdict.WRONG_TOKEN.reason);
     }

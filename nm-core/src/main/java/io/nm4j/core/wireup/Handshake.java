@@ -8,9 +8,12 @@ import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.gate.GateContext;
 import io.nm4j.core.gate.GateEndpoint;
 import io.nm4j.core.gate.GateTable;
+import io.nm4j.core.protocol.BudgetAccount;
 import io.nm4j.core.spi.ConnectFailure;
 import io.nm4j.core.spi.GateEvent.Kind;
 import io.nm4j.core.wire.Contact;
+import io.nm4j.core.wire.CreditLimits;
+import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.NodeId;
 import io.nm4j.core.wireup.BootstrapPacket.Step;
@@ -58,6 +61,13 @@ final class Handshake implements LinkListener {
   private @Nullable LinkListener gateListener;
   private BootstrapServer.@Nullable Session bootstrap;
   private String remoteAddress = "";
+
+  /** The credit that this end grants, from its PROOF until a gate takes it over. */
+  private @Nullable BudgetAccount account;
+
+  /** The credit that the other end's PROOF grants, if budgets are variable. */
+  private int grantedBudget;
+
   private boolean connected;
   private boolean helloSent;
   private boolean proofSent;
@@ -71,7 +81,9 @@ final class Handshake implements LinkListener {
     this.onFailure = onFailure;
     gates = wireup.gates;
     GateContext node = wireup.node;
-    mine = Hello.of(node.id(), node.random(), node.features(), node.protocols().limits());
+    mine =
+        Hello.of(
+            node.id(), node.random(), node.features(), BudgetAccount.announce(node.protocols()));
   }
 
   void attach(Link link) {
@@ -92,6 +104,9 @@ final class Handshake implements LinkListener {
   void abandon() {
     if (!over && link != null) {
       link.close();
+    }
+    if (!over && account != null) {
+      account.release();
     }
     over = true;
   }
@@ -126,6 +141,11 @@ final class Handshake implements LinkListener {
   }
 
   @Override
+  public boolean wantsPause() {
+    return gateListener != null && gateListener.wantsPause();
+  }
+
+  @Override
   public void writable() {
     if (gateListener != null) {
       gateListener.writable();
@@ -155,6 +175,7 @@ final class Handshake implements LinkListener {
         fail("node " + id + " answered there; the one in the URL may have ended", false);
       }
     } else if (holdsToken == null && HandshakePacket.readProof(packet, access, identity)) {
+      grantedBudget = HandshakePacket.budgetOfProof(packet);
       verify(theirs, access, identity);
     } else {
       verdictReceived(HandshakePacket.readVerdict(packet));
@@ -258,7 +279,13 @@ final class Handshake implements LinkListener {
     if (gates.hasOpenGate(id)) {
       return deciding ? Verdict.DUPLICATE : null;
     }
-    return gates.isFull(id) ? Verdict.TOO_MANY_GATES : null;
+    // A peer with a fixed budget cannot be given less than HELLO said.
+    boolean noRoom =
+        account == null
+            && !hasVariableBudget()
+            && !id.isStatusClient()
+            && wireup.node.protocols().budget().isFullOfUnread();
+    return noRoom || gates.isFull(id) ? Verdict.TOO_MANY_GATES : null;
   }
 
   private @Nullable GateEndpoint findGate() {
@@ -270,9 +297,17 @@ final class Handshake implements LinkListener {
   private void choose(GateEndpoint gate) {
     over = true;
     wireup.finished(this);
+    CreditLimits granted =
+        hasVariableBudget()
+            ? new CreditLimits(peer().limits().window(), grantedBudget)
+            : peer().limits();
     gateListener =
         gate.open(
-            link().established(), driver, peer().limits(), mine.features() & peer().features());
+            link().established(),
+            driver,
+            granted,
+            Objects.requireNonNull(account),
+            mine.features() & peer().features());
   }
 
   private void refuse(Verdict verdict) {
@@ -310,7 +345,16 @@ final class Handshake implements LinkListener {
             ? new byte[AccessToken.PROOF_BYTES]
             : origin.token.sign(HandshakePacket.accessStatement(mine, peer));
     byte[] statement = HandshakePacket.identityStatement(mine, peer, access);
-    return HandshakePacket.proof(access, wireup.token.sign(statement));
+    if (account == null) {
+      account =
+          new BudgetAccount(wireup.node.protocols(), hasVariableBudget(), mine.limits().budget());
+    }
+    return HandshakePacket.proof(
+        hasVariableBudget() ? account.budget() : 0, access, wireup.token.sign(statement));
+  }
+
+  private boolean hasVariableBudget() {
+    return Feature.VARIABLE_BUDGET.isIn(mine.features() & peer().features());
   }
 
   private boolean decides() {

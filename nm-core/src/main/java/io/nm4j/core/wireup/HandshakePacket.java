@@ -13,7 +13,7 @@ import java.util.random.RandomGenerator;
  *
  * <pre>
  *  HELLO    | "NM4J" | version: 4 | node id: 16 | nonce: 16 | window: 4 | budget: 4 |
- *  PROOF    | "PROF" | zero: 4    | access: 32              | identity: 32          |
+ *  PROOF    | "PROF" | budget: 4  | access: 32              | identity: 32          |
  *  VERDICT  | "VERD" | code: 4    |
  * </pre>
  *
@@ -92,8 +92,12 @@ final class HandshakePacket {
     return hello;
   }
 
-  static byte[] proof(byte[] access, byte[] identity) {
-    return bytes(buffer(LONGEST).putInt(PROOF).putInt(0).put(access).put(identity));
+  static byte[] proof(int budget, byte[] access, byte[] identity) {
+    return bytes(buffer(LONGEST).putInt(PROOF).putInt(budget).put(access).put(identity));
+  }
+
+  static int budgetOfProof(ByteBuffer proof) {
+    return Math.clamp(proof.getInt(4), 0, 1 << 30);
   }
 
   /** Reads up to the two proofs, and returns whether this is a PROOF at all. */

@@ -50,6 +50,7 @@ class DescriptorPollerTest {
       watchChannel(OP_READ);
     }
     for (int round = 0; round < 3; round++) {
+      progress.submit(wakeups::prepareToSleep).get();
       wakeups.wake(Thread.currentThread());
       assertThat(wakeups.poll()).isZero();
 
@@ -77,7 +78,13 @@ class DescriptorPollerTest {
     watchDescriptor(epoll);
     SelectionKey key = watchChannel(0);
     pipe.sink().write(ByteBuffer.allocate(1));
-    progress.submit(() -> wakeups.sleep(20_000_000)).get();
+    progress
+        .submit(
+            () -> {
+              wakeups.prepareToSleep();
+              wakeups.sleep(20_000_000);
+            })
+        .get();
     Future<?> served = serveUntil(1);
 
     wakeups.channels().change(key, OP_READ);
@@ -94,6 +101,7 @@ class DescriptorPollerTest {
     return progress.submit(
         () -> {
           while (handled.get() < count) {
+            wakeups.prepareToSleep();
             wakeups.sleep(-1);
             wakeups.poll();
           }

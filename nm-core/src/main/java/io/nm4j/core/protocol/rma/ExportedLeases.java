@@ -81,6 +81,11 @@ public final class ExportedLeases {
     return write(writer) && writer.control(Frame.SOURCE, 0, offer, source.id(), offset);
   }
 
+  /** Whether the peer holds a lease through which it can fetch messages from a buffer. */
+  public boolean canBeFetched(BufferRegion region) {
+    return leases.containsKey(region.source().id());
+  }
+
   /** The window behind a lease that is in force, or null. */
   @Nullable MemoryWindow window(long id) {
     Lease lease = leases.get(id);

@@ -53,7 +53,7 @@ final class DriverCatalog {
     for (String name : auto ? DriverNames.ALL : wanted) {
       Entry entry = ENTRIES.stream().filter(each -> each.name.equals(name)).findAny().orElseThrow();
       try {
-        engine.add(entry.opener.open(engine.host()));
+        engine.add(open(entry, engine.host()));
       } catch (UnusableException e) {
         String problem = "the " + name + " driver cannot start: " + e.getMessage();
         if (!auto) {
@@ -73,6 +73,15 @@ final class DriverCatalog {
     DriverNames.ALL.stream()
         .filter(name -> !auto && !wanted.contains(name))
         .forEach(name -> engine.skip(name, "the drivers setting leaves it out"));
+  }
+
+  private static Driver open(Entry entry, DriverHost host) throws UnusableException {
+    try {
+      return entry.opener.open(host);
+    } catch (OutOfMemoryError e) {
+      // A lack of threads or direct memory, may spare another driver.
+      throw new UnusableException(String.valueOf(e.getMessage()), e);
+    }
   }
 
   /** Processes that share their settings may all be given a port that only the server needs. */

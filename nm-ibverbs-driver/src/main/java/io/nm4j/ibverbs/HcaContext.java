@@ -69,6 +69,7 @@ final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
     this.host = host;
     this.driver = driver;
     var timing = new KeepaliveTiming(host.settings().get(EngineSettings.PEER_TIMEOUT).toNanos());
+    Counter registered = host.counters().counter("ibverbs.registered.bytes");
     try {
       device = cleanup.add(verbs.open(name.device()));
       port = new PortConfig(device, name.number(), host.settings());
@@ -80,7 +81,8 @@ final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
       pump = cleanup.add(new CompletionPump(host.descriptors(), host.counters(), device, entries));
       ReceivePool receives =
           cleanup.add(ReceivePool.open(host.counters(), device, domain, memory.receives()));
-      SendPool sends = new SendPool(host.counters(), device, memory.sends(), sizes);
+      OverflowBuffers overflow = cleanup.add(new OverflowBuffers(domain, registered));
+      SendPool sends = new SendPool(host.counters(), device, memory.sends(), sizes, overflow);
       RcQueuePairs queuePairs =
           new RcQueuePairs(
               domain, device.limits(), port, pump.queue(), receives, sizes.sendDepth(), timing);
@@ -97,7 +99,7 @@ final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
               ? "; if the locked-memory limit is low, " + RegisteredMemory.REMEDY
               : "";
       throw new UnusableException("cannot use port " + name + ": " + e.getMessage() + remedy, e);
-    } catch (UnusableException | RuntimeException e) {
+    } catch (UnusableException | RuntimeException | OutOfMemoryError e) {
       cleanup.close();
       throw e;
     }
@@ -109,7 +111,6 @@ final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
     queries = new Queries(management, this::info, () -> device.counters(name.number()));
     address =
         new PortAddress(port.fabric(software), endpoint.address(), management.key(), List.of());
-    Counter registered = host.counters().counter("ibverbs.registered.bytes");
     registered.add(sizes.registeredBytes());
     cleanup.add(() -> registered.add(-sizes.registeredBytes()));
   }
@@ -182,7 +183,12 @@ final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
 
   @Override
   public @Nullable LinkListener offer(RcLink link) {
-    return host.accept(driver, link);
+    try {
+      return host.accept(driver, link);
+    } catch (OutOfMemoryError e) {
+      // Only this caller is turned away.
+      return null;
+    }
   }
 
   @Override

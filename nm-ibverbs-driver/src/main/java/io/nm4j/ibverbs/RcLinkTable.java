@@ -1,5 +1,7 @@
 package io.nm4j.ibverbs;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.LinkListener;
@@ -32,6 +34,9 @@ final class RcLinkTable implements AutoCloseable {
     void draining(RcLink link, boolean tellPeer);
   }
 
+  /** Links that wait this long, while no buffer comes back, get overflow buffers. */
+  private static final long STARVED_NANOS = MILLISECONDS.toNanos(20);
+
   final RcQueuePairs queuePairs;
   final DriverHost host;
   final Owner owner;
@@ -43,6 +48,7 @@ final class RcLinkTable implements AutoCloseable {
   private final QueuePairDrainer drainer;
   private final long tickNanos;
   private final Timers.Timer ticker;
+  private final Timers.Timer starvationCheck;
   private final Int2ObjectHashMap<RcLink> byQueuePair = new Int2ObjectHashMap<>();
 
   /** Links whose failed claim can be retried. First in, first out, so each gets buffers. */
@@ -52,6 +58,7 @@ final class RcLinkTable implements AutoCloseable {
   private final Counter queuePairCount;
   private final Counter errors;
   private int serial;
+  private boolean waiterServed;
 
   RcLinkTable(
       DriverHost host,
@@ -71,6 +78,7 @@ final class RcLinkTable implements AutoCloseable {
     drainer = new QueuePairDrainer(host.timers(), pump, timing.graceNanos(), this::destroy);
     tickNanos = timing.tickNanos();
     ticker = host.timers().timer(this::tick);
+    starvationCheck = host.timers().timer(this::growIfStarved);
     received = host.counters().counter("ibverbs.receives");
     queuePairCount = host.counters().counter("ibverbs.queue.pairs");
     errors = host.counters().counter("ibverbs.completions.failed");
@@ -99,14 +107,20 @@ final class RcLinkTable implements AutoCloseable {
           Rejection.NO_RESOURCES,
           e.getMessage() + "; if the locked-memory limit is used up, " + RegisteredMemory.REMEDY);
     }
-    QueuePairInfo info =
-        new QueuePairInfo(
-            queuePair.number(), host.random().nextInt(1 << 24), queuePairs.readsServed());
-    SendQueue queue = new SendQueue(queuePair, sends, sizes.sendDepth(), ++serial);
-    RcLink link = new RcLink(this, queuePair, info, queue);
-    byQueuePair.put(queuePair.number(), link);
-    queuePairCount.increment();
-    return link;
+    try {
+      QueuePairInfo info =
+          new QueuePairInfo(
+              queuePair.number(), host.random().nextInt(1 << 24), queuePairs.readsServed());
+      SendQueue queue = new SendQueue(queuePair, sends, sizes.sendDepth(), ++serial);
+      RcLink link = new RcLink(this, queuePair, info, queue);
+      byQueuePair.put(queuePair.number(), link);
+      queuePairCount.increment();
+      return link;
+    } catch (OutOfMemoryError e) {
+      byQueuePair.remove(queuePair.number());
+      queuePairs.destroy(queuePair);
+      throw new RefusedException(Rejection.NO_RESOURCES, "no heap is left for a connection");
+    }
   }
 
   int size() {
@@ -143,6 +157,7 @@ final class RcLinkTable implements AutoCloseable {
     for (int turns = waiters.size(); turns > 0 && sends.freeBuffers() > 0; turns--) {
       RcLink link = waiters.remove();
       link.waiting = false;
+      waiterServed = true;
       link.writable();
       work++;
     }
@@ -192,6 +207,7 @@ final class RcLinkTable implements AutoCloseable {
   @Override
   public void close() {
     ticker.cancel();
+    starvationCheck.cancel();
     drainer.close();
     waiters.clear();
     try (CloseStack cleanup = new CloseStack()) {
@@ -211,12 +227,25 @@ final class RcLinkTable implements AutoCloseable {
     if (!link.waiting) {
       link.waiting = true;
       waiters.add(link);
+      if (!starvationCheck.isSet()) {
+        waiterServed = false;
+        starvationCheck.setIn(STARVED_NANOS);
+      }
     }
   }
 
   void drain(RcLink link, boolean tellPeer) {
     owner.draining(link, tellPeer);
     drainer.begin(link);
+  }
+
+  private void growIfStarved() {
+    if (waiters.isEmpty()) {
+      return;
+    }
+    boolean starved = !waiterServed && sends.freeBuffers() == 0;
+    waiterServed = false;
+    starvationCheck.setIn(starved && !sends.grow(size()) ? tickNanos : STARVED_NANOS);
   }
 
   private void tick() {

@@ -22,7 +22,7 @@ record RegisteredMemory(
     implements AutoCloseable {
   static final String REMEDY = "raise it with \"ulimit -l\" or \"docker run --ulimit memlock=-1\"";
 
-  private static final int PAGE = 4096;
+  static final int PAGE = 4096;
 
   /**
    * Registers as much of {@code ib.memory} as it can get. Half of the limit is left for the

@@ -2,6 +2,7 @@ package io.nm4j.ibverbs;
 
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
+import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
 import io.nm4j.verbs.Device;
 import io.nm4j.verbs.MemoryRegion;
@@ -17,8 +18,6 @@ final class SendPool {
   /** The most requests in one post. More would keep the wire idle while the engine copies. */
   static final int BATCH = 8;
 
-  final MemorySegment memory;
-  final int localKey;
   final SendList list;
   final Counter sends;
   final Counter inlineSends;
@@ -32,15 +31,29 @@ final class SendPool {
   int spareCqEntries;
 
   /** A stack, so that inline sends reuse one buffer that stays in the cache. */
-  private final int[] free;
+  private int[] free;
 
+  private final MemorySegment memory;
+  private final int localKey;
+
+  /** Buffers with this number or a higher one are in {@link #overflow}. */
+  private final int pooled;
+
+  private final OverflowBuffers overflow;
   private final long start;
   private final Counter inUse;
-  private final int reserve;
+  private int reserve;
   private final int buffersPerSignal;
   private int freeCount;
 
-  SendPool(Counters counters, Device device, MemoryRegion region, PoolSizes sizes) {
+  SendPool(
+      Counters counters,
+      Device device,
+      MemoryRegion region,
+      PoolSizes sizes,
+      OverflowBuffers overflow) {
+    this.overflow = overflow;
+    pooled = sizes.sends();
     memory = region.memory();
     start = memory.address();
     localKey = region.localKey();
@@ -61,12 +74,44 @@ final class SendPool {
     poolEmpty = counters.counter("ibverbs.sends.pool.empty");
   }
 
-  static long offset(int buffer) {
-    return (long) buffer * Link.PACKET_BYTES;
+  /** Points a claim at a buffer. */
+  void describe(int buffer, BufferClaim claim) {
+    if (buffer < pooled) {
+      claim.set(memory, offset(buffer), Link.PACKET_BYTES);
+    } else {
+      int extra = buffer - pooled;
+      claim.set(overflow.region(extra).memory(), OverflowBuffers.offset(extra), Link.PACKET_BYTES);
+    }
   }
 
   long address(int buffer) {
-    return start + offset(buffer);
+    int extra = buffer - pooled;
+    return extra < 0
+        ? start + offset(buffer)
+        : overflow.region(extra).memory().address() + OverflowBuffers.offset(extra);
+  }
+
+  int localKey(int buffer) {
+    return buffer < pooled ? localKey : overflow.region(buffer - pooled).localKey();
+  }
+
+  /** Registers more buffers, up to about one for each connection, and says whether it could. */
+  boolean grow(int connections) {
+    int first = pooled + overflow.size();
+    if (overflow.size() >= connections) {
+      return false;
+    }
+    int[] larger = Arrays.copyOf(free, first + OverflowBuffers.PER_REGION);
+    if (!overflow.grow()) {
+      return false;
+    }
+    free = larger;
+    // They are for queues that hold none.
+    reserve += OverflowBuffers.PER_REGION;
+    for (int buffer = first; buffer < free.length; buffer++) {
+      free[freeCount++] = buffer;
+    }
+    return true;
   }
 
   /**
@@ -98,5 +143,9 @@ final class SendPool {
 
   int freeBuffers() {
     return freeCount;
+  }
+
+  private static long offset(int buffer) {
+    return (long) buffer * Link.PACKET_BYTES;
   }
 }

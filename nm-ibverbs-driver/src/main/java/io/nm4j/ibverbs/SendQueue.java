@@ -1,7 +1,6 @@
 package io.nm4j.ibverbs;
 
 import io.nm4j.core.driver.BufferClaim;
-import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.Rdma;
 import io.nm4j.verbs.Opcode;
 import io.nm4j.verbs.QueuePair;
@@ -89,7 +88,7 @@ final class SendQueue {
     }
     heldBuffers++;
     claimed = pool.acquire();
-    claim.set(pool.memory, SendPool.offset(claimed), Link.PACKET_BYTES);
+    pool.describe(claimed, claim);
     return true;
   }
 
@@ -112,6 +111,7 @@ final class SendQueue {
   /** Ends the claim by posting an RDMA request. No packet may be staged. */
   void request(Rdma.Request request, Rdma.Completion completion) {
     Rdma.Registration local = request.local();
+    int localKey = local == null ? pool.localKey(claimed) : local.localKey();
     int sequence = tail++;
     if (local != null) {
       release(claimed);
@@ -130,10 +130,7 @@ final class SendQueue {
         };
     pool.list
         .add(opcode, id(sequence), SendList.SIGNALLED)
-        .buffer(
-            request.localAddress(),
-            request.length(),
-            local == null ? pool.localKey : local.localKey())
+        .buffer(request.localAddress(), request.length(), localKey)
         .remote(request.remoteAddress(), request.remoteKey());
     if (opcode == Opcode.FETCH_AND_ADD || opcode == Opcode.COMPARE_AND_SWAP) {
       pool.list.operands(request.operand(), request.swap());
@@ -246,7 +243,7 @@ final class SendQueue {
     }
     pool.list
         .add(Opcode.SEND, id(sequence), flags)
-        .buffer(pool.address(buffer), length, pool.localKey);
+        .buffer(pool.address(buffer), length, pool.localKey(buffer));
   }
 
   private boolean hasSpace() {

@@ -41,6 +41,7 @@ public final class Epoll implements AutoCloseable {
 
   private final MemorySegment events = Arena.ofAuto().allocate(BATCH * EVENT_BYTES, Long.BYTES);
   private volatile int epoll;
+  private volatile boolean ppollDenied;
 
   public Epoll() {
     epoll = CREATE.check(Fd.O_CLOEXEC, 0, 0, 0);
@@ -85,8 +86,30 @@ public final class Epoll implements AutoCloseable {
    * @param timeoutNanos negative to wait for ever
    */
   public void await(long timeoutNanos) {
-    // An epoll set is itself pollable, and unlike epoll_wait, ppoll takes nanoseconds.
-    Readiness.await(epoll, timeoutNanos);
+    if (ppollDenied) {
+      awaitMillis(timeoutNanos < 0 ? -1 : Math.ceilDiv(timeoutNanos, 1_000_000));
+      return;
+    }
+    try {
+      // An epoll set is itself pollable, and unlike epoll_wait, ppoll takes nanoseconds.
+      Readiness.await(epoll, timeoutNanos);
+    } catch (NativeException e) {
+      if (!e.isDenied()) {
+        throw e;
+      }
+      ppollDenied = true;
+    }
+  }
+
+  private void awaitMillis(long millis) {
+    try (Arena arena = Arena.ofConfined()) {
+      long event = arena.allocate(EPOLL_EVENT).address();
+      if (WAIT.call(epoll, event, 1, Math.min(millis, Integer.MAX_VALUE)) < 0
+          && Errno.last() != Errno.EINTR
+          && epoll >= 0) {
+        throw WAIT.failure();
+      }
+    }
   }
 
   /** Closes the set, but not the descriptors in it. May be called twice. */

@@ -20,8 +20,10 @@ public final class Errno {
   public static final int EBADF = 9;
   public static final int EAGAIN = 11;
   public static final int ENOMEM = 12;
+  public static final int EACCES = 13;
   public static final int ENODEV = 19;
   public static final int EINVAL = 22;
+  public static final int ENFILE = 23;
   public static final int EMFILE = 24;
   public static final int EPIPE = 32;
   public static final int ENOSYS = 38;
@@ -33,7 +35,7 @@ public final class Errno {
   private static final StructLayout CAPTURE = Linker.Option.captureStateLayout();
   private static final long ERRNO = CAPTURE.byteOffset(PathElement.groupElement("errno"));
   private static final ThreadLocal<MemorySegment> CAPTURED =
-      ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(CAPTURE));
+      ThreadLocal.withInitial(Errno::newCapture);
 
   /** Returns the calling thread's capture segment. */
   static final MethodHandle STATE = stateHandle();
@@ -55,6 +57,15 @@ public final class Errno {
       return "errno " + errno;
     } catch (Throwable t) {
       throw Native.unchecked(t);
+    }
+  }
+
+  private static MemorySegment newCapture() {
+    try {
+      return Arena.ofAuto().allocate(CAPTURE);
+    } catch (OutOfMemoryError directMemoryLimit) {
+      // That limit does not count the global arena. These few bytes outlive the thread.
+      return Arena.global().allocate(CAPTURE);
     }
   }
 

@@ -22,4 +22,9 @@ public final class NativeException extends RuntimeException {
   public int errno() {
     return errno;
   }
+
+  /** Whether the call is forbidden or absent, as under a seccomp filter or a security module. */
+  public boolean isDenied() {
+    return errno == Errno.EPERM || errno == Errno.EACCES || errno == Errno.ENOSYS;
+  }
 }

@@ -18,6 +18,7 @@ import java.lang.foreign.StructLayout;
  */
 public final class UnixSocket {
   static final short AF_UNIX = 1;
+  static final int SHUT_WR = 1;
   static final int SOCK_SEQPACKET = 5;
   static final int SOL_SOCKET = 1;
   static final int SO_PEERCRED = 17;
@@ -36,6 +37,7 @@ public final class UnixSocket {
   private static final Libc BIND = new Libc("bind");
   private static final Libc LISTEN = new Libc("listen");
   private static final Libc CONNECT = new Libc("connect");
+  private static final Libc SHUTDOWN = new Libc("shutdown");
   private static final Libc ACCEPT = new Libc("accept4");
   private static final Libc GET_OPTION = new Libc("getsockopt");
 
@@ -87,6 +89,11 @@ public final class UnixSocket {
           GET_OPTION.callLong(fd, SOL_SOCKET, SO_PEERCRED, pid.address(), length.address(), 0);
       return (int) result < 0 ? 0 : pid.get(JAVA_INT, 0);
     }
+  }
+
+  /** Hangs up for the peer, even if another process has a copy of the descriptor. Never throws. */
+  public static void hangUp(int socket) {
+    SHUTDOWN.call(socket, SHUT_WR, 0, 0);
   }
 
   private static int open(Libc attach, String name) {

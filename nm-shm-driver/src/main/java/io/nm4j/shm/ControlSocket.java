@@ -3,6 +3,7 @@ package io.nm4j.shm;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.nm4j.core.driver.AcceptLoop;
 import io.nm4j.core.driver.Descriptors;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.ffi.Fd;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * "RING"    first from the dialler, then from the acceptor; carries the ring that its sender reads
  * "BELL"    a doorbell: poll the rings
  * "FILE"    followed by an id of 8 bytes; carries an allocated buffer
+ * "BUSY"    from an acceptor that is short of descriptors or memory, in place of its ring
  * </pre>
  */
 final class ControlSocket {
@@ -30,23 +32,25 @@ final class ControlSocket {
   static final int RING = 0x474e4952;
   static final int BELL = 0x4c4c4542;
   static final int FILE = 0x454c4946;
+  static final int BUSY = 0x59535542;
   static final int VERSION = 1;
+  static final int FILE_BYTES = 16;
 
   private static final long KIND_FIELD = 0;
   private static final long VERSION_FIELD = 4;
   private static final long ID_FIELD = 8;
-  private static final int FILE_BYTES = 16;
 
   private final int fd;
   private final Descriptors descriptors;
-  private final UnixMessage message = new UnixMessage(FILE_BYTES);
+  private final UnixMessage message;
   private @Nullable Runnable onReadable;
   private boolean closed;
 
   /** Takes over a connected socket. */
-  ControlSocket(int fd, Descriptors descriptors) {
+  ControlSocket(int fd, ShmLinkPoller links) {
     this.fd = fd;
-    this.descriptors = descriptors;
+    descriptors = links.host.descriptors();
+    message = links.message;
   }
 
   /** The process at the other end. Its socket has no name unless it is the one that listens. */
@@ -69,7 +73,7 @@ final class ControlSocket {
     int file = MemoryFile.create("nm4j-ring", size);
     try {
       if (send(RING, MESSAGE_BYTES, file) != MESSAGE_BYTES) {
-        throw hungUp();
+        throw refusedOrHungUp();
       }
       return Mapping.shared(file, size);
     } finally {
@@ -84,6 +88,12 @@ final class ControlSocket {
     try {
       if (length == Fd.WOULD_BLOCK) {
         return null;
+      }
+      if (length == UnixMessage.HUNG_UP) {
+        throw refusedOrHungUp();
+      }
+      if (isBusy(length)) {
+        throw new UnusableException(AcceptLoop.REFUSAL);
       }
       expect(RING, length);
       if (file == UnixMessage.NO_FD) {
@@ -129,6 +139,21 @@ final class ControlSocket {
     }
   }
 
+  /** Tells a dialler why it is about to be dropped, if that is possible. */
+  void sendBusy() {
+    try {
+      send(BUSY, MESSAGE_BYTES, UnixMessage.NO_FD);
+    } catch (NativeException e) {
+      // It sees the hang-up instead.
+    }
+  }
+
+  void hangUp() {
+    if (!closed) {
+      UnixSocket.hangUp(fd);
+    }
+  }
+
   void close() {
     if (!closed) {
       closed = true;
@@ -137,6 +162,17 @@ final class ControlSocket {
       }
       Fd.close(fd);
     }
+  }
+
+  /** The kernel reports a close that left input unread before the messages that preceded it. */
+  private UnusableException refusedOrHungUp() {
+    int length = message.receive(fd);
+    discard(message.fd());
+    return isBusy(length) ? new UnusableException(AcceptLoop.REFUSAL) : hungUp();
+  }
+
+  private boolean isBusy(int length) {
+    return length == MESSAGE_BYTES && message.bytes().get(JAVA_INT, KIND_FIELD) == BUSY;
   }
 
   private void dispatch() {

@@ -44,7 +44,7 @@ final class PendingShmLink extends PendingLink {
         retry.setIn(RETRY_NANOS);
         return;
       }
-      ControlSocket connected = new ControlSocket(fd, links.host.descriptors());
+      ControlSocket connected = new ControlSocket(fd, links);
       socket = connected;
       Mapping ring = connected.sendRing(capacity);
       inbound = ring;
@@ -60,6 +60,9 @@ final class PendingShmLink extends PendingLink {
                   + " ended"
               : String.valueOf(e.getMessage()),
           e);
+    } catch (OutOfMemoryError e) {
+      close();
+      throw new UnusableException("no heap is left for a connection", e);
     }
   }
 

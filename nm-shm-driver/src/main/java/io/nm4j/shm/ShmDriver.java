@@ -8,6 +8,9 @@ import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.Setting;
+import io.nm4j.ffi.Fd;
+import io.nm4j.ffi.Mapping;
+import io.nm4j.ffi.MemoryFile;
 import io.nm4j.ffi.Native;
 import io.nm4j.ffi.NativeException;
 import java.util.List;
@@ -50,6 +53,19 @@ public final class ShmDriver implements Driver {
     if (unavailable.isPresent()) {
       throw new UnusableException(unavailable.get());
     }
+    requireSharedMemory();
+    // Loading a class may need a descriptor, and a failure to load is permanent.
+    var _ =
+        List.of(
+            SocketRoute.class,
+            PendingShmLink.class,
+            ShmLink.class,
+            SharedBuffers.class,
+            Ring.class,
+            RingReader.class,
+            RingWriter.class,
+            WrapPolicy.class,
+            UnusableException.class);
     try {
       return new ShmDriver(host);
     } catch (NativeException e) {
@@ -95,8 +111,23 @@ public final class ShmDriver implements Driver {
   public void close() {
     if (!closed) {
       closed = true;
+      links.hangUp();
       acceptor.close();
       links.close();
+    }
+  }
+
+  /** Makes the calls that a ring needs, so that a filter that denies one is met at the start. */
+  private static void requireSharedMemory() throws UnusableException {
+    try {
+      int file = MemoryFile.create("nm4j-ring", Ring.MIN_CAPACITY);
+      try {
+        Mapping.shared(file, MemoryFile.sealedSize(file)).unmap();
+      } finally {
+        Fd.close(file);
+      }
+    } catch (NativeException e) {
+      throw new UnusableException("cannot make shared memory: " + e.getMessage(), e);
     }
   }
 
@@ -113,7 +144,12 @@ public final class ShmDriver implements Driver {
   }
 
   private void offer(ShmLink link) {
-    LinkListener listener = host.accept(this, link);
+    LinkListener listener = null;
+    try {
+      listener = host.accept(this, link);
+    } catch (OutOfMemoryError e) {
+      // Only this caller is turned away.
+    }
     if (listener == null) {
       link.close();
     } else {

@@ -45,6 +45,9 @@ final class ShmLink implements Link {
   /** Whether a packet was published since the last fenced read of the reader's sleep flag. */
   private boolean notifyPending;
 
+  /** Its place in the poller's list of open links. */
+  int index;
+
   /** Whether the link is polled. A parked one waits for a doorbell or a send. */
   boolean polled;
 
@@ -158,6 +161,10 @@ final class ShmLink implements Link {
   /** Whether a poll would find nothing to do. */
   boolean isIdle() {
     return ended || (reader.isEmpty() && (blockedOn == NOT_BLOCKED || staysBlocked()));
+  }
+
+  void hangUp() {
+    socket.hangUp();
   }
 
   boolean hasEnded() {

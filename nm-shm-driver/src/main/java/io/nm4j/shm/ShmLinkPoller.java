@@ -3,6 +3,7 @@ package io.nm4j.shm;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.time.Timers;
+import io.nm4j.ffi.UnixMessage;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,12 +25,15 @@ final class ShmLinkPoller {
   final Counter ringFull;
   final DriverHost host;
 
+  /** Shared by all sockets, so that a link takes no direct memory. */
+  final UnixMessage message = new UnixMessage(ControlSocket.FILE_BYTES);
+
   /** Outgoing connects that have neither failed nor become a link. */
   final Set<PendingShmLink> pending = new LinkedHashSet<>();
 
   private final Counter polledCount;
   private final Timers.Timer unmapTimer;
-  private final Set<ShmLink> open = new LinkedHashSet<>();
+  private final List<ShmLink> open = new ArrayList<>();
   private final List<ShmLink> toUnmap = new ArrayList<>();
 
   /** Callbacks may append to it; it shrinks only between them. */
@@ -84,6 +88,7 @@ final class ShmLinkPoller {
   }
 
   void add(ShmLink link) {
+    link.index = open.size();
     open.add(link);
     markActive(link);
   }
@@ -98,7 +103,11 @@ final class ShmLinkPoller {
 
   /** Unmaps an ended link from a timer, because a listener on the stack may be reading its ring. */
   void unmapLater(ShmLink link) {
-    open.remove(link);
+    ShmLink last = open.removeLast();
+    if (last != link) {
+      open.set(link.index, last);
+      last.index = link.index;
+    }
     toUnmap.add(link);
     if (!unmapTimer.isSet()) {
       unmapTimer.setIn(0);
@@ -108,6 +117,13 @@ final class ShmLinkPoller {
   /** Runs an action from a timer, for code that must not call a listener directly. */
   void defer(Runnable action) {
     host.timers().timer(action).setIn(0);
+  }
+
+  /** Tells every peer that its link has ended. Needs no heap. */
+  void hangUp() {
+    for (int i = 0; i < open.size(); i++) {
+      open.get(i).hangUp();
+    }
   }
 
   void close() {

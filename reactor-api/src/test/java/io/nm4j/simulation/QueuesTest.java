@@ -151,6 +151,44 @@ class QueuesTest {
   }
 
   @Test
+  void morePausedPeersThanSendBuffersDoNotStopAnother() {
+    SimulatedNode hub = cluster.node(Profile.ROCE, SMALL, "peer.timeout=200ms");
+    long registered = hub.counter("registered.bytes");
+    List<SimulatedNode> stalled =
+        Stream.generate(() -> cluster.node(Profile.ROCE, SMALL)).limit(20).toList();
+    stalled.forEach(peer -> exchange(cluster, hub, peer, 8));
+    List<CompletableFuture<?>> floods = new ArrayList<>();
+    for (SimulatedNode peer : stalled) {
+      peer.pause();
+      floods.add(hub.gate(peer).send(2, Flux.range(0, 100).map(_ -> new byte[16_000])).toFuture());
+      floods.add(peer.node.receive(2).take(100).then().toFuture());
+    }
+    cluster.run(Duration.ofMillis(300));
+
+    exchange(cluster, hub, cluster.node(Profile.ROCE), 8, 1 << 20);
+
+    assertThat(floods).noneMatch(CompletableFuture::isDone);
+    assertThat(hub.counter("registered.bytes") - registered).isBetween(1L, 30L * 16_448);
+    stalled.forEach(SimulatedNode::resume);
+    finish(cluster, floods);
+  }
+
+  @Test
+  void aPathThatCarriesOnlySmallPacketsFailsBothEndsWithinTheTimeout() {
+    SimulatedNode one = cluster.node(Profile.ROCE, "peer.timeout=1s");
+    SimulatedNode two = cluster.node(Profile.ROCE, "peer.timeout=1s");
+    cluster.fabric.setFilter(packet -> packet.payload.length <= 1024);
+    exchange(cluster, one, two, 8);
+    var ends = List.of(one.gate(two).onClose().toFuture(), two.gate(one).onClose().toFuture());
+
+    one.gate(two).send(2, new byte[9000]).onErrorComplete().subscribe();
+    one.gate(two).send(3, new byte[8]).repeat(20).onErrorComplete().subscribe();
+
+    cluster.await(Duration.ofSeconds(1), () -> ends.stream().allMatch(CompletableFuture::isDone));
+    ends.forEach(end -> assertThat(failure(cluster, end)).isInstanceOf(PeerLostException.class));
+  }
+
+  @Test
   void aReceiverThatRanOutOfBuffersIsFedAgainWithinMilliseconds() {
     SimulatedNode sender = cluster.node(Profile.ROCE);
     SimulatedNode receiver = cluster.node(Profile.ROCE, SMALL);

@@ -1,6 +1,7 @@
 package io.nm4j.integration.rdma;
 
 import io.nm4j.integration.contract.ProcessContract;
+import io.nm4j.integration.contract.ShortageContract;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -36,7 +37,7 @@ class SoftwareContractTest {
 
   @Nested
   @Tag("full")
-  class InfiniBand extends OnProfile implements ProcessContract {
+  class InfiniBand extends OnProfile implements ProcessContract, ShortageContract {
     InfiniBand() {
       super("soft:infiniband");
     }

@@ -11,11 +11,13 @@ import io.nm4j.integration.contract.Payloads;
 import io.nm4j.integration.contract.PeerJvm;
 import io.nm4j.integration.contract.ProcessContract;
 import io.nm4j.integration.contract.Programs;
+import io.nm4j.integration.contract.ShortageContract;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 
-class TcpContractTest extends DriverContract implements ProcessContract, HalfOpenContract {
+class TcpContractTest extends DriverContract
+    implements ProcessContract, ShortageContract, HalfOpenContract {
   @Override
   protected Map<String, String> settings(int node) {
     return Map.of("drivers", "tcp");

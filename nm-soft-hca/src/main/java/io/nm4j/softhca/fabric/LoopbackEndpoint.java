@@ -54,7 +54,7 @@ final class LoopbackEndpoint implements Fabric {
       Device device = endpoint.adapter.open(LoopbackFabric.DEVICE);
       endpoint.thread.start();
       return device;
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | OutOfMemoryError e) {
       sockets.close();
       throw e;
     }

@@ -1,5 +1,6 @@
 package io.nm4j.softhca.fabric;
 
+import io.nm4j.ffi.NioDescriptors;
 import io.nm4j.softhca.Adapter;
 import io.nm4j.softhca.wire.Packet;
 import io.nm4j.softhca.wire.PacketCodec;
@@ -39,7 +40,7 @@ final class LoopbackSockets implements AutoCloseable {
 
   LoopbackSockets(boolean infiniband) throws IOException {
     this.infiniband = infiniband;
-    selector = Selector.open();
+    selector = NioDescriptors.openSelector();
     try {
       socket = bind(selector, infiniband ? LoopbackAddresses.LID_BASE : 0);
       port = socket.socket().getLocalPort();
@@ -68,6 +69,8 @@ final class LoopbackSockets implements AutoCloseable {
 
   /** Waits for packets for up to a time, or without end if it is negative, and delivers them. */
   void receive(Adapter adapter, long nanos) throws IOException {
+    // An interrupt would otherwise end every wait at once.
+    Thread.interrupted();
     if (nanos == 0) {
       selector.selectNow();
     } else {
@@ -92,6 +95,7 @@ final class LoopbackSockets implements AutoCloseable {
     DatagramChannel member = DatagramChannel.open(StandardProtocolFamily.INET);
     try {
       member.setOption(StandardSocketOptions.SO_REUSEADDR, true).bind(address);
+      NioDescriptors.closeOnExec(member);
       member.join(address.getAddress(), loopback());
       member.configureBlocking(false).register(selector, SelectionKey.OP_READ, group);
     } catch (IOException e) {
@@ -122,11 +126,17 @@ final class LoopbackSockets implements AutoCloseable {
     for (int i = 0;
         i < BATCH && channel.receive(in.clear()) instanceof InetSocketAddress from;
         i++) {
-      var route = LoopbackAddresses.arrival(infiniband, from.getPort(), port, group);
-      Packet packet =
-          from.getAddress().equals(LoopbackAddresses.HOST)
-              ? PacketCodec.decode(route, in.flip())
-              : null;
+      Packet packet;
+      try {
+        var route = LoopbackAddresses.arrival(infiniband, from.getPort(), port, group);
+        packet =
+            from.getAddress().equals(LoopbackAddresses.HOST)
+                ? PacketCodec.decode(route, in.flip())
+                : null;
+      } catch (OutOfMemoryError _) {
+        // No state has changed, so the packet is a lost one.
+        return;
+      }
       if (packet == null) {
         adapter.receiveMalformed();
       } else {
@@ -142,6 +152,7 @@ final class LoopbackSockets implements AutoCloseable {
         socket.setOption(StandardSocketOptions.SO_RCVBUF, SOCKET_BYTES);
         socket.bind(new InetSocketAddress(LoopbackAddresses.HOST, 0));
         if (socket.socket().getLocalPort() > above) {
+          NioDescriptors.closeOnExec(socket);
           socket.configureBlocking(false).register(selector, SelectionKey.OP_READ);
           return socket;
         }

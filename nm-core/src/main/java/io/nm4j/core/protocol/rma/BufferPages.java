@@ -1,9 +1,11 @@
 package io.nm4j.core.protocol.rma;
 
+import io.nm4j.ffi.Errno;
 import io.nm4j.ffi.Fd;
 import io.nm4j.ffi.Mapping;
 import io.nm4j.ffi.MemoryFile;
 import io.nm4j.ffi.Native;
+import io.nm4j.ffi.NativeException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -26,9 +28,18 @@ record BufferPages(
     return new BufferPages(memory, arena, memory, NO_FILE, () -> {});
   }
 
+  /** Memory that a peer on this host can map, or plain memory if no file can be had for it. */
   @SuppressWarnings("MustBeClosedChecker") // The region closes it.
   static BufferPages shareable(long size) {
-    int file = MemoryFile.create("nm4j-buffer", size);
+    int file;
+    try {
+      file = MemoryFile.create("nm4j-buffer", size);
+    } catch (NativeException e) {
+      if (e.isDenied() || e.errno() == Errno.EMFILE || e.errno() == Errno.ENFILE) {
+        return plain(size);
+      }
+      throw e;
+    }
     try {
       Mapping mapping = Mapping.shared(file, size);
       MemorySegment pages = Native.MEMORY.asSlice(mapping.address(), size);

@@ -47,7 +47,12 @@ public final class CancelPipe implements AutoCloseable {
 
   @Override
   public void close() {
-    if (users.getAndUpdate(count -> count | CLOSED) == 0) {
+    // No lambda, since linking one needs heap and a node may close for the lack of it.
+    int count = users.get();
+    while (!users.compareAndSet(count, count | CLOSED)) {
+      count = users.get();
+    }
+    if (count == 0) {
       Fd.close(fd);
     }
   }

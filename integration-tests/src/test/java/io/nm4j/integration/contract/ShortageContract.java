@@ -117,9 +117,14 @@ public interface ShortageContract extends Contract {
   }
 
   private static Mono<Void> stream(Gate gate) {
-    return Mono.when(
-        gate.send(TAG, Payloads.stream(40, _ -> 12_000)),
-        Payloads.expect(gate.receive(TAG), 40, _ -> 12_000));
+    // Few messages are unread at a time, so the heap that the server needs is that of its links.
+    return Mono.defer(
+            () ->
+                Mono.when(
+                    gate.send(TAG, Payloads.stream(2, _ -> 12_000)),
+                    Payloads.expect(gate.receive(TAG), 2, _ -> 12_000)))
+        .repeat(9)
+        .then();
   }
 
   private static Mono<Void> greet(Node client, PeerJvm server) {

@@ -10,11 +10,12 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Send buffers that a {@link SendPool} registers when stalled peers hold all of its own. A device
  * needs a buffer until its packet is acknowledged, so those cannot be taken back. They are numbered
- * from 0, and kept until the context closes. Owned by the engine.
+ * from 0. Owned by the engine.
  */
 final class OverflowBuffers implements AutoCloseable {
   static final int PER_REGION = 8;
@@ -24,7 +25,12 @@ final class OverflowBuffers implements AutoCloseable {
   private final ProtectionDomain domain;
   private final Counter registeredBytes;
   private final List<MemoryRegion> regions = new ArrayList<>();
-  private final CloseStack cleanup = new CloseStack();
+  private final CloseStack registrations = new CloseStack();
+
+  /** Kept for reuse after deregistration, because closing an arena pauses every thread. */
+  private final List<MemorySegment> memory = new ArrayList<>();
+
+  private @Nullable Arena arena;
 
   OverflowBuffers(ProtectionDomain domain, Counter registeredBytes) {
     this.domain = domain;
@@ -44,27 +50,36 @@ final class OverflowBuffers implements AutoCloseable {
   }
 
   /** Adds {@link #PER_REGION} buffers. Returns false if there is no memory that can be locked. */
-  @SuppressWarnings("MustBeClosedChecker") // The stack closes the arena.
+  @SuppressWarnings("MustBeClosedChecker") // Closed with this object.
   boolean grow() {
-    Arena arena = Arena.ofShared();
-    MemoryRegion region;
     try {
-      MemorySegment memory = arena.allocate(REGION_BYTES, RegisteredMemory.PAGE);
-      region = domain.register(memory, Access.LOCAL_WRITE);
+      if (arena == null) {
+        arena = Arena.ofShared();
+      }
+      if (memory.size() == regions.size()) {
+        memory.add(arena.allocate(REGION_BYTES, RegisteredMemory.PAGE));
+      }
+      MemorySegment next = memory.get(regions.size());
+      regions.add(registrations.add(domain.register(next, Access.LOCAL_WRITE)));
     } catch (VerbsException | OutOfMemoryError e) {
-      arena.close();
       return false;
     }
-    cleanup.add(arena);
-    regions.add(cleanup.add(region));
     registeredBytes.add(REGION_BYTES);
     return true;
   }
 
-  @Override
-  public void close() {
+  /** Unlocks all buffers. None may be in use. */
+  void deregister() {
     registeredBytes.add(-REGION_BYTES * regions.size());
     regions.clear();
-    cleanup.close();
+    registrations.close();
+  }
+
+  @Override
+  public void close() {
+    deregister();
+    if (arena != null) {
+      arena.close();
+    }
   }
 }

@@ -249,6 +249,7 @@ final class RcLinkTable implements AutoCloseable {
   }
 
   private void tick() {
+    sends.shrinkIfIdle();
     boolean watching = false;
     for (RcLink link : byQueuePair.values()) {
       watching |= link.tick();
@@ -266,6 +267,7 @@ final class RcLinkTable implements AutoCloseable {
     } finally {
       link.sends.failPending();
       link.reportLoss();
+      sends.shrinkIfIdle();
     }
   }
 }

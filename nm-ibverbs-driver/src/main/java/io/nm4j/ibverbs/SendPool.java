@@ -9,6 +9,7 @@ import io.nm4j.verbs.MemoryRegion;
 import io.nm4j.verbs.SendList;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /**
  * What a context's send queues share: registered buffers of one packet each, spare completion queue
@@ -112,6 +113,16 @@ final class SendPool {
       free[freeCount++] = buffer;
     }
     return true;
+  }
+
+  /** Gives back what {@link #grow} registered, if no buffer is in use. */
+  void shrinkIfIdle() {
+    if (overflow.size() > 0 && freeCount == free.length) {
+      free = IntStream.range(0, pooled).toArray();
+      freeCount = pooled;
+      reserve -= overflow.size();
+      overflow.deregister();
+    }
   }
 
   /**

@@ -171,6 +171,7 @@ class QueuesTest {
     assertThat(hub.counter("registered.bytes") - registered).isBetween(1L, 30L * 16_448);
     stalled.forEach(SimulatedNode::resume);
     finish(cluster, floods);
+    cluster.await(LONG, () -> hub.counter("registered.bytes") == registered);
   }
 
   @Test

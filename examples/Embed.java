@@ -9,7 +9,10 @@ void main() {
   try (Node server = Node.open();
       Node client = Node.open()) {
     String url = server.url().encode();
-    server.receive(1).concatMap(request -> request.source().send(2, request.bytes())).subscribe();
+    server
+        .receive(1)
+        .concatMap(request -> request.source().send(2, request.bytes()).onErrorComplete())
+        .subscribe();
 
     Gate gate = client.gate(NodeUrl.parse(url));
     gate.send(1, Flux.just("one", "two", "three").map(String::getBytes)).block();

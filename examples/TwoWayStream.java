@@ -21,7 +21,8 @@ void main(String[] args) {
     if (args.length == 1) {
       node.listen("numbers")
           .doOnSubscribe(_ -> IO.println("listening"))
-          .flatMap(caller -> exchange(caller, count))
+          // One caller's failure must not end the listener.
+          .flatMap(caller -> exchange(caller, count).doOnError(IO::println).onErrorComplete())
           .blockLast();
     } else {
       // The server may still be starting.

@@ -15,7 +15,8 @@ module io.nm4j {
   exports io.nm4j;
   exports io.nm4j.micrometer;
   exports io.nm4j.flow to
-      io.nm4j.ranks;
+      io.nm4j.ranks,
+      io.nm4j.rsocket;
   exports io.nm4j.service to
       io.nm4j.cli;
   exports io.nm4j.status to

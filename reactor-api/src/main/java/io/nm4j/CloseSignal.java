@@ -3,7 +3,6 @@ package io.nm4j;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.NodeEngine;
 import io.nm4j.flow.Signals;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -13,7 +12,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
-/** The end of a gate or a node, as its users see it. Safe for any thread. */
+/** The end of a connection, a gate or a node, as its users see it. Safe for any thread. */
 final class CloseSignal {
   /** Beyond the engine's own deadline, which a blocked callback would keep it from meeting. */
   private static final long GRACE = 1_000_000_000;
@@ -22,20 +21,17 @@ final class CloseSignal {
 
   /** Tells the subscribers, present and future. Null means an orderly close. */
   void signal(@Nullable Failure why) {
-    try {
-      var _ = why == null ? sink.tryEmitEmpty() : sink.tryEmitValue(why);
-    } catch (Throwable thrown) {
-      Signals.report(thrown);
-    }
+    var _ = why == null ? sink.tryEmitEmpty() : sink.tryEmitValue(why);
   }
 
   Mono<Void> asMono() {
-    return sink.asMono()
-        .flatMap(
-            why -> {
-              Throwable error = Failures.ofStream(why);
-              return error == null ? Mono.empty() : Mono.error(error);
-            });
+    return Signals.isolate(
+        sink.asMono()
+            .flatMap(
+                why -> {
+                  Throwable error = Failures.ofStream(why);
+                  return error == null ? Mono.empty() : Mono.error(error);
+                }));
   }
 
   /**
@@ -49,7 +45,13 @@ final class CloseSignal {
       return;
     }
     boolean underWay = !closing.isDone();
-    Failure loss = outcome(closing, engine.peerTimeout());
+    if (!awaitDone(closing, engine.peerTimeout().toNanos() + GRACE)) {
+      throw new IllegalStateException(
+          "closing did not finish within peer.timeout: a callback is blocking the progress"
+              + " thread, and completed sends may not have reached their peers",
+          new TimeoutException());
+    }
+    Failure loss = closing.join();
     if (loss != null && (underWay || !loss.reported())) {
       throw Failures.unchecked(loss);
     }
@@ -58,10 +60,7 @@ final class CloseSignal {
   /** Waits for peers to release memory, unless the caller is a callback or they take too long. */
   static void awaitBriefly(CompletableFuture<?> release, NodeEngine engine) {
     if (mayBlock(engine)) {
-      release
-          .copy()
-          .completeOnTimeout(null, engine.peerTimeout().toNanos(), TimeUnit.NANOSECONDS)
-          .join();
+      awaitDone(release, engine.peerTimeout().toNanos());
     }
   }
 
@@ -69,21 +68,22 @@ final class CloseSignal {
     return !engine.executor().inLoop() && !Schedulers.isInNonBlockingThread();
   }
 
-  private static @Nullable Failure outcome(
-      CompletableFuture<@Nullable Failure> closing, Duration timeout) {
-    long deadline = System.nanoTime() + timeout.toNanos() + GRACE;
+  /**
+   * Waits through interrupts, and returns false if the time ran out. {@code completeOnTimeout}
+   * would start the JDK's timer thread, which keeps its first caller's class loader for good.
+   */
+  static boolean awaitDone(CompletableFuture<?> future, long nanos) {
+    long deadline = System.nanoTime() + nanos;
     boolean interrupted = false;
     try {
       while (true) {
         try {
-          return closing.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+          future.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+          return true;
         } catch (InterruptedException e) {
           interrupted = true;
         } catch (ExecutionException | TimeoutException e) {
-          throw new IllegalStateException(
-              "closing did not finish within peer.timeout: a callback is blocking the progress"
-                  + " thread, and completed sends may not have reached their peers",
-              e);
+          return future.isDone();
         }
       }
     } finally {

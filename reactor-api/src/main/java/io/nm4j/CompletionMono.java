@@ -5,16 +5,16 @@ import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.NodeEngine;
 import io.nm4j.core.spi.Request;
 import io.nm4j.flow.EngineMono;
-import io.nm4j.flow.Signals;
+import io.nm4j.flow.ScannableSource;
+import io.nm4j.flow.ScannableSubscription;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Mono;
 
 /** A send or a flush, made and started for each subscription. */
-abstract class CompletionMono extends EngineMono<Void> {
+abstract class CompletionMono extends EngineMono<Void> implements ScannableSource {
   CompletionMono(NodeEngine engine) {
     super(engine);
   }
@@ -32,6 +32,11 @@ abstract class CompletionMono extends EngineMono<Void> {
       protected boolean completeNow() {
         return gate.endpoint().trySend(space, tag, message);
       }
+
+      @Override
+      public String toString() {
+        return "SendMono";
+      }
     };
   }
 
@@ -46,11 +51,23 @@ abstract class CompletionMono extends EngineMono<Void> {
     return send(gate, space, tag, false, copy);
   }
 
+  /** A {@code Mono} that sends a segment, or fails if the progress thread could not read that. */
+  static Mono<Void> sendSegment(
+      Gate gate, int space, long tag, boolean urgent, MemorySegment message) {
+    RuntimeException refusal = Failures.ofSegment(message, false);
+    return refusal != null ? Mono.error(refusal) : send(gate, space, tag, urgent, message);
+  }
+
   static Mono<Void> flush(Gate gate) {
     return new CompletionMono(gate.node().engine()) {
       @Override
       Request newRequest(Completion completion) {
         return gate.endpoint().newFlush(completion);
+      }
+
+      @Override
+      public String toString() {
+        return "FlushMono";
       }
     };
   }
@@ -64,12 +81,11 @@ abstract class CompletionMono extends EngineMono<Void> {
     operation.request.start();
   }
 
-  private static final class Operation implements Completion, Subscription {
-    private final CoreSubscriber<?> subscriber;
+  private static final class Operation extends ScannableSubscription<Void> implements Completion {
     private final Request request;
 
-    Operation(CompletionMono mono, CoreSubscriber<?> subscriber) {
-      this.subscriber = subscriber;
+    Operation(CompletionMono mono, CoreSubscriber<? super Void> subscriber) {
+      super(subscriber);
       request = mono.newRequest(this);
     }
 
@@ -78,12 +94,13 @@ abstract class CompletionMono extends EngineMono<Void> {
 
     @Override
     public void cancel() {
+      markCancelled();
       request.withdraw();
     }
 
     @Override
     public void finished(@Nullable Failure failure) {
-      Signals.terminate(subscriber, failure == null ? null : Failures.of(failure));
+      terminate(failure == null ? null : Failures.of(failure));
     }
   }
 }

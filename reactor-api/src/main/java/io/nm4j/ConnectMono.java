@@ -1,16 +1,16 @@
 package io.nm4j;
 
 import io.nm4j.core.spi.Failure;
-import io.nm4j.flow.Signals;
+import io.nm4j.flow.ScannableSource;
+import io.nm4j.flow.ScannableSubscription;
 import io.nm4j.service.ConnectionState;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
-import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Mono;
 
 /** Opens a connection for each subscriber, once that has demand. A cancel closes it again. */
-final class ConnectMono extends Mono<Connection> {
+final class ConnectMono extends Mono<Connection> implements ScannableSource {
   private final Gate gate;
   private final String service;
 
@@ -24,8 +24,8 @@ final class ConnectMono extends Mono<Connection> {
     subscriber.onSubscribe(new Call(subscriber));
   }
 
-  private final class Call implements ConnectionState.Caller, Subscription {
-    private final CoreSubscriber<? super Connection> subscriber;
+  private final class Call extends ScannableSubscription<Connection>
+      implements ConnectionState.Caller {
     private final AtomicBoolean requested = new AtomicBoolean();
     private final AtomicBoolean over = new AtomicBoolean();
 
@@ -33,7 +33,7 @@ final class ConnectMono extends Mono<Connection> {
     private @Nullable ConnectionState state;
 
     Call(CoreSubscriber<? super Connection> subscriber) {
-      this.subscriber = subscriber;
+      super(subscriber);
     }
 
     @Override
@@ -45,6 +45,7 @@ final class ConnectMono extends Mono<Connection> {
 
     @Override
     public void cancel() {
+      markCancelled();
       if (!over.getAndSet(true)) {
         gate.endpoint().executor().execute(this::closeIfOpened);
       }
@@ -53,7 +54,7 @@ final class ConnectMono extends Mono<Connection> {
     @Override
     public void accepted(ConnectionState accepted) {
       if (!over.getAndSet(true)) {
-        Signals.succeed(subscriber, new Connection(accepted));
+        succeed(new Connection(accepted));
       }
     }
 
@@ -65,7 +66,7 @@ final class ConnectMono extends Mono<Connection> {
     @Override
     public void failed(Failure why) {
       if (!over.getAndSet(true)) {
-        Signals.terminate(subscriber, Failures.of(why));
+        terminate(Failures.of(why));
       }
     }
 

@@ -1,7 +1,11 @@
 package io.nm4j;
 
+import io.nm4j.core.spi.IncomingMessage;
 import io.nm4j.service.ConnectionMultiplexer;
 import io.nm4j.service.ConnectionState;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Objects;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -12,12 +16,15 @@ import reactor.core.publisher.Mono;
  * and each direction has its own window, so one that nobody reads delays no other. Safe for any
  * thread.
  *
- * <p>It stays open until either side calls {@link #close}, both have called {@link #closeOutbound},
- * or its gate ends. Sends and receives behave as they do on one tag of a {@link Gate}.
+ * <p>It stays open until either side calls {@link #close} or {@link #abort}, both have called
+ * {@link #closeOutbound}, or its gate ends. Sends and receives behave as they do on one tag of a
+ * {@link Gate}.
  *
  * {@snippet :
  * node.listen("echo")
- *     .flatMap(c -> c.send(c.inbound().map(Message::bytes)).doFinally(_ -> c.close()))
+ *     .flatMap(c -> c.send(c.inbound().map(Message::bytes))
+ *         .onErrorComplete() // A lost caller must not end the listener.
+ *         .doFinally(_ -> c.close()), Integer.MAX_VALUE)
  *     .subscribe();
  * }
  */
@@ -45,10 +52,43 @@ public final class Connection implements AutoCloseable {
   /**
    * The peer's messages, in order. Each goes to one subscriber, and a cancel leaves the rest for
    * the next. After the last it completes, or fails with {@link PeerLostException} if the peer was
-   * lost before it had finished. The {@link Message#tag} is of no use to a caller.
+   * lost before it had finished, or with {@link ConnectionAbortedException}. The {@link
+   * Message#tag} is of no use to a caller.
    */
   public Flux<Message> inbound() {
     return new ReceiveFlux<>(state.inbound(), gate.node().view(), null);
+  }
+
+  /** As {@link #inbound}, with each message decoded where it lies. */
+  public <T> Flux<T> receive(Decoder<? extends T> decoder) {
+    return new ReceiveFlux<>(state.inbound(), gate.node().view(), Objects.requireNonNull(decoder));
+  }
+
+  /**
+   * The next message. Never empty: where {@link #inbound} would complete, this fails with {@link
+   * GateClosedException}.
+   */
+  public Mono<Message> receiveOne() {
+    return ReceiveMono.message(gate.node().engine(), state.inbound(), null);
+  }
+
+  /** The next message or a timeout, as in {@link MessageSource#receiveOne(long, Duration)}. */
+  public Mono<Message> receiveOne(Duration timeout) {
+    return ReceiveMono.message(
+        gate.node().engine(), state.inbound(), Objects.requireNonNull(timeout));
+  }
+
+  /**
+   * Copies the next message to a segment and emits its length, as {@link
+   * MessageSource#receiveInto(long, MemorySegment)} does. It ends as {@link #receiveOne()} does.
+   */
+  public Mono<Long> receiveInto(MemorySegment target) {
+    return ReceiveMono.into(gate.node().engine(), state.inbound(), target, IncomingMessage::length);
+  }
+
+  /** The next message if it is queued, as in {@link MessageSource#poll(long)}. */
+  public Mono<Message> poll() {
+    return ReceiveMono.message(gate.node().engine(), state.inbound(), null).withoutWaiting();
   }
 
   /**
@@ -58,6 +98,23 @@ public final class Connection implements AutoCloseable {
   public Mono<Void> send(byte[] message) {
     return CompletionMono.send(
         gate, ConnectionMultiplexer.DATA_SPACE, state.outboundTag(), false, message);
+  }
+
+  /** Sends the bytes that remain in a buffer, as {@link Gate#send(long, ByteBuffer)} does. */
+  public Mono<Void> send(ByteBuffer message) {
+    return send(MemorySegment.ofBuffer(message));
+  }
+
+  /** Sends a segment, as {@link Gate#send(long, MemorySegment)} does. */
+  public Mono<Void> send(MemorySegment message) {
+    return CompletionMono.sendSegment(
+        gate, ConnectionMultiplexer.DATA_SPACE, state.outboundTag(), false, message);
+  }
+
+  /** Sends several segments as one message, as {@link Gate#sendGathered} does. */
+  public Mono<Void> sendGathered(MemorySegment... parts) {
+    return CompletionMono.gathered(
+        gate, ConnectionMultiplexer.DATA_SPACE, state.outboundTag(), parts);
   }
 
   /**
@@ -72,6 +129,17 @@ public final class Connection implements AutoCloseable {
         true,
         Objects.requireNonNull(messages),
         null);
+  }
+
+  /** As {@link #send(Publisher)}, with each element encoded into a buffer that the node reuses. */
+  public <T> Mono<Void> send(Publisher<? extends T> values, Encoder<? super T> encoder) {
+    return new PublisherSendMono<T>(
+        state.gate(),
+        ConnectionMultiplexer.DATA_SPACE,
+        state.outboundTag(),
+        true,
+        Objects.requireNonNull(values),
+        Objects.requireNonNull(encoder));
   }
 
   /**
@@ -89,7 +157,8 @@ public final class Connection implements AutoCloseable {
 
   /**
    * Completes when the connection is closed, and fails with {@link PeerLostException} if the peer
-   * is lost. Unless this side called {@link #close}, messages that had arrived can still be read.
+   * is lost, or with {@link ConnectionAbortedException}. Unless this side closed or aborted it,
+   * messages that had arrived can still be read.
    */
   public Mono<Void> onClose() {
     return closeSignal.asMono();
@@ -106,6 +175,21 @@ public final class Connection implements AutoCloseable {
   @Override
   public void close() {
     CloseSignal.await(state.close(), gate.node().engine());
+  }
+
+  /**
+   * Closes as {@link #close} does, but with an error. The peer reads the completed sends, and then
+   * its receives, sends and {@link #onClose} fail with {@link ConnectionAbortedException}, as this
+   * side's do. If the connection is closed already, this is the same as {@code close}.
+   *
+   * <p>A peer of the first release can see no error on a connection but the loss of its gate. With
+   * such a peer this drops the gate, and all that uses it fails with {@link PeerLostException}.
+   *
+   * @param reason text for the peer, of which the first 255 bytes of UTF-8 are sent
+   * @throws PeerLostException as {@link #close} does
+   */
+  public void abort(String reason) {
+    CloseSignal.await(state.abort(Objects.requireNonNull(reason)), gate.node().engine());
   }
 
   @Override

@@ -1,7 +1,7 @@
 package io.nm4j;
 
 /**
- * What a probe tells of a waiting message. Immutable.
+ * What a probe or a receive into a segment tells of a message. Immutable.
  *
  * @param tag the tag that it was sent with
  * @param source the gate that it came from

@@ -9,7 +9,7 @@ import reactor.core.Exceptions;
 
 /** Turns what went wrong into the exception that a user sees. */
 final class Failures {
-  private static final Thread STRANGER = Thread.ofVirtual().unstarted(() -> {});
+  private static final Thread OTHER_THREAD = neverStarted();
 
   private static final Throwable LOST_WITHOUT_HEAP =
       new PeerLostException("the gate or its node failed, and the heap is full");
@@ -38,6 +38,7 @@ final class Failures {
     return switch (failure.kind()) {
       case CLOSED -> new GateClosedException(failure.message());
       case LOST -> new PeerLostException(failure.message(), failure.cause());
+      case ABORTED -> new ConnectionAbortedException(failure.message());
       case LIMIT -> new LimitExceededException(failure.message());
       case TOO_SMALL -> new SegmentTooSmallException(failure.message(), failure.needed());
       case CALLER -> Objects.requireNonNull(failure.cause());
@@ -53,9 +54,16 @@ final class Failures {
     return failure.kind() == Failure.Kind.CLOSED ? null : of(failure);
   }
 
+  /** Not a virtual thread, since the first of those starts threads that the whole JVM shares. */
+  private static Thread neverStarted() {
+    Thread thread = Thread.ofPlatform().inheritInheritableThreadLocals(false).unstarted(() -> {});
+    thread.setContextClassLoader(null);
+    return thread;
+  }
+
   /** Why the progress thread could not use a segment, or null if it can. */
   static @Nullable IllegalArgumentException ofSegment(MemorySegment segment, boolean written) {
-    if (!segment.isAccessibleBy(STRANGER)) {
+    if (!segment.isAccessibleBy(OTHER_THREAD)) {
       return new IllegalArgumentException(
           "the memory belongs to a confined arena, which the progress thread cannot touch;"
               + " allocate it from Arena.ofShared() or Arena.ofAuto()");

@@ -2,6 +2,7 @@ package io.nm4j;
 
 import io.nm4j.core.Engine;
 import io.nm4j.core.driver.DriverNames;
+import io.nm4j.core.driver.TransientThreads;
 import io.nm4j.core.setting.Setting;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.core.wire.Contact;
@@ -12,6 +13,7 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -30,6 +32,9 @@ final class FixedAddresses {
           "false",
           "Lets a node with no secret listen on a fixed tcp.port off loopback, and so admit whoever"
               + " reaches it.");
+
+  /** Several threads, so that one slow name does not hold up the others. */
+  private static final Executor LOOKUPS = new TransientThreads("nm4j-lookup", 16);
 
   private FixedAddresses() {}
 
@@ -70,7 +75,7 @@ final class FixedAddresses {
   static Mono<Contact> resolve(Node node, FixedAddress address) {
     String secret = node.settings().get(SECRET);
     return Mono.fromCallable(() -> lookUpHost(address))
-        .subscribeOn(Schedulers.boundedElastic())
+        .subscribeOn(Schedulers.fromExecutor(LOOKUPS))
         .flatMap(
             ips ->
                 Mono.fromFuture(

@@ -139,7 +139,8 @@ public final class Gate extends MessageSource implements AutoCloseable {
   }
 
   /**
-   * Completes when the peer's node holds every send that had completed when this was subscribed.
+   * Completes when the peer's node holds every send that had completed when this was subscribed. It
+   * counts against {@code send.limit} until it ends or is cancelled.
    */
   public Mono<Void> flush() {
     return CompletionMono.flush(this);
@@ -208,9 +209,6 @@ public final class Gate extends MessageSource implements AutoCloseable {
   }
 
   private Mono<Void> send(long tag, boolean urgent, MemorySegment message) {
-    RuntimeException refusal = Failures.ofSegment(message, false);
-    return refusal != null
-        ? Mono.error(refusal)
-        : CompletionMono.send(this, TagSpaces.USER, tag, urgent, message);
+    return CompletionMono.sendSegment(this, TagSpaces.USER, tag, urgent, message);
   }
 }

@@ -1,16 +1,17 @@
 package io.nm4j;
 
+import io.nm4j.flow.ScannableSource;
+import io.nm4j.flow.ScannableSubscription;
 import io.nm4j.flow.Signals;
 import io.nm4j.service.ConnectionState;
 import io.nm4j.service.ServiceListener;
 import io.nm4j.service.ServiceRegistry;
 import org.jspecify.annotations.Nullable;
-import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 
 /** Runs a service for as long as it is subscribed. */
-final class ListenFlux extends Flux<Connection> {
+final class ListenFlux extends Flux<Connection> implements ScannableSource {
   private final ServiceRegistry services;
   private final String service;
 
@@ -21,47 +22,52 @@ final class ListenFlux extends Flux<Connection> {
 
   @Override
   public void subscribe(CoreSubscriber<? super Connection> subscriber) {
-    Service listener = new Service(subscriber);
-    subscriber.onSubscribe(listener);
-    listener.start();
+    Service service = new Service(subscriber);
+    subscriber.onSubscribe(service);
+    service.listener.start();
   }
 
-  private final class Service extends ServiceListener implements Subscription {
-    private final CoreSubscriber<? super Connection> subscriber;
+  private final class Service extends ScannableSubscription<Connection> {
+    private final ServiceListener listener =
+        new ServiceListener(services, service) {
+          @Override
+          protected void accepted(ConnectionState state) {
+            emit(state);
+          }
+
+          @Override
+          protected void finished(@Nullable Throwable error) {
+            terminate(error);
+          }
+        };
 
     Service(CoreSubscriber<? super Connection> subscriber) {
-      super(ListenFlux.this.services, service);
-      this.subscriber = subscriber;
+      super(subscriber);
     }
 
     @Override
     public void request(long count) {
       if (count > 0) {
-        demand(count);
+        listener.demand(count);
       } else {
-        stop(Failures.of(ReceiveSubscription.badRequest(count)));
+        listener.stop(Failures.of(ReceiveSubscription.badRequest(count)));
       }
     }
 
     @Override
     public void cancel() {
-      stop();
+      markCancelled();
+      listener.stop();
     }
 
-    @Override
-    protected void accepted(ConnectionState state) {
+    private void emit(ConnectionState state) {
       try {
         subscriber.onNext(new Connection(state));
       } catch (Throwable thrown) {
         var _ = state.close();
-        stop();
-        Signals.terminate(subscriber, thrown);
+        listener.stop();
+        terminate(Signals.caught(subscriber, thrown));
       }
-    }
-
-    @Override
-    protected void finished(@Nullable Throwable error) {
-      Signals.terminate(subscriber, error);
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.nm4j;
 
+import io.nm4j.core.spi.IncomingMessage;
 import io.nm4j.core.spi.Selector;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -87,10 +88,31 @@ public abstract sealed class MessageSource permits Gate, Node {
 
   /** As {@link #receiveInto(long, MemorySegment)}, for the tags that a pattern matches. */
   public final Mono<Long> receiveInto(TagPattern tags, MemorySegment target) {
-    RuntimeException refusal = Failures.ofSegment(target, true);
-    return refusal != null
-        ? Mono.error(refusal)
-        : ReceiveMono.into(node().engine(), select(tags), target);
+    return ReceiveMono.into(node().engine(), select(tags), target, IncomingMessage::length);
+  }
+
+  /** As {@link #receiveInto(long, MemorySegment)}, and emits the source as well as the length. */
+  public final Mono<Envelope> receiveIntoWithEnvelope(long tag, MemorySegment target) {
+    return receiveIntoWithEnvelope(new TagPattern(tag, EXACT), target);
+  }
+
+  /** As {@link #receiveInto(TagPattern, MemorySegment)}, and emits the tag and the source too. */
+  public final Mono<Envelope> receiveIntoWithEnvelope(TagPattern tags, MemorySegment target) {
+    return ReceiveMono.into(node().engine(), select(tags), target, ReceiveMono::envelope);
+  }
+
+  /**
+   * The next message on a tag if it is queued here, and otherwise empty. It never waits for a peer.
+   * A message over 16 KiB is still with its sender: a poll starts its transfer, and one after the
+   * transfer has ended emits it.
+   */
+  public final Mono<Message> poll(long tag) {
+    return poll(new TagPattern(tag, EXACT));
+  }
+
+  /** As {@link #poll(long)}, for the tags that a pattern matches. */
+  public final Mono<Message> poll(TagPattern tags) {
+    return ReceiveMono.message(node().engine(), select(tags), null).withoutWaiting();
   }
 
   /**
@@ -103,6 +125,16 @@ public abstract sealed class MessageSource permits Gate, Node {
   /** As {@link #probe(long)}, for the tags that a pattern matches. */
   public final Mono<Envelope> probe(TagPattern tags) {
     return ReceiveMono.probe(node().engine(), select(tags));
+  }
+
+  /** As {@link #probe(long)}, but empty if no message of any size is queued: MPI's Iprobe. */
+  public final Mono<Envelope> probeNow(long tag) {
+    return probeNow(new TagPattern(tag, EXACT));
+  }
+
+  /** As {@link #probeNow(long)}, for the tags that a pattern matches. */
+  public final Mono<Envelope> probeNow(TagPattern tags) {
+    return ReceiveMono.probe(node().engine(), select(tags)).withoutWaiting();
   }
 
   private Selector select(TagPattern tags) {

@@ -4,12 +4,16 @@ import io.nm4j.core.spi.ElementSource;
 import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.PublisherSendRequest;
+import io.nm4j.flow.ScannableSource;
+import io.nm4j.flow.ScannableSubscription;
 import io.nm4j.flow.Signals;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
+import reactor.core.Exceptions;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Operators;
@@ -19,7 +23,7 @@ import reactor.util.context.Context;
  * Sends a message for each element of a publisher. Its source is user code that belongs on the
  * progress thread, so a thread that blocks on it does not borrow the engine.
  */
-final class PublisherSendMono<T> extends Mono<Void> {
+final class PublisherSendMono<T> extends Mono<Void> implements ScannableSource {
   private static final Subscription CANCELLED = Operators.cancelledSubscription();
 
   private final Endpoint gate;
@@ -57,17 +61,30 @@ final class PublisherSendMono<T> extends Mono<Void> {
     sender.send.start();
   }
 
-  private static final class SourceSubscriber<T>
-      implements ElementSource<T>, CoreSubscriber<T>, Subscription {
+  @Override
+  @SuppressWarnings("rawtypes") // As Scannable declares it.
+  public @Nullable Object scanUnsafe(Attr key) {
+    return key == Attr.PARENT ? source : ScannableSource.super.scanUnsafe(key);
+  }
+
+  private static final class SourceSubscriber<T> extends ScannableSubscription<Void>
+      implements ElementSource<T>, CoreSubscriber<T> {
     private final PublisherSendRequest<T> send;
-    private final CoreSubscriber<?> subscriber;
     private final @Nullable Encoder<? super T> encoder;
     private final WritableView view;
     private final AtomicReference<@Nullable Subscription> upstream = new AtomicReference<>();
 
-    SourceSubscriber(PublisherSendMono<T> mono, CoreSubscriber<?> subscriber) {
+    /**
+     * The source's error while its elements are still being sent; TERMINATED once the send ends.
+     */
+    private final AtomicReference<@Nullable Throwable> sourceError = new AtomicReference<>();
+
+    /** Belongs to the source, whose signals come one at a time. */
+    private boolean sourceEnded;
+
+    SourceSubscriber(PublisherSendMono<T> mono, CoreSubscriber<? super Void> subscriber) {
+      super(subscriber);
       send = mono.gate.newPublisherSend(mono.space, mono.tag, mono.holdsTag, this);
-      this.subscriber = subscriber;
       encoder = mono.encoder;
       view = new WritableView(mono.gate.executor());
     }
@@ -88,16 +105,26 @@ final class PublisherSendMono<T> extends Mono<Void> {
 
     @Override
     public void onNext(T element) {
-      send.accept(element);
+      if (sourceEnded) {
+        Operators.onNextDropped(element, currentContext());
+      } else {
+        send.accept(element);
+      }
     }
 
     @Override
     public void onError(Throwable error) {
-      send.complete(error);
+      if (!sourceEnded && sourceError.compareAndSet(null, error)) {
+        send.complete(error);
+      } else {
+        Signals.report(subscriber, error);
+      }
+      sourceEnded = true;
     }
 
     @Override
     public void onComplete() {
+      sourceEnded = true;
       send.complete(null);
     }
 
@@ -106,7 +133,9 @@ final class PublisherSendMono<T> extends Mono<Void> {
 
     @Override
     public void cancel() {
+      markCancelled();
       send.withdraw();
+      dropSourceError(null);
     }
 
     @Override
@@ -129,17 +158,13 @@ final class PublisherSendMono<T> extends Mono<Void> {
           subscription.cancel();
         }
       } catch (Throwable thrown) {
-        Signals.report(thrown);
+        Signals.report(subscriber, thrown);
       }
     }
 
     @Override
     public void discard(T element) {
-      try {
-        Operators.onDiscard(element, currentContext());
-      } catch (Throwable thrown) {
-        Signals.report(thrown);
-      }
+      Signals.discard(subscriber, element);
     }
 
     @Override
@@ -163,7 +188,37 @@ final class PublisherSendMono<T> extends Mono<Void> {
 
     @Override
     public void finished(@Nullable Failure failure) {
-      Signals.terminate(subscriber, failure == null ? null : Failures.of(failure));
+      Throwable error = failure == null ? null : Failures.of(failure);
+      boolean fromSource = dropSourceError(error);
+      boolean thrown = failure != null && failure.kind() == Failure.Kind.CALLER && !fromSource;
+      terminate(error != null && thrown ? Signals.caught(subscriber, error) : error);
+    }
+
+    @Override
+    @SuppressWarnings("rawtypes") // As Scannable declares it.
+    public @Nullable Object scanUnsafe(Attr key) {
+      return key == Attr.PARENT ? upstream.get() : super.scanUnsafe(key);
+    }
+
+    /**
+     * Reports the source's error as dropped, unless the send ends with the same one. An echo's
+     * source and its send both fail when the peer goes, each with an exception of its own.
+     *
+     * @return whether it is the same
+     */
+    private boolean dropSourceError(@Nullable Throwable signalled) {
+      Throwable error = sourceError.getAndSet(Exceptions.TERMINATED);
+      if (error == null || error == Exceptions.TERMINATED) {
+        return false;
+      }
+      boolean same =
+          signalled != null
+              && error.getClass() == signalled.getClass()
+              && Objects.equals(error.getMessage(), signalled.getMessage());
+      if (!same) {
+        Signals.report(subscriber, error);
+      }
+      return same;
     }
   }
 }

@@ -3,13 +3,14 @@ package io.nm4j;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.IncomingMessage;
 import io.nm4j.core.spi.Selector;
+import io.nm4j.flow.ScannableSource;
 import io.nm4j.flow.Signals;
 import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 
 /** The messages that a selector matches, as heap messages or through a decoder. */
-final class ReceiveFlux<T> extends Flux<T> {
+final class ReceiveFlux<T> extends Flux<T> implements ScannableSource {
   private final Selector selector;
   private final MessageView view;
   private final @Nullable Decoder<? extends T> decoder;
@@ -47,22 +48,30 @@ final class ReceiveFlux<T> extends Flux<T> {
       try {
         T value = decoder == null ? (T) message(incoming) : view.decodeWith(decoder);
         if (!receive.isOpen()) {
+          discardDecoded(value);
           return false;
         }
         subscriber.onNext(value);
       } catch (Throwable thrown) {
         if (receive.settle()) {
-          Signals.terminate(subscriber, thrown);
+          terminate(Signals.caught(subscriber, thrown));
         } else {
-          Signals.report(thrown);
+          Signals.report(subscriber, thrown);
         }
       }
       return true;
     }
 
+    /** The message stays queued, but what a decoder made of it may hold resources. */
+    private void discardDecoded(T value) {
+      if (decoder != null) {
+        Signals.discard(subscriber, value);
+      }
+    }
+
     @Override
     public void end(Failure why) {
-      Signals.terminate(subscriber, Failures.ofStream(why));
+      terminate(Failures.ofStream(why));
     }
   }
 }

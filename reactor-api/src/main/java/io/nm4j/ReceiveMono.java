@@ -6,23 +6,32 @@ import io.nm4j.core.spi.IncomingMessage;
 import io.nm4j.core.spi.NodeEngine;
 import io.nm4j.core.spi.Selector;
 import io.nm4j.flow.EngineMono;
-import io.nm4j.flow.Signals;
+import io.nm4j.flow.ScannableSource;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Mono;
 
 /** The next message that a selector matches: as a heap message, in a segment, or only described. */
-final class ReceiveMono<T> extends EngineMono<T> {
+final class ReceiveMono<T> extends EngineMono<T> implements ScannableSource {
+  /** The longest that a timed {@code block} waits for an engine that has not seen its receive. */
+  private static final long FIRST_ATTEMPT_TIMEOUT = 250_000_000;
+
+  /** Ends a poll that found nothing. */
+  private static final Failure NOTHING_QUEUED = Failure.closed("no message is queued");
+
   private final EngineExecutor executor;
   private final Selector selector;
   private final Function<IncomingMessage, T> result;
   private @Nullable MemorySegment target;
   private @Nullable Duration timeout;
   private boolean probe;
+  private boolean poll;
 
   private ReceiveMono(NodeEngine engine, Selector selector, Function<IncomingMessage, T> result) {
     super(engine);
@@ -38,18 +47,31 @@ final class ReceiveMono<T> extends EngineMono<T> {
     return mono;
   }
 
-  static ReceiveMono<Long> into(NodeEngine engine, Selector from, MemorySegment target) {
-    ReceiveMono<Long> mono = new ReceiveMono<>(engine, from, IncomingMessage::length);
+  static <T> Mono<T> into(
+      NodeEngine engine, Selector from, MemorySegment target, Function<IncomingMessage, T> result) {
+    RuntimeException refusal = Failures.ofSegment(target, true);
+    if (refusal != null) {
+      return Mono.error(refusal);
+    }
+    ReceiveMono<T> mono = new ReceiveMono<>(engine, from, result);
     mono.target = target;
     return mono;
   }
 
+  static Envelope envelope(IncomingMessage message) {
+    return new Envelope(message.tag(), (Gate) message.source(), message.length());
+  }
+
   static ReceiveMono<Envelope> probe(NodeEngine engine, Selector from) {
-    ReceiveMono<Envelope> mono =
-        new ReceiveMono<>(
-            engine, from, next -> new Envelope(next.tag(), (Gate) next.source(), next.length()));
+    ReceiveMono<Envelope> mono = new ReceiveMono<>(engine, from, ReceiveMono::envelope);
     mono.probe = true;
     return mono;
+  }
+
+  /** Makes it complete empty if no message is queued. Only before it is published. */
+  ReceiveMono<T> withoutWaiting() {
+    poll = true;
+    return this;
   }
 
   @Override
@@ -58,7 +80,10 @@ final class ReceiveMono<T> extends EngineMono<T> {
   }
 
   private final class One extends ReceiveSubscription<T> {
+    // These belong to the engine.
     private @Nullable Runnable cancelTimeout;
+    private boolean posted;
+    private boolean pollRequested;
 
     One(CoreSubscriber<? super T> subscriber) {
       super(subscriber, selector, target);
@@ -70,7 +95,38 @@ final class ReceiveMono<T> extends EngineMono<T> {
     }
 
     @Override
+    public void request(long count) {
+      super.request(count);
+      if (poll) {
+        executor.execute(
+            () -> {
+              pollRequested = true;
+              schedulePollEnd();
+            });
+      }
+    }
+
+    @Override
+    public void awaitFirstAttempt(long waitedNanos) {
+      if (waitedNanos < FIRST_ATTEMPT_TIMEOUT) {
+        // Commands run in order, so this one runs after the receive has been served.
+        CloseSignal.awaitDone(
+            CompletableFuture.runAsync(() -> {}, executor::submit),
+            FIRST_ATTEMPT_TIMEOUT - waitedNanos);
+      }
+    }
+
+    /** A timer runs only after the receive has been offered what is queued. */
+    private void schedulePollEnd() {
+      if (pollRequested && posted && cancelTimeout == null && receive.isOpen()) {
+        cancelTimeout = executor.schedule(0, () -> receive.fail(NOTHING_QUEUED));
+      }
+    }
+
+    @Override
     public void posted() {
+      posted = true;
+      schedulePollEnd();
       Duration limit = timeout;
       if (limit != null) {
         long nanos = TimeUnit.NANOSECONDS.convert(limit);
@@ -91,13 +147,13 @@ final class ReceiveMono<T> extends EngineMono<T> {
       if (!receive.settle()) {
         return false;
       }
-      Signals.succeed(subscriber, value);
+      succeed(value);
       return !probe;
     }
 
     @Override
     public void end(Failure why) {
-      Signals.terminate(subscriber, Failures.of(why));
+      terminate(why == NOTHING_QUEUED ? null : Failures.of(why));
     }
   }
 

@@ -6,19 +6,20 @@ import io.nm4j.core.spi.ReceiveHandler;
 import io.nm4j.core.spi.ReceiveRequest;
 import io.nm4j.core.spi.Selector;
 import io.nm4j.flow.BlockingSubscriber;
+import io.nm4j.flow.ScannableSubscription;
 import io.nm4j.flow.Withdrawable;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
 
 /** One subscriber's receive. Safe for any thread; the engine calls the handler's methods. */
-abstract class ReceiveSubscription<T> implements ReceiveHandler, Withdrawable {
-  final CoreSubscriber<? super T> subscriber;
+abstract class ReceiveSubscription<T> extends ScannableSubscription<T>
+    implements ReceiveHandler, Withdrawable {
   final ReceiveRequest receive;
 
   ReceiveSubscription(
       CoreSubscriber<? super T> subscriber, Selector selector, @Nullable MemorySegment target) {
-    this.subscriber = subscriber;
+    super(subscriber);
     receive = selector.newReceive(target, this);
   }
 
@@ -52,6 +53,7 @@ abstract class ReceiveSubscription<T> implements ReceiveHandler, Withdrawable {
 
   @Override
   public final boolean withdraw() {
+    markCancelled();
     return receive.withdraw();
   }
 }

@@ -5,16 +5,16 @@ import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.Request;
 import io.nm4j.core.spi.RmaOperation;
 import io.nm4j.flow.EngineMono;
-import io.nm4j.flow.Signals;
+import io.nm4j.flow.ScannableSource;
+import io.nm4j.flow.ScannableSubscription;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Operators;
 
 /** One operation on a peer's memory for each subscription. It starts at the first request. */
-final class RmaMono<T> extends EngineMono<T> {
+final class RmaMono<T> extends EngineMono<T> implements ScannableSource {
   /** Makes the value to emit, or null for none. */
   interface Result<T> {
     @Nullable T of(RmaOperation spec, long oldValue);
@@ -38,17 +38,16 @@ final class RmaMono<T> extends EngineMono<T> {
     one.arrive();
   }
 
-  private final class One implements RmaOperation.Handler, Subscription {
+  private final class One extends ScannableSubscription<T> implements RmaOperation.Handler {
     private final RmaOperation spec;
     private final Request rma;
-    private final CoreSubscriber<? super T> subscriber;
     private final AtomicBoolean requested = new AtomicBoolean();
     private final AtomicBoolean otherArrived = new AtomicBoolean();
 
     One(RmaOperation spec, CoreSubscriber<? super T> subscriber) {
+      super(subscriber);
       rma = endpoint.newRma(spec, this);
       this.spec = spec;
-      this.subscriber = subscriber;
     }
 
     /** Called once for the first request and once when onSubscribe has returned, in any order. */
@@ -67,6 +66,7 @@ final class RmaMono<T> extends EngineMono<T> {
 
     @Override
     public void cancel() {
+      markCancelled();
       rma.withdraw();
     }
 
@@ -74,9 +74,9 @@ final class RmaMono<T> extends EngineMono<T> {
     public void finished(@Nullable Failure failure, long oldValue) {
       T value = failure == null ? result.of(spec, oldValue) : null;
       if (value != null) {
-        Signals.succeed(subscriber, value);
+        succeed(value);
       } else {
-        Signals.terminate(subscriber, failure == null ? null : Failures.of(failure));
+        terminate(failure == null ? null : Failures.of(failure));
       }
     }
   }

@@ -7,6 +7,7 @@ import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 
 /** Two nodes in this process, with a gate each way. */
 final class Pair implements AutoCloseable {
@@ -40,6 +41,13 @@ final class Pair implements AutoCloseable {
     b = Node.open(config);
     toB = a.gate(b.url());
     toA = b.gate(a.url());
+  }
+
+  /** A pair with one driver, which for ibverbs uses the software HCA. */
+  static Pair over(String driver, String... settings) {
+    return new Pair(
+        Stream.concat(Stream.of("drivers", driver, "ib.device", "soft"), Stream.of(settings))
+            .toArray(String[]::new));
   }
 
   static byte[] bytes(int length, long seed) {

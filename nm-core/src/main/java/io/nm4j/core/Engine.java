@@ -191,6 +191,7 @@ public final class Engine implements NodeEngine {
   /** Starts the progress thread, and returns it. */
   public Thread start(ThreadFactory threads) {
     Heap.keepReserve();
+    buffers.reclaimInBackground();
     Thread thread = ownership.start(threads);
     watchdog.start();
     var _ = closed.thenRun(watchdog::stop);

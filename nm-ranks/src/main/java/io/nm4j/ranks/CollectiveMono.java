@@ -5,7 +5,8 @@ import io.nm4j.core.log.Span;
 import io.nm4j.core.log.Trace;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.flow.EngineMono;
-import io.nm4j.flow.Signals;
+import io.nm4j.flow.ScannableSource;
+import io.nm4j.flow.ScannableSubscription;
 import io.nm4j.flow.Withdrawable;
 import io.nm4j.ranks.schedule.Schedule;
 import java.lang.invoke.MethodHandles;
@@ -22,7 +23,7 @@ import reactor.core.publisher.Operators;
  * @param <R> the result of the schedule
  * @param <T> what the subscriber gets for it
  */
-final class CollectiveMono<R, T> extends EngineMono<T> {
+final class CollectiveMono<R, T> extends EngineMono<T> implements ScannableSource {
   private static final int NEW = 0;
   private static final int SUBSCRIBED = 1;
   private static final int RUNNING = 2;
@@ -44,6 +45,7 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
   private final long signature;
   private final Schedule<R> schedule;
   private final Function<R, @Nullable T> resultMapper;
+  private @Nullable Runnable onAbandoned;
   private volatile int state;
 
   /** The mapper runs in the engine, and must not throw. If it returns null, the Mono is empty. */
@@ -63,6 +65,12 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
     this.resultMapper = resultMapper;
   }
 
+  /** Sets what the engine runs if the call fails or is cancelled. Only before it is published. */
+  CollectiveMono<R, T> onAbandoned(Runnable task) {
+    onAbandoned = task;
+    return this;
+  }
+
   @Override
   public void subscribe(CoreSubscriber<? super T> subscriber) {
     if (STATE.compareAndSet(this, NEW, SUBSCRIBED)) {
@@ -77,19 +85,25 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
     }
   }
 
+  private void abandoned() {
+    if (onAbandoned != null) {
+      comm.loop.execute(onAbandoned);
+    }
+  }
+
   private boolean settle() {
     return STATE.compareAndSet(this, RUNNING, SETTLED);
   }
 
-  private final class CallSubscription implements Withdrawable, ScheduleRunner.Listener<R> {
-    private final CoreSubscriber<? super T> subscriber;
+  private final class CallSubscription extends ScannableSubscription<T>
+      implements Withdrawable, ScheduleRunner.Listener<R> {
     private final ScheduleRunner<R> runner;
 
     /** Set before the runner is given to the engine, which ends it. */
     private Span span = Span.NONE;
 
     CallSubscription(CoreSubscriber<? super T> subscriber) {
-      this.subscriber = subscriber;
+      super(subscriber);
       this.runner = new ScheduleRunner<>(comm, sequence, sendSequence, signature, schedule, this);
     }
 
@@ -110,7 +124,9 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
       int before;
       while ((before = state) < SETTLED) {
         if (STATE.compareAndSet(CollectiveMono.this, before, CANCELLED)) {
+          markCancelled();
           runner.cancel();
+          abandoned();
           return true;
         }
       }
@@ -123,9 +139,9 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
       if (settle()) {
         T value = result == null ? null : resultMapper.apply(result);
         if (value == null) {
-          Signals.terminate(subscriber, null);
+          terminate(null);
         } else {
-          Signals.succeed(subscriber, value);
+          succeed(value);
         }
       }
     }
@@ -134,7 +150,8 @@ final class CollectiveMono<R, T> extends EngineMono<T> {
     public void failed(Failure why) {
       span.end(why.message());
       if (settle()) {
-        Signals.terminate(subscriber, NodeAccess.get().exception(why));
+        abandoned();
+        terminate(NodeAccess.get().exception(why));
       }
     }
   }

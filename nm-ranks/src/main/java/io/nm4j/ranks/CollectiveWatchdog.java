@@ -58,8 +58,13 @@ final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
 
   void close(Communicator comm) {
     comms.remove(comm.space());
-    closedSpaces.set(comm.space());
+    closeSpace(comm.space());
     comm.close();
+  }
+
+  /** Drops the messages of a world's space from now on, and answers its queries with LEFT. */
+  void closeSpace(int space) {
+    closedSpaces.set(space);
     scheduleDropObsolete();
   }
 

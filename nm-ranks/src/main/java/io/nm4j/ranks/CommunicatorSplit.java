@@ -38,6 +38,14 @@ final class CommunicatorSplit {
         members.stream().mapToInt(Entry::space).toArray());
   }
 
+  /**
+   * The split has failed here, but may have succeeded on other ranks. Closing the space tells those
+   * that this rank has left the new world.
+   */
+  void abandon() {
+    parent.job.watchdog.closeSpace(local.space);
+  }
+
   private static Entry read(int rank, ByteBuffer bytes) {
     return new Entry(rank, bytes.getInt(), bytes.getInt(), bytes.getInt());
   }

@@ -258,18 +258,20 @@ public final class World implements AutoCloseable {
   /**
    * Makes a world of the ranks that give the same color, ordered by key and then by their rank
    * here. It has its own order of collectives. With a negative color a rank joins none, and the
-   * result is empty.
+   * result is empty. A rank whose split fails or is cancelled has left the new world, so
+   * collectives on it fail on the ranks whose split succeeded.
    */
   public Mono<World> split(int color, int key) {
     var split = new CommunicatorSplit(comm, color, key);
     long sequence = nextSequence.getAndIncrement();
     return new CollectiveMono<List<byte[]>, World>(
-        comm,
-        sequence,
-        sequence,
-        CallSignature.of(Call.SPLIT),
-        new AllGather(rank(), size(), split.encodeEntry()),
-        entries -> color < 0 ? null : new World(split.createCommunicator(entries), false));
+            comm,
+            sequence,
+            sequence,
+            CallSignature.of(Call.SPLIT),
+            new AllGather(rank(), size(), split.encodeEntry()),
+            entries -> color < 0 ? null : new World(split.createCommunicator(entries), false))
+        .onAbandoned(split::abandon);
   }
 
   /**

@@ -5,9 +5,13 @@ import static io.nm4j.ranks.World.NO_RANK;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.nm4j.GateClosedException;
+import io.nm4j.bridge.NodeAccess;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.BaseSubscriber;
@@ -26,6 +30,31 @@ class AbandonedCallsTest {
   @AfterEach
   void close() {
     job.close();
+  }
+
+  @Test
+  void aRankWhoseSplitIsCancelledHasLeftTheNewWorld() {
+    // Rank 1 sends its entry, and its engine then stands still until rank 0 has the new world.
+    var abandoned = one.split(0, 0).toFuture();
+    var created = new CompletableFuture<World>();
+    one.gate(0).send(9, SHORT).then(one.gate(0).flush()).block(PATIENCE);
+    var paused = new CompletableFuture<Boolean>();
+    NodeAccess.engine(one.node())
+        .executor()
+        .submit(
+            () -> {
+              paused.complete(true);
+              created.exceptionally(_ -> null).join();
+              abandoned.cancel(false);
+            });
+    paused.join();
+    zero.split(0, 0).subscribe(created::complete, created::completeExceptionally);
+
+    try (World half = created.orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join()) {
+      assertThatThrownBy(() -> half.barrier().block(PATIENCE))
+          .isInstanceOf(GateClosedException.class)
+          .hasMessageContaining("rank 1 left");
+    }
   }
 
   @Test

@@ -6,6 +6,7 @@ import io.nm4j.Connection;
 import io.nm4j.core.log.Log;
 import io.nm4j.core.spi.EngineExecutor;
 import io.nm4j.core.spi.NodeEngine;
+import io.nm4j.flow.Signals;
 import io.rsocket.DuplexConnection;
 import io.rsocket.RSocketErrorException;
 import io.rsocket.exceptions.ConnectionErrorException;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+import reactor.util.context.Context;
 
 /**
  * Carries one RSocket frame in each message of a connection. Its public methods are for any thread;
@@ -28,7 +30,6 @@ import reactor.core.publisher.Sinks;
 final class FrameConnection implements DuplexConnection {
   private static final Log OVERFLOW = Log.warning();
   private static final Log SEND_FAILED = Log.debug();
-  private static final Log SUBSCRIBER_THREW = Log.error();
 
   private final Connection connection;
   private final NodeEngine engine;
@@ -52,9 +53,10 @@ final class FrameConnection implements DuplexConnection {
     outbound = new OutboundFrames(engine, pacer, options.maxQueuedBytes);
   }
 
-  static FrameConnection start(Connection connection, NodeEngine engine, TransportOptions options) {
+  static FrameConnection start(
+      Connection connection, NodeEngine engine, TransportOptions options, Context context) {
     FrameConnection frames = new FrameConnection(connection, engine, options);
-    connection.send(frames.outbound).subscribe(null, frames::sendFailed, frames::finish);
+    connection.send(frames.outbound).subscribe(null, frames::sendFailed, frames::finish, context);
     return frames;
   }
 
@@ -88,7 +90,7 @@ final class FrameConnection implements DuplexConnection {
 
   @Override
   public Mono<Void> onClose() {
-    return closed.asMono();
+    return Signals.isolate(closed.asMono());
   }
 
   @Override
@@ -189,11 +191,7 @@ final class FrameConnection implements DuplexConnection {
           }
           connection.close();
           outbound.cancel();
-          try {
-            var _ = failure == null ? closed.tryEmitEmpty() : closed.tryEmitError(failure);
-          } catch (Throwable thrown) {
-            SUBSCRIBER_THREW.logThrown(thrown, "a subscriber threw");
-          }
+          var _ = failure == null ? closed.tryEmitEmpty() : closed.tryEmitError(failure);
         });
   }
 }

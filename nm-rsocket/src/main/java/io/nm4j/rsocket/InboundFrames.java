@@ -3,21 +3,23 @@ package io.nm4j.rsocket;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.nm4j.Message;
-import io.nm4j.core.log.Log;
+import io.nm4j.flow.ScannableSource;
+import io.nm4j.flow.ScannableSubscription;
+import io.nm4j.flow.Signals;
+import java.nio.channels.ClosedChannelException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
 
 /**
  * The frames that a connection receives, for one subscriber, signalled by the engine. Each wraps
  * its message's own array, so a handler may retain it without holding any pooled memory.
  */
-final class InboundFrames extends Flux<ByteBuf> {
-  private static final Log SUBSCRIBER_THREW = Log.error();
-
+final class InboundFrames extends Flux<ByteBuf> implements ScannableSource {
   private final Flux<Message> messages;
   private final DemandPacer pacer;
   private final Runnable onEnd;
@@ -41,6 +43,12 @@ final class InboundFrames extends Flux<ByteBuf> {
     }
   }
 
+  @Override
+  @SuppressWarnings("rawtypes") // As Scannable declares it.
+  public @Nullable Object scanUnsafe(Attr key) {
+    return key == Attr.PARENT ? messages : ScannableSource.super.scanUnsafe(key);
+  }
+
   boolean hasSubscriber() {
     return subscribed.get();
   }
@@ -48,24 +56,35 @@ final class InboundFrames extends Flux<ByteBuf> {
   /** Delivers a frame that the pacer made. It makes them only when the demand is unbounded. */
   void inject(byte[] frame) {
     FrameSubscriber target = active;
-    if (target != null && !target.terminated) {
+    if (target != null && !target.ended) {
       try {
         target.deliver(frame);
       } catch (Throwable thrown) {
-        SUBSCRIBER_THREW.logThrown(thrown, "a subscriber threw");
-        onCancel.run();
+        target.upstream.cancel();
+        target.onError(Signals.caught(target, thrown));
       }
     }
   }
 
-  private final class FrameSubscriber implements CoreSubscriber<Message>, Subscription {
-    private final CoreSubscriber<? super ByteBuf> subscriber;
+  private final class FrameSubscriber extends ScannableSubscription<ByteBuf>
+      implements CoreSubscriber<Message> {
     private Subscription upstream = Operators.emptySubscription();
     private volatile boolean unbounded;
-    private volatile boolean terminated;
+    private volatile boolean ended;
 
     FrameSubscriber(CoreSubscriber<? super ByteBuf> subscriber) {
-      this.subscriber = subscriber;
+      super(subscriber);
+    }
+
+    @Override
+    public Context currentContext() {
+      return subscriber.currentContext();
+    }
+
+    @Override
+    @SuppressWarnings("rawtypes") // As Scannable declares it.
+    public @Nullable Object scanUnsafe(Attr key) {
+      return key == Attr.PARENT ? upstream : super.scanUnsafe(key);
     }
 
     @Override
@@ -84,16 +103,15 @@ final class InboundFrames extends Flux<ByteBuf> {
 
     @Override
     public void onError(Throwable error) {
-      terminated = true;
+      ended = true;
       onEnd.run();
-      subscriber.onError(error);
+      terminate(error);
     }
 
     @Override
     public void onComplete() {
-      terminated = true;
-      onEnd.run();
-      subscriber.onComplete();
+      // DuplexConnection.receive() never completes.
+      onError(new ClosedChannelException());
     }
 
     @Override
@@ -106,7 +124,8 @@ final class InboundFrames extends Flux<ByteBuf> {
 
     @Override
     public void cancel() {
-      terminated = true;
+      ended = true;
+      markCancelled();
       upstream.cancel();
       onCancel.run();
     }

@@ -9,6 +9,7 @@ import io.rsocket.DuplexConnection;
 import io.rsocket.transport.ClientTransport;
 import java.util.Objects;
 import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 
 /**
  * Connects RSocket to a service that an {@link Nm4jServerTransport} runs. Immutable. The node stays
@@ -49,6 +50,10 @@ public final class Nm4jClientTransport implements ClientTransport {
 
   @Override
   public Mono<DuplexConnection> connect() {
-    return connector.map(connection -> FrameConnection.start(connection, engine, options));
+    return Mono.deferContextual(
+        context ->
+            connector.map(
+                connection ->
+                    FrameConnection.start(connection, engine, options, Context.of(context))));
   }
 }

@@ -1,6 +1,7 @@
 package io.nm4j.rsocket;
 
 import io.nm4j.core.spi.NodeEngine;
+import io.nm4j.flow.ScannableSource;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -15,7 +16,7 @@ import reactor.core.publisher.Flux;
  * cycle share a packet. A frame from a callback goes straight into that packet; others wait here.
  * {@link #offer} is for any thread, and the rest belongs to the engine.
  */
-final class OutboundFrames extends Flux<byte[]> implements Subscription {
+final class OutboundFrames extends Flux<byte[]> implements Subscription, ScannableSource {
   /** The heap that a waiting frame takes beyond its bytes. */
   static final int OVERHEAD = 48;
 

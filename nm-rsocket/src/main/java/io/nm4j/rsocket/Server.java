@@ -4,6 +4,7 @@ import io.nm4j.Connection;
 import io.nm4j.core.log.Log;
 import io.nm4j.core.spi.EngineExecutor;
 import io.nm4j.core.spi.NodeEngine;
+import io.nm4j.flow.Signals;
 import io.rsocket.Closeable;
 import io.rsocket.transport.ServerTransport.ConnectionAcceptor;
 import java.util.HashSet;
@@ -15,6 +16,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 import reactor.core.publisher.Sinks;
+import reactor.util.context.Context;
 
 /** A started server. Its public methods are for any thread; its connections are the engine's. */
 final class Server implements Closeable {
@@ -39,14 +41,16 @@ final class Server implements Closeable {
 
   void listen(Flux<Connection> incoming, MonoSink<Closeable> started) {
     started.onCancel(this);
+    Context context = Context.of(started.contextView());
     listening.update(
         incoming.subscribe(
-            this::accept,
+            accepted -> accept(accepted, context),
             nameTaken -> {
               failed = true;
               started.error(nameTaken);
             },
-            this::dispose));
+            this::dispose,
+            context));
     // If the name is in use, that error is signalled before this task runs.
     executor.execute(
         () -> {
@@ -74,11 +78,11 @@ final class Server implements Closeable {
 
   @Override
   public Mono<Void> onClose() {
-    return closed.asMono();
+    return Signals.isolate(closed.asMono());
   }
 
-  private void accept(Connection accepted) {
-    FrameConnection connection = FrameConnection.start(accepted, engine, options);
+  private void accept(Connection accepted, Context context) {
+    FrameConnection connection = FrameConnection.start(accepted, engine, options, context);
     connections.add(connection);
     connection.onClose().onErrorComplete().subscribe(null, null, () -> remove(connection));
     Mono.defer(() -> acceptor.apply(connection))
@@ -87,7 +91,9 @@ final class Server implements Closeable {
             error -> {
               NO_SETUP.logThrown(error, "no setup on {}", accepted);
               connection.dispose();
-            });
+            },
+            null,
+            context);
   }
 
   private void remove(FrameConnection connection) {

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.netty.buffer.Unpooled;
 import io.nm4j.ConnectionRefusedException;
+import io.nm4j.Message;
 import io.nm4j.Node;
 import io.rsocket.Closeable;
 import io.rsocket.DuplexConnection;
@@ -119,6 +120,32 @@ class RSocketTest {
             .collectList()
             .block(PATIENCE);
     assertThat(streams.indexOf(0)).isBetween(0, 1500);
+  }
+
+  @Test
+  void receiveFailsWithClosedChannelWhenThePeerCloses() {
+    listening.start(c -> Mono.fromRunnable(c::dispose)).block(PATIENCE);
+    DuplexConnection out = calling.connect().block(PATIENCE);
+    assertThat(out.receive().materialize().blockLast(PATIENCE).getThrowable())
+        .isInstanceOf(ClosedChannelException.class);
+  }
+
+  @Test
+  void theContextOfAServerAndOfAReceiverPassesUpstream() {
+    CompletableFuture<String> seen = new CompletableFuture<>();
+    listening
+        .start(_ -> Mono.deferContextual(c -> Mono.fromRunnable(() -> seen.complete(c.get("k")))))
+        .contextWrite(c -> c.put("k", "server"))
+        .block(PATIENCE);
+    calling.connect().block(PATIENCE);
+    assertThat(seen).succeedsWithin(PATIENCE).isEqualTo("server");
+
+    Flux<Message> source = Flux.deferContextual(c -> Flux.error(new Exception(c.<String>get("k"))));
+    var pacer = new DemandPacer(SMALL, Runnable::run, _ -> {});
+    Flux<?> frames = new InboundFrames(source, pacer, () -> {}, () -> {});
+    assertThat(
+            frames.contextWrite(c -> c.put("k", "reader")).materialize().blockLast().getThrowable())
+        .hasMessage("reader");
   }
 
   @Test

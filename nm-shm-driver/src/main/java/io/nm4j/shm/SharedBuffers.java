@@ -1,6 +1,7 @@
 package io.nm4j.shm;
 
 import io.nm4j.core.driver.Sharing;
+import io.nm4j.core.driver.TransientThreads;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.log.Log;
 import io.nm4j.ffi.Mapping;
@@ -10,6 +11,8 @@ import io.nm4j.ffi.NativeException;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +20,10 @@ import org.jspecify.annotations.Nullable;
  * one cannot be passed or mapped, its messages use the ring. Owned by the engine.
  */
 final class SharedBuffers implements Sharing {
+  /** Unmapping takes time for each page, and from this size on far more than starting a thread. */
+  private static final long BACKGROUND_UNMAP_BYTES = 16 << 20;
+
+  private static final Executor UNMAPPER = new TransientThreads("nm4j-unmap", 1);
   private static final Log CANNOT_MAP = Log.warning();
 
   /** More messages than a socket holds. */
@@ -58,7 +65,7 @@ final class SharedBuffers implements Sharing {
   public void unmap(long id) {
     Mapping mapping = mapped.remove(id);
     if (mapping != null) {
-      mapping.unmap();
+      release(mapping);
     }
   }
 
@@ -75,7 +82,19 @@ final class SharedBuffers implements Sharing {
   }
 
   void unmapAll() {
-    mapped.values().forEach(Mapping::unmap);
+    mapped.values().forEach(SharedBuffers::release);
     mapped.clear();
+  }
+
+  private static void release(Mapping mapping) {
+    try {
+      if (mapping.size() >= BACKGROUND_UNMAP_BYTES) {
+        UNMAPPER.execute(mapping::unmap);
+        return;
+      }
+    } catch (RejectedExecutionException noThread) {
+      // The engine does it, as for a small one.
+    }
+    mapping.unmap();
   }
 }

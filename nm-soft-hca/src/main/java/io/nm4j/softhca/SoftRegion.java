@@ -12,6 +12,11 @@ final class SoftRegion extends SoftResource implements MemoryRegion {
   private static final Thread OTHER_THREAD =
       Thread.ofPlatform().inheritInheritableThreadLocals(false).unstarted(() -> {});
 
+  static {
+    // It would keep the class loader of whichever application first registers memory.
+    OTHER_THREAD.setContextClassLoader(null);
+  }
+
   private final SoftDomain domain;
   private final MemorySegment memory;
   private final int access;

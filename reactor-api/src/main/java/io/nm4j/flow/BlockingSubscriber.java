@@ -62,10 +62,16 @@ public final class BlockingSubscriber<T> implements CoreSubscriber<T>, BooleanSu
   /** Waits for the signal. A value that wins the race with a timeout is returned, never dropped. */
   @Nullable T await(long began, long timeout) {
     boolean interrupted = false;
+    boolean attempted = false;
     try {
       while (!getAsBoolean()) {
         interrupted |= Thread.interrupted();
         long left = timeout == Long.MAX_VALUE ? timeout : timeout - (System.nanoTime() - began);
+        if (left <= 0 && !attempted && subscription instanceof Withdrawable operation) {
+          attempted = true;
+          operation.awaitFirstAttempt(System.nanoTime() - began);
+          continue;
+        }
         if ((interrupted || left <= 0) && withdraw()) {
           throw interrupted ? Exceptions.propagate(new InterruptedException()) : late(timeout);
         }

@@ -11,6 +11,13 @@ public interface Withdrawable extends Subscription {
    */
   boolean withdraw();
 
+  /**
+   * Lets the engine see the operation before a short timeout ends it, if it could succeed at once.
+   *
+   * @param waitedNanos how long the caller has waited already
+   */
+  default void awaitFirstAttempt(long waitedNanos) {}
+
   @Override
   default void cancel() {
     withdraw();

@@ -8,6 +8,7 @@ import io.nm4j.core.spi.IncomingMessage;
 import io.nm4j.core.spi.ReceiveHandler;
 import io.nm4j.core.spi.ReceiveRequest;
 import io.nm4j.core.spi.TagSpaces;
+import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.service.ControlMessage.Kind;
 import java.nio.ByteBuffer;
@@ -34,8 +35,8 @@ public final class ConnectionMultiplexer {
 
   final Endpoint gate;
   final ServiceRegistry services;
+  final ControlSender control;
   private final EngineExecutor loop;
-  private final ControlSender control;
   private final Counter open;
   private final Counter refused;
 
@@ -53,7 +54,7 @@ public final class ConnectionMultiplexer {
     this.services = services;
     loop = gate.executor();
     control = new ControlSender(gate);
-    open = gate.counters().counter("connections.open");
+    open = gate.counters().counter(gate.counters().level("connections.open"));
     refused = gate.counters().counter("connections.refused");
     gate.onOpen(this::start);
   }
@@ -81,7 +82,11 @@ public final class ConnectionMultiplexer {
 
   /** Tells the other end of the connection that receives on {@code tag} here. */
   void sendControl(long tag, Kind kind) {
-    control.send(new ControlMessage(kind, tag ^ 1, ""));
+    sendControl(tag, kind, "");
+  }
+
+  void sendControl(long tag, Kind kind, String text) {
+    control.send(new ControlMessage(kind, tag ^ 1, text));
   }
 
   void remove(long tag) {
@@ -128,18 +133,21 @@ public final class ConnectionMultiplexer {
   }
 
   private void controlReceived(ControlMessage message) {
+    if (message.kind() == Kind.ABORT && !gate.supports(Feature.CONNECTION_ABORT)) {
+      throw new MalformedException("the abort of a connection, which it had not announced");
+    }
     ConnectionState connection = connections.get(message.tag());
     if (message.kind() != Kind.OPEN) {
       // A caller that gives up may close a connection which was refused meanwhile.
       if (connection != null) {
-        connection.controlReceived(message.kind());
+        connection.controlReceived(message);
       }
     } else if (connection != null
         || (message.tag() & 1) != 0
         || connections.size() - openedHere == MAX_CONNECTIONS) {
       throw new MalformedException("a connection with a bad number, or one too many");
     } else {
-      answer(message.tag(), message.service());
+      answer(message.tag(), message.text());
     }
   }
 

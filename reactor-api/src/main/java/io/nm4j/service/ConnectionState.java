@@ -1,10 +1,12 @@
 package io.nm4j.service;
 
+import io.nm4j.core.log.Log;
 import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.EngineExecutor;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.MessageQueue;
 import io.nm4j.core.spi.Selector;
+import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.service.ControlMessage.Kind;
 import java.util.concurrent.CompletableFuture;
@@ -13,8 +15,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One end of a connection. Its public methods are for any thread; its state belongs to the engine.
  *
- * <p>However a connection ends, each side sends one CLOSE, after its last message. A side that has
- * sent one and received one knows that nothing more will arrive, and forgets the connection.
+ * <p>However a connection ends, each side sends one CLOSE or ABORT, after its last message. A side
+ * that has sent one and received one knows that nothing more will arrive, and forgets the
+ * connection.
  */
 public final class ConnectionState {
   /** Is told, once and in the engine, how an attempt to connect went. No method may throw. */
@@ -47,7 +50,10 @@ public final class ConnectionState {
   private boolean claimed;
 
   private boolean forgotten;
-  private boolean used;
+
+  /** Whether a send was ever accepted, so that a loss of the peer may have lost a message. */
+  private boolean hasSent;
+
   private boolean endSent;
   private boolean endReceived;
   private boolean sendingStopped;
@@ -114,14 +120,12 @@ public final class ConnectionState {
    * @return completes when the peer has answered, with a failure if completed sends may be lost
    */
   public CompletableFuture<@Nullable Failure> close() {
-    afterEarlierSends(
-        () -> {
-          Failure why = Failure.closed(this + " is closed");
-          sendRefusal = why;
-          // Behind the gate's next write: sends that have credit and room need not fail.
-          loop.defer(() -> closeNow(why));
-        });
-    return released;
+    return startClose(null);
+  }
+
+  /** As {@link #close}, but both ends see an error that gives the reason. */
+  public CompletableFuture<@Nullable Failure> abort(String reason) {
+    return startClose(reason);
   }
 
   @Override
@@ -138,12 +142,12 @@ public final class ConnectionState {
   }
 
   @Nullable Failure refuseSend() {
-    used |= sendRefusal == null;
+    hasSent |= sendRefusal == null;
     return sendRefusal;
   }
 
-  void controlReceived(Kind kind) {
-    switch (kind) {
+  void controlReceived(ControlMessage message) {
+    switch (message.kind()) {
       case ACCEPT -> {
         Caller waiting = answered();
         if (waiting != null) {
@@ -159,24 +163,46 @@ public final class ConnectionState {
         inbound.end(Failure.closed("the peer has no more to send"));
         closeIfBothEnded();
       }
-      case CLOSE -> {
-        requireAccepted();
-        Failure why = Failure.closed("the peer closed " + this);
-        stopSending(why, true);
-        release(why, null);
-      }
+      case CLOSE -> closedByPeer(Failure.closed("the peer closed " + this));
+      case ABORT ->
+          closedByPeer(
+              Failure.aborted("the peer aborted " + this + ": " + Log.escape(message.text())));
       case OPEN -> throw new MalformedException("a connection that is open already");
     }
   }
 
   void gateEnded(Failure why) {
-    boolean atRisk = cancelDeadline != null && used && why.kind() == Failure.Kind.LOST;
+    boolean atRisk = cancelDeadline != null && hasSent && why.kind() == Failure.Kind.LOST;
     Caller waiting = answered();
     stopSending(why, false);
     release(why, atRisk ? why : null);
     if (waiting != null) {
       waiting.failed(why);
     }
+  }
+
+  private CompletableFuture<@Nullable Failure> startClose(@Nullable String abortReason) {
+    afterEarlierSends(
+        () -> {
+          Failure why =
+              abortReason == null
+                  ? Failure.closed(this + " is closed")
+                  : Failure.aborted(this + " was aborted: " + Log.escape(abortReason));
+          if (sendRefusal == null || sendRefusal.kind() != Failure.Kind.ABORTED) {
+            sendRefusal = why;
+          }
+          // A gate that closed before the ABORT had left would show the peer a clean end.
+          Runnable peerTold = abortReason == null ? () -> {} : gate().holdClose();
+          // Behind the gate's next write: sends that have credit and room need not fail.
+          loop.defer(() -> closeNow(why, abortReason, peerTold));
+        });
+    return released;
+  }
+
+  private void closedByPeer(Failure why) {
+    requireAccepted();
+    stopSending(why, true);
+    release(why, null);
   }
 
   private void afterEarlierSends(Runnable task) {
@@ -241,7 +267,7 @@ public final class ConnectionState {
     }
   }
 
-  private void closeNow(Failure why) {
+  private void closeNow(Failure why, @Nullable String abortReason, Runnable peerTold) {
     inbound.end(why);
     inbound.discard();
     claim();
@@ -249,13 +275,43 @@ public final class ConnectionState {
       cancelDeadline =
           loop.schedule(multiplexer.services.peerTimeout.toNanos() / 10 * 9, this::closeTimedOut);
     }
-    stopSending(why, true);
+    if (abortReason == null || sendingStopped) {
+      stopSending(why, true);
+      peerTold.run();
+      return;
+    }
+    stopSending(why, false);
+    if (gate().supports(Feature.CONNECTION_ABORT)) {
+      multiplexer.sendControl(tag, Kind.ABORT, abortReason);
+      multiplexer.control.afterSent(peerTold);
+    } else {
+      Runnable drop =
+          () -> {
+            abortByDroppingGate();
+            peerTold.run();
+          };
+      gate().newFlush(_ -> loop.defer(drop)).start();
+    }
+  }
+
+  /**
+   * A peer without ABORT takes every end of a connection for a clean one, except the loss of its
+   * gate. It must not mistake a truncated stream for a whole one, so the gate is dropped.
+   */
+  private void abortByDroppingGate() {
+    if (forgotten) {
+      // The peer has closed the connection meanwhile, and waits only for the answer.
+      multiplexer.sendControl(tag, Kind.CLOSE);
+    } else {
+      hasSent = false; // The flush has confirmed them, or the gate reports their loss.
+      gate().lose("this node aborted a connection, which that older node sees only as a lost gate");
+    }
   }
 
   /** Frees whoever waits in close. The peer may only be paused, so its answer is still awaited. */
   private void closeTimedOut() {
     String late = "the peer did not confirm the close of %s within peer.timeout".formatted(this);
-    released.complete(used ? Failure.lost(late + "; completed sends are unconfirmed") : null);
+    released.complete(hasSent ? Failure.lost(late + "; completed sends are unconfirmed") : null);
   }
 
   /** Nothing more is sent. */

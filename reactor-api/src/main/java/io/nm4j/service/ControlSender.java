@@ -5,6 +5,8 @@ import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.Failure;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * Sends one gate's control messages in order. Those that queue behind a pending send share the next
@@ -18,6 +20,7 @@ final class ControlSender {
 
   private final Endpoint gate;
   private final ArrayDeque<ControlMessage> waiting = new ArrayDeque<>(0);
+  private final List<Runnable> onDrained = new ArrayList<>(0);
   private boolean busy;
 
   ControlSender(Endpoint gate) {
@@ -33,12 +36,29 @@ final class ControlSender {
     return waiting.size();
   }
 
+  /** Runs a task once every message so far has been sent, or the gate has ended. */
+  void afterSent(Runnable task) {
+    onDrained.add(task);
+    sendWaiting();
+  }
+
+  /** The gate has ended. */
   void clear() {
     waiting.clear();
+    runOnDrained();
+  }
+
+  private void runOnDrained() {
+    onDrained.forEach(Runnable::run);
+    onDrained.clear();
   }
 
   private void sendWaiting() {
-    if (busy || waiting.isEmpty()) {
+    if (busy) {
+      return;
+    }
+    if (waiting.isEmpty()) {
+      runOnDrained();
       return;
     }
     var batch = new ByteArrayOutputStream();

@@ -46,6 +46,16 @@ public final class ServiceRegistry {
             return multiplexers.apply(to).refuseSend(tag);
           }
         });
+    engine.setPolicy(
+        ConnectionMultiplexer.CONTROL_SPACE,
+        ConnectionMultiplexer.CONTROL_SPACE,
+        new TagSpacePolicy() {
+          /** A CLOSE that overtook a TAKEN would fail a send whose message was received. */
+          @Override
+          public boolean followsControlFrames(int space, long tag) {
+            return true;
+          }
+        });
     var _ = engine.closed().thenRun(() -> listeners.values().forEach(each -> each.stop(null)));
   }
 
@@ -57,11 +67,11 @@ public final class ServiceRegistry {
   public static String checkName(String service) {
     int size = service.getBytes(UTF_8).length;
     if (size == 0
-        || size > ControlMessage.MAX_NAME_BYTES
+        || size > ControlMessage.MAX_TEXT_BYTES
         || !UTF_8.newEncoder().canEncode(service)) {
       throw new IllegalArgumentException(
           "a service name is 1 to %d bytes of valid UTF-8, and this one has %d"
-              .formatted(ControlMessage.MAX_NAME_BYTES, size));
+              .formatted(ControlMessage.MAX_TEXT_BYTES, size));
     }
     return service;
   }

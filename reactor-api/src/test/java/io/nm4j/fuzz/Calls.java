@@ -3,6 +3,7 @@ package io.nm4j.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nm4j.Connection;
+import io.nm4j.ConnectionAbortedException;
 import io.nm4j.ConnectionRefusedException;
 import io.nm4j.Gate;
 import io.nm4j.GateClosedException;
@@ -193,7 +194,8 @@ public final class Calls {
     private static boolean isDeclared(Throwable error) {
       return switch (error) {
         case PeerLostException _, GateClosedException _, ConnectionRefusedException _ -> true;
-        case LimitExceededException _, SegmentTooSmallException _ -> true;
+        case ConnectionAbortedException _, LimitExceededException _, SegmentTooSmallException _ ->
+            true;
         case IllegalStateException _,
             IndexOutOfBoundsException _,
             UnsupportedOperationException _ ->

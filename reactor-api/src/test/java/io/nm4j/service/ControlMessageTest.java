@@ -21,8 +21,16 @@ class ControlMessageTest {
         .isEqualTo(HexFormat.of().parseHex("0500" + "0300000000000000"));
   }
 
+  @Test
+  void anAbortCarriesItsReasonCutAtACharacter() {
+    assertThat(new ControlMessage(ControlMessage.Kind.ABORT, 3, "no").encode())
+        .isEqualTo(HexFormat.of().parseHex("0602" + "0300000000000000" + "6e6f"));
+    byte[] cut = new ControlMessage(ControlMessage.Kind.ABORT, 3, "é".repeat(200)).encode();
+    assertThat(ControlMessage.read(ByteBuffer.wrap(cut)).text()).isEqualTo("é".repeat(127));
+  }
+
   @ParameterizedTest
-  @ValueSource(strings = {"00", "06000200000000000000", "0002020000000000000068"})
+  @ValueSource(strings = {"00", "07000200000000000000", "0002020000000000000068"})
   void aDamagedNoticeIsRefused(String hex) {
     assertThatThrownBy(() -> ControlMessage.read(ByteBuffer.wrap(HexFormat.of().parseHex(hex))))
         .isInstanceOf(MalformedException.class);

@@ -1,6 +1,7 @@
 package io.nm4j.core.counter;
 
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -10,6 +11,21 @@ import java.util.function.LongSupplier;
 public final class Counters {
   private final Map<String, Counter> byName = new ConcurrentHashMap<>();
   private final Map<String, LongSupplier> derived = new ConcurrentHashMap<>();
+
+  private final Set<String> levels = ConcurrentHashMap.newKeySet();
+
+  /** Says that a name is a level, such as a backlog, and not a total. Returns the name. */
+  public String level(String name) {
+    levels.add(name);
+    return name;
+  }
+
+  /** The values that stand once their owner has gone: every total, and 0 for every level. */
+  public SortedMap<String, Long> finalSnapshot() {
+    SortedMap<String, Long> values = snapshot();
+    levels.forEach(name -> values.put(name, 0L));
+    return values;
+  }
 
   /** The counter of this name, made on first use. Look it up once and keep it. */
   public Counter counter(String name) {

@@ -1,5 +1,6 @@
 package io.nm4j.core.gate;
 
+import io.nm4j.core.collection.IntrusiveList;
 import io.nm4j.core.progress.EventLoop;
 import io.nm4j.core.protocol.GateProtocols;
 import io.nm4j.core.spi.Completion;
@@ -7,7 +8,7 @@ import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.Request;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
-import java.util.ArrayDeque;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +20,7 @@ final class AckTracker {
   private final EventLoop loop;
   private final GateEndpoint gate;
   private final GateProtocols protocols;
-  private final ArrayDeque<Flush> flushes = new ArrayDeque<>(0);
+  private final IntrusiveList<Flush> flushes = new IntrusiveList<>();
   private long confirmed;
   private boolean requestDue;
   private boolean ackDue;
@@ -77,9 +78,8 @@ final class AckTracker {
   private void finishFlushes() {
     Flush flush;
     while ((flush = flushes.peek()) != null && (flush.target <= confirmed || ended != null)) {
-      flushes.remove();
-      protocols.sends.release();
-      loop.operationClosed();
+      flush.uncount();
+      flush.dequeue();
       Completion completion = flush.completion;
       if (completion != null) {
         completion.finished(flush.target <= confirmed ? null : ended);
@@ -89,6 +89,11 @@ final class AckTracker {
 
   /** A wait until the peer's node holds every send that had completed at its start. */
   final class Flush implements Request {
+    private final IntrusiveList.Entry<Flush> entry = new IntrusiveList.Entry<>(this);
+
+    /** Whether it counts against {@code send.limit}. */
+    private final AtomicBoolean counted = new AtomicBoolean();
+
     private volatile @Nullable Completion completion;
     private long target;
 
@@ -101,6 +106,7 @@ final class AckTracker {
       Failure refusal = protocols.sends.admit();
       Completion waiting = completion;
       if (refusal == null) {
+        counted.set(true);
         loop.execute(this::enqueue);
       } else if (waiting != null) {
         waiting.finished(refusal);
@@ -110,12 +116,34 @@ final class AckTracker {
     @Override
     public boolean withdraw() {
       completion = null;
+      if (uncount()) {
+        loop.execute(this::dequeue);
+      }
       return true;
     }
 
+    private boolean uncount() {
+      boolean wasCounted = counted.getAndSet(false);
+      if (wasCounted) {
+        protocols.sends.release();
+      }
+      return wasCounted;
+    }
+
+    private void dequeue() {
+      if (entry.isLinked()) {
+        entry.unlink();
+        loop.operationClosed();
+      }
+    }
+
     private void enqueue() {
+      if (completion == null) {
+        uncount();
+        return;
+      }
       target = protocols.eagerSender.sent();
-      flushes.add(this);
+      flushes.append(entry);
       loop.operationOpened();
       requestDue = unconfirmed() > 0;
       finishFlushes();

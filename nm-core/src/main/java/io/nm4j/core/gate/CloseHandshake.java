@@ -1,8 +1,11 @@
 package io.nm4j.core.gate;
 
+import io.nm4j.core.spi.EngineExecutor;
 import io.nm4j.core.time.Timers;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.NodeId;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * The exchange that closes a gate. Each side sends one CLOSE with the count of messages that
@@ -16,12 +19,16 @@ final class CloseHandshake {
   private final AckTracker acks;
   private final Timers.Timer deadline;
   private final long timeout;
+  private final EngineExecutor loop;
+  private final List<Runnable> heldCloses = new ArrayList<>(0);
+  private int holds;
   private boolean sent;
   private boolean received;
   private boolean beganHere;
 
   CloseHandshake(GateContext node, NodeId peer, AckTracker acks, Runnable onTimeout) {
     this.acks = acks;
+    loop = node.loop();
     deadline = node.loop().timers().timer(onTimeout);
     // A little short, so that close() returns within peer.timeout.
     long full = node.peerTimeout().toNanos() / 10 * 9;
@@ -29,9 +36,34 @@ final class CloseHandshake {
     timeout = peer.isStatusClient() ? Math.min(full, SHORT_TIMEOUT) : full;
   }
 
+  /** Keeps this side from beginning until the result is run, once. */
+  Runnable hold() {
+    holds++;
+    return () -> {
+      if (--holds == 0) {
+        heldCloses.forEach(loop::defer);
+        heldCloses.clear();
+      }
+    };
+  }
+
+  boolean isHeld() {
+    return holds > 0;
+  }
+
+  /** Runs a close when the holds have ended. The wait counts against the deadline. */
+  void afterHolds(Runnable close) {
+    heldCloses.add(close);
+    if (!deadline.isSet()) {
+      deadline.setIn(timeout);
+    }
+  }
+
   void begin(boolean here) {
     beganHere = here;
-    deadline.setIn(timeout);
+    if (!deadline.isSet()) {
+      deadline.setIn(timeout);
+    }
   }
 
   boolean beganHere() {

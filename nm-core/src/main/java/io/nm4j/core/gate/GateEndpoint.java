@@ -254,6 +254,11 @@ public final class GateEndpoint implements GateProtocols.Owner {
   }
 
   @Override
+  public Runnable holdClose() {
+    return closeHandshake.hold();
+  }
+
+  @Override
   public boolean isClosing() {
     return closing;
   }
@@ -376,7 +381,9 @@ public final class GateEndpoint implements GateProtocols.Owner {
 
   void closeNow(Failure why) {
     closing = true;
-    if (state == State.OPEN) {
+    if (state == State.OPEN && closeHandshake.isHeld()) {
+      closeHandshake.afterHolds(() -> closeNow(why));
+    } else if (state == State.OPEN) {
       // Sends that have credit and room need not fail.
       write();
       beginClose(why, true);

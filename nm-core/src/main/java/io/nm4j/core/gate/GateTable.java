@@ -114,7 +114,7 @@ public final class GateTable {
   /** The counters of all gates, past ones too, added up. */
   public synchronized SortedMap<String, Long> counters() {
     SortedMap<String, Long> sums = new TreeMap<>(pastCounts);
-    all.snapshot().forEach(gate -> addCounts(gate, sums));
+    all.snapshot().forEach(gate -> addCounts(gate.counters().snapshot(), sums));
     sums.put("gates", (long) all.size());
     return sums;
   }
@@ -193,13 +193,13 @@ public final class GateTable {
   private void forgetIfDone(GateEndpoint gate) {
     if (gate.state() == State.ENDED && !gatesTo(gate.peer()).contains(gate)) {
       if (gate.inTable.isIn(all)) {
-        addCounts(gate, pastCounts);
+        addCounts(gate.counters().finalSnapshot(), pastCounts);
       }
       gate.inTable.unlink();
     }
   }
 
-  private static void addCounts(GateEndpoint gate, Map<String, Long> sums) {
-    gate.counters().snapshot().forEach((name, count) -> sums.merge(name, count, Long::sum));
+  private static void addCounts(Map<String, Long> counts, Map<String, Long> sums) {
+    counts.forEach((name, count) -> sums.merge(name, count, Long::sum));
   }
 }

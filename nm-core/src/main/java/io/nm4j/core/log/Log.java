@@ -75,6 +75,11 @@ public final class Log {
     }
   }
 
+  /** A peer's text as one line with no control characters, for the message of an exception. */
+  public static String escape(String text) {
+    return LogLine.format("{}", text);
+  }
+
   /** Whether the logger takes this kind, for a caller whose arguments are costly to make. */
   public boolean isEnabled() {
     return LogOutput.isEnabled(level);

@@ -47,8 +47,6 @@ public final class GateProtocols implements ReceiveTable.Listener {
     void pingReceived(int intervalMillis);
 
     void writable();
-
-    void lose(String reason);
   }
 
   public final PacketWriter writer;

@@ -41,7 +41,7 @@ public final class SendTable {
     monitor = new SendStallMonitor(gate);
     loop = gate.node.loop();
     policies = gate.node.matcher().policies;
-    counters.derive("sends.pending", pending::get);
+    counters.derive(counters.level("sends.pending"), pending::get);
   }
 
   /** Counts a pending operation against {@code send.limit}, or says why not. Any thread. */

@@ -59,6 +59,17 @@ public interface Endpoint {
   /** Adds to what the engine runs when the gate has connected. Only while it is being attached. */
   void onOpen(Runnable task);
 
+  /**
+   * Delays a close of the gate by this side, for a message that the peer must see first. If that
+   * outlasts {@code peer.timeout}, the gate is lost. In the loop.
+   *
+   * @return ends the delay; run it once, in the loop
+   */
+  Runnable holdClose();
+
+  /** Drops the link with no CLOSE, so that each side finds the other lost. In the loop. */
+  void lose(String reason);
+
   /** Ends the gate, because the peer broke the protocol. In the loop. */
   void protocolError(MalformedException error);
 

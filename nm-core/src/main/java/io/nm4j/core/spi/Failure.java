@@ -10,6 +10,8 @@ public final class Failure {
     CLOSED,
     /** The peer died, was cut off, could not be reached or broke the protocol. */
     LOST,
+    /** A connection was ended with an error, by either side. */
+    ABORTED,
     LIMIT,
     TOO_SMALL,
     /** The caller's own code or memory threw {@link #cause}. */
@@ -32,6 +34,10 @@ public final class Failure {
 
   public static Failure closed(String message) {
     return new Failure(Kind.CLOSED, message, 0, null);
+  }
+
+  public static Failure aborted(String message) {
+    return new Failure(Kind.ABORTED, message, 0, null);
   }
 
   public static Failure lost(String message) {

@@ -1,6 +1,7 @@
 package io.nm4j.core.protocol.rma;
 
 import io.nm4j.core.driver.Rdma;
+import io.nm4j.core.log.Log;
 import io.nm4j.core.progress.EventLoop;
 import io.nm4j.core.spi.AllocatedBuffer;
 import java.lang.foreign.MemorySegment;
@@ -9,39 +10,51 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An allocated buffer. Once closed, the user's view goes when no local operation uses it, and the
  * pages when no peer's device can reach them either. Owned by the engine, except for the methods of
  * {@link AllocatedBuffer}.
+ *
+ * <p>Closing the view stops every thread of the JVM in turn, and freeing the pages takes time in
+ * proportion to their number, so both steps run off the engine.
  */
 public final class BufferRegion implements AllocatedBuffer {
-  private static final long VIEW_RETRY = 10_000_000;
+  private static final long VIEW_CLOSE_RETRY = 10_000_000;
+  private static final Log CANNOT_FREE = Log.warning();
+
+  /** How far freeing has come. */
+  private enum State {
+    USABLE,
+    /** No new operation may use it, but the view is not closed yet. */
+    RETIRED,
+    VIEW_CLOSED,
+    FREED
+  }
 
   final BufferRegistry regions;
   final BufferPages pages;
-  final DeviceRegistrations local;
-  final Set<MemoryWindow> windows = new LinkedHashSet<>();
-
-  /** The device that makes this memory's atomic operations, unless {@link #processorAtomics}. */
-  Rdma.@Nullable Domain atomicsDomain;
-
-  boolean processorAtomics;
+  final DeviceRegistrations registrations;
+  final AtomicsArbiter atomics = new AtomicsArbiter();
 
   private final EventLoop loop;
+  private final Set<MemoryWindow> windows = new LinkedHashSet<>();
   private final List<Runnable> idleWaiters = new ArrayList<>();
+  private final List<Runnable> stepWaiters = new ArrayList<>();
   private @Nullable MemoryWindow source;
+  private State state = State.USABLE;
   private int users;
   private boolean closed;
-  private boolean viewClosed;
-  private boolean freed;
+  private boolean stepRunning;
+  private boolean retryPending;
 
   BufferRegion(BufferRegistry regions, BufferPages pages) {
     this.regions = regions;
     this.pages = pages;
     loop = regions.loop;
-    local = new DeviceRegistrations(pages.all(), Rdma.Rights.NONE);
+    registrations = new DeviceRegistrations(pages.all(), Rdma.Rights.NONE);
   }
 
   @Override
@@ -52,14 +65,8 @@ public final class BufferRegion implements AllocatedBuffer {
   @Override
   public MemoryWindow expose(boolean writable) {
     MemoryWindow window = new MemoryWindow(this, regions.newId(), writable);
-    loop.execute(
-        () -> {
-          windows.add(window);
-          regions.windows.put(window.id(), window);
-          if (closed) {
-            window.revokeNow();
-          }
-        });
+    regions.windows.put(window.id(), window);
+    loop.execute(window::enlist);
     return window;
   }
 
@@ -80,15 +87,27 @@ public final class BufferRegion implements AllocatedBuffer {
         .thenComposeAsync(BufferRegion::closeNow, loop::execute);
   }
 
-  private CompletableFuture<Void> closeNow() {
-    CompletableFuture<?>[] ends =
-        windows.stream()
-            .filter(window -> window != source)
-            .map(window -> window.accessEnded)
-            .toArray(CompletableFuture<?>[]::new);
+  private CompletableFuture<?> closeNow() {
     closed = true;
+    // A retry is never due once the engine has stopped, so each close tries again.
+    retryPending = false;
+    // The source stays for the messages that are under way.
+    List<MemoryWindow> exposed = windows.stream().filter(window -> window != source).toList();
+    exposed.forEach(MemoryWindow::revokeNow);
     releaseIfUnused();
-    return CompletableFuture.allOf(ends);
+    return CompletableFuture.allOf(
+            exposed.stream().map(window -> window.accessEnded).toArray(CompletableFuture<?>[]::new))
+        .thenCompose(_ -> stepsFinished());
+  }
+
+  private CompletableFuture<?> stepsFinished() {
+    CompletableFuture<@Nullable Void> finished = new CompletableFuture<>();
+    if (stepRunning) {
+      stepWaiters.add(() -> finished.complete(null));
+    } else {
+      finished.complete(null);
+    }
+    return finished;
   }
 
   public void release() {
@@ -100,6 +119,10 @@ public final class BufferRegion implements AllocatedBuffer {
     users++;
   }
 
+  boolean isViewOpen() {
+    return state == State.USABLE;
+  }
+
   /** The window through which peers fetch messages. */
   MemoryWindow source() {
     if (source == null) {
@@ -109,10 +132,21 @@ public final class BufferRegion implements AllocatedBuffer {
     return source;
   }
 
+  /** Adds an exposed window, and returns false if the buffer has been closed. */
+  boolean add(MemoryWindow window) {
+    windows.add(window);
+    return !closed;
+  }
+
+  /** Removes a window that no peer can use any more. Returns false if it had been removed. */
+  boolean remove(MemoryWindow window) {
+    return windows.remove(window);
+  }
+
   /** No device can be using it, since the drivers are about to close. */
   void deregister() {
     List.copyOf(windows).forEach(MemoryWindow::revokeNow);
-    local.close();
+    registrations.close();
   }
 
   void abandonUsers() {
@@ -120,36 +154,81 @@ public final class BufferRegion implements AllocatedBuffer {
     releaseIfUnused();
   }
 
+  /** Takes the next step of freeing, if one is due. Its cost does not depend on the windows. */
   void releaseIfUnused() {
-    if (closed) {
-      // Messages that are under way keep their source.
-      windows.stream()
-          .filter(window -> window != source || users == 0)
-          .toList()
-          .forEach(MemoryWindow::revokeNow);
-    }
     if (users > 0) {
       return;
     }
-    if (closed && closeView() && windows.isEmpty() && !freed) {
-      freed = true;
-      local.close();
-      pages.freePages().run();
-      regions.freed(this);
-    }
-    idleWaiters.forEach(loop::submit);
-    idleWaiters.clear();
-  }
-
-  private boolean closeView() {
-    if (!viewClosed) {
-      try {
-        pages.viewArena().close();
-        viewClosed = true;
-      } catch (IllegalStateException heldByAChannelOrNativeCall) {
-        loop.timers().timer(this::releaseIfUnused).setIn(VIEW_RETRY);
+    if (closed && state == State.USABLE) {
+      state = State.RETIRED;
+      if (source != null) {
+        source.revokeNow();
       }
     }
-    return viewClosed;
+    if (!stepRunning && !retryPending) {
+      if (state == State.RETIRED) {
+        startStep(this::closeView);
+      } else if (state == State.VIEW_CLOSED && windows.isEmpty()) {
+        registrations.close();
+        startStep(this::freePages);
+      }
+    }
+    if (!stepRunning) {
+      submitAll(idleWaiters);
+      submitAll(stepWaiters);
+    }
+  }
+
+  private void submitAll(List<Runnable> waiters) {
+    if (!waiters.isEmpty()) {
+      waiters.forEach(loop::submit);
+      waiters.clear();
+    }
+  }
+
+  private void startStep(Supplier<State> step) {
+    stepRunning = true;
+    regions.reclaim(
+        () -> {
+          State reached = step.get();
+          loop.submit(() -> stepFinished(reached));
+        });
+  }
+
+  private void stepFinished(State reached) {
+    stepRunning = false;
+    state = reached;
+    if (reached == State.FREED) {
+      regions.freed(this);
+    } else if (reached == State.RETIRED) {
+      retryPending = true;
+      loop.timers().timer(this::retry).setIn(VIEW_CLOSE_RETRY);
+    }
+    releaseIfUnused();
+  }
+
+  private void retry() {
+    retryPending = false;
+    releaseIfUnused();
+  }
+
+  /** Any thread. */
+  private State closeView() {
+    try {
+      pages.viewArena().close();
+      return State.VIEW_CLOSED;
+    } catch (IllegalStateException heldByAChannelOrNativeCall) {
+      return State.RETIRED;
+    }
+  }
+
+  /** Any thread. */
+  private State freePages() {
+    try {
+      pages.freePages().run();
+    } catch (RuntimeException e) {
+      CANNOT_FREE.logThrown(e, "cannot free a buffer of {} bytes", pages.all().byteSize());
+    }
+    return State.FREED;
   }
 }

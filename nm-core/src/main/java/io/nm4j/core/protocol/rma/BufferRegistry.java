@@ -2,35 +2,50 @@ package io.nm4j.core.protocol.rma;
 
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
+import io.nm4j.core.driver.TransientThreads;
 import io.nm4j.core.progress.EventLoop;
 import java.lang.foreign.MemorySegment;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.random.RandomGenerator;
-import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node's allocated buffers and their windows. Owned by the engine, except for {@link #allocate}.
+ * A node's allocated buffers and their windows. Owned by the engine, except where a method says
+ * otherwise.
  */
 public final class BufferRegistry {
   private static final long GOLDEN_GAMMA = 0x9e3779b97f4a7c15L;
 
   final EventLoop loop;
-  final Long2ObjectHashMap<MemoryWindow> windows = new Long2ObjectHashMap<>();
+
+  /** Written by whichever thread exposes a buffer, so that a handle works as soon as it exists. */
+  final Map<Long, MemoryWindow> windows = new ConcurrentHashMap<>();
 
   /** Every slice of a buffer has the buffer's scope, and no other memory does. */
   private final Map<MemorySegment.Scope, BufferRegion> byScope = new LinkedHashMap<>();
 
   private final AtomicLong ids;
   private final Counter allocated;
+  private Executor reclaimer = Runnable::run;
 
   public BufferRegistry(EventLoop loop, RandomGenerator random, Counters counters) {
     this.loop = loop;
     ids = new AtomicLong(random.nextLong());
     allocated = counters.counter("buffers.bytes");
+  }
+
+  /**
+   * Frees memory on another thread from now on. An engine that is stepped does not, so that its
+   * runs repeat exactly. Only before the loop is driven.
+   */
+  public void reclaimInBackground() {
+    reclaimer = new TransientThreads("nm4j-reclaim", 1);
   }
 
   /**
@@ -58,7 +73,7 @@ public final class BufferRegistry {
   /** The buffer that a segment is part of, kept until its {@link BufferRegion#release}; or null. */
   public @Nullable BufferRegion retain(MemorySegment segment) {
     BufferRegion region = byScope.isEmpty() ? null : byScope.get(segment.scope());
-    if (region == null || !segment.scope().isAlive()) {
+    if (region == null || !region.isViewOpen()) {
       return null;
     }
     region.retain();
@@ -73,6 +88,15 @@ public final class BufferRegistry {
   /** The drivers have closed, so requests that they never finished hold nothing. */
   public void abandonUsers() {
     List.copyOf(byScope.values()).forEach(BufferRegion::abandonUsers);
+  }
+
+  /** Runs a step of freeing a buffer, off the engine if a thread can be had. */
+  void reclaim(Runnable step) {
+    try {
+      reclaimer.execute(step);
+    } catch (RejectedExecutionException noThread) {
+      step.run();
+    }
   }
 
   long newId() {

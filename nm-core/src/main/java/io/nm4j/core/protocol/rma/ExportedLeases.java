@@ -40,7 +40,7 @@ public final class ExportedLeases {
     this.gate = gate;
   }
 
-  /** The peer asks for a lease on a window. It has one such question open at a time. */
+  /** The peer asks for a lease on a window. It has one such request open at a time. */
   public void attach(long id) {
     if (!open) {
       return;
@@ -111,15 +111,15 @@ public final class ExportedLeases {
   }
 
   void deny(long id) {
-    notify(new LeaseFrame(Frame.DENY, id, 0, 0, 0, 0));
+    enqueue(new LeaseFrame(Frame.DENY, id, 0, 0, 0, 0));
   }
 
-  /** Asks for a lease back. Only one that a device honours has to be waited for. */
+  /** Asks for a lease back. Only one that is used by RDMA has to be waited for. */
   void recall(MemoryWindow window) {
     Lease lease = leases.get(window.id());
     if (lease != null && !lease.recalled) {
       lease.recalled = true;
-      notify(new LeaseFrame(Frame.REVOKE, window.id(), 0, 0, 0, 0));
+      enqueue(new LeaseFrame(Frame.REVOKE, window.id(), 0, 0, 0, 0));
       if ((lease.terms & MemoryWindow.BY_RDMA) == 0) {
         released(window.id());
       }
@@ -165,7 +165,7 @@ public final class ExportedLeases {
       return false;
     }
     sources++;
-    source.lease(this, terms);
+    source.addHolder(this);
     add(new Lease(source, terms, true));
     return true;
   }
@@ -181,10 +181,10 @@ public final class ExportedLeases {
       address = pages.address();
     }
     leases.put(window.id(), lease);
-    notify(new LeaseFrame(Frame.GRANT, window.id(), lease.terms, key, address, pages.byteSize()));
+    enqueue(new LeaseFrame(Frame.GRANT, window.id(), lease.terms, key, address, pages.byteSize()));
   }
 
-  private void notify(LeaseFrame frame) {
+  private void enqueue(LeaseFrame frame) {
     frames.add(frame);
     gate.scheduleWrite.run();
   }

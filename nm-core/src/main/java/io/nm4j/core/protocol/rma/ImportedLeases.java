@@ -27,7 +27,7 @@ public final class ImportedLeases {
     return leases.get(id);
   }
 
-  /** A lease on the window that was requestedId for, or on the source of a message. */
+  /** The peer grants a lease: on the requested window, or on the source of a message. */
   public void granted(long id, int terms, int key, long address, long size) {
     boolean answer = requesting && id == requestedId;
     ImportedLease lease = new ImportedLease(id, terms, key, address, size, !answer);
@@ -42,10 +42,8 @@ public final class ImportedLeases {
       lease.mapping = mapping != null && mapping.byteSize() >= size ? mapping : null;
     }
     leases.put(id, lease);
-    if (answer) {
-      requesting = false;
-      gate.initiator().leasesChanged();
-    }
+    requesting &= !answer;
+    gate.initiator().leaseChanged(id);
   }
 
   public void denied(long id) {
@@ -75,17 +73,17 @@ public final class ImportedLeases {
    * full.
    */
   public boolean askForMissingWindow(PacketWriter writer) {
-    return requestLease(writer, 0);
+    return requesting || requestLease(writer, 0);
   }
 
-  /** Asks for a lease, unless an earlier question is open. False if the link is full. */
+  /** Asks for a lease. False if an earlier request is unanswered, or the link is full. */
   boolean requestLease(PacketWriter writer, long id) {
-    if (!requesting) {
-      requestedId = id;
-      requesting = writer.control(Frame.ATTACH, 0, 0, id, 0);
-      return requesting;
+    if (requesting) {
+      return false;
     }
-    return true;
+    requestedId = id;
+    requesting = writer.control(Frame.ATTACH, 0, 0, id, 0);
+    return requesting;
   }
 
   /** Gives back the recalled leases that no request uses. */
@@ -117,6 +115,6 @@ public final class ImportedLeases {
     if (lease.allows(MemoryWindow.MAPPED) && gate.sharing != null) {
       gate.sharing.unmap(lease.id);
     }
-    gate.initiator().leasesChanged();
+    gate.initiator().leaseChanged(lease.id);
   }
 }

@@ -3,14 +3,14 @@ package io.nm4j.core.protocol.rma;
 import io.nm4j.core.driver.Rdma;
 import io.nm4j.core.spi.AllocatedBuffer;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A region as peers may use it: a window, or the source of large messages. Owned by the engine,
+ * A buffer as peers may use it: a window, or the source of large messages. Owned by the engine,
  * except for the public methods.
  *
  * <p>An RDMA request with a stale key would break its whole connection. So a peer takes a lease
@@ -29,7 +29,7 @@ public final class MemoryWindow implements AllocatedBuffer.Window {
   final DeviceRegistrations registrations;
   final CompletableFuture<@Nullable Void> accessEnded = new CompletableFuture<>();
   private final long id;
-  private final Map<ExportedLeases, Integer> leases = new LinkedHashMap<>();
+  private final Set<ExportedLeases> holders = new LinkedHashSet<>();
   private final List<ExportedLeases> waitingPeers = new ArrayList<>();
   private boolean revoked;
 
@@ -56,14 +56,16 @@ public final class MemoryWindow implements AllocatedBuffer.Window {
     return revoked;
   }
 
-  /**
-   * Gives a peer a lease on a window, now or soon.
-   *
-   * <p>A device's atomic operations may be atomic only among themselves. They are allowed while
-   * every writer of the region comes through that one device. When another comes, their leases are
-   * recalled first, and the engine serves all atomic operations from then on.
-   */
+  /** Joins its buffer's windows. A peer's request can come before the command that does so. */
+  void enlist() {
+    if (!revoked && !region.add(this)) {
+      revokeNow();
+    }
+  }
+
+  /** Gives a peer a lease, now or once the {@link AtomicsArbiter} allows it. */
   void attach(ExportedLeases peer) {
+    enlist();
     if (revoked) {
       peer.deny(id);
       return;
@@ -73,70 +75,52 @@ public final class MemoryWindow implements AllocatedBuffer.Window {
     int terms = (writable ? WRITABLE : 0) | (byRdma ? BY_RDMA : 0);
     if (writable) {
       Rdma.Atomics atomics = byRdma && domain != null ? domain.atomics() : Rdma.Atomics.NONE;
-      boolean alone = region.atomicsDomain == null || region.atomicsDomain == domain;
-      if (atomics == Rdma.Atomics.DOMAIN && alone && !region.processorAtomics) {
-        region.atomicsDomain = domain;
+      if (atomics == Rdma.Atomics.DOMAIN
+          && domain != null
+          && region.atomics.tryDevice(domain, this, peer)) {
         terms |= RDMA_ATOMICS;
-      } else if (!moveAtomicsToProcessor()) {
+      } else if (!region.atomics.tryProcessor(this)) {
         waitingPeers.add(peer);
         return;
       } else if (atomics == Rdma.Atomics.PROCESSOR) {
         terms |= RDMA_ATOMICS;
       }
     }
-    lease(peer, terms);
+    addHolder(peer);
     peer.grant(this, terms);
   }
 
-  void lease(ExportedLeases peer, int terms) {
-    leases.put(peer, terms);
+  void addHolder(ExportedLeases peer) {
+    holders.add(peer);
   }
 
   /** A peer has given its lease back, or its gate has ended. */
   void released(ExportedLeases peer) {
-    leases.remove(peer);
+    holders.remove(peer);
     finishIfGone();
-    if (region.processorAtomics && region.atomicsDomain != null && moveAtomicsToProcessor()) {
-      List.copyOf(region.windows).forEach(MemoryWindow::answerWaitingPeers);
-    }
+    region.atomics.released(this, peer);
   }
 
   void revokeNow() {
     if (!revoked) {
       revoked = true;
+      // It may not have been enlisted yet, and finishes by being removed.
+      region.add(this);
       region.regions.windows.remove(id);
       answerWaitingPeers();
-      List.copyOf(leases.keySet()).forEach(peer -> peer.recall(this));
+      List.copyOf(holders).forEach(peer -> peer.recall(this));
       finishIfGone();
     }
   }
 
-  /** Recalls the leases that stand in the way, and returns whether there are none. */
-  private boolean moveAtomicsToProcessor() {
-    region.processorAtomics = true;
-    boolean clear = true;
-    for (MemoryWindow window : region.windows) {
-      for (Map.Entry<ExportedLeases, Integer> lease : window.leases.entrySet()) {
-        if ((lease.getValue() & RDMA_ATOMICS) != 0 && region.atomicsDomain != null) {
-          lease.getKey().recall(window);
-          clear = false;
-        }
-      }
-    }
-    if (clear) {
-      region.atomicsDomain = null;
-    }
-    return clear;
-  }
-
-  private void answerWaitingPeers() {
+  void answerWaitingPeers() {
     List<ExportedLeases> waiting = List.copyOf(waitingPeers);
     waitingPeers.clear();
     waiting.stream().filter(ExportedLeases::isOpen).forEach(this::attach);
   }
 
   private void finishIfGone() {
-    if (revoked && leases.isEmpty() && region.windows.remove(this)) {
+    if (revoked && holders.isEmpty() && region.remove(this)) {
       registrations.close();
       region.regions.loop.submit(() -> accessEnded.complete(null));
       region.releaseIfUnused();

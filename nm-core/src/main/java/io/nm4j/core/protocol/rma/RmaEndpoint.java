@@ -8,7 +8,7 @@ import io.nm4j.core.spi.Failure;
 import io.nm4j.core.strategy.PacketWriter;
 import org.jspecify.annotations.Nullable;
 
-/** All that one gate has to do with allocated buffers, its peer's and ours. Owned by the engine. */
+/** One gate's leases and one-sided operations, in both directions. Owned by the engine. */
 public final class RmaEndpoint {
   final BufferRegistry regions;
   final Runnable connect;

@@ -28,11 +28,13 @@ import org.jspecify.annotations.Nullable;
  * serves. Owned by the engine.
  */
 public final class RmaInitiator {
-  /** Becomes an exception only when it is signalled: a full queue of those would fill a heap. */
+  /**
+   * Becomes an exception only when it is signalled, since stack traces for a full queue are large.
+   */
   private static final Failure REVOKED = Failure.closed("revoked");
 
   /** Bytes in flight, which is how far a message can be held up behind them. */
-  private static final int WINDOW_BYTES = 4 * Rdma.REQUEST_BYTES;
+  private static final int MAX_BYTES_IN_FLIGHT = 4 * Rdma.REQUEST_BYTES;
 
   private final RmaEndpoint gate;
   private final EventLoop loop;
@@ -40,7 +42,7 @@ public final class RmaInitiator {
   private final AtomicInteger pending = new AtomicInteger();
   private final Set<RmaRequest> open = new LinkedHashSet<>();
   private final ArrayDeque<RmaRequest> ready = new ArrayDeque<>(0);
-  private final ArrayDeque<RmaRequest> awaitingLease = new ArrayDeque<>(0);
+  private final LeaseWaiters awaitingLease = new LeaseWaiters();
   private final ArrayDeque<RmaRequest> changed = new ArrayDeque<>(0);
   private final ArrayDeque<Fragment> served = new ArrayDeque<>(0);
   private final Counter byRdma;
@@ -106,7 +108,7 @@ public final class RmaInitiator {
         });
   }
 
-  /** The operation ends at once, but stays in its queue until half of those there are like it. */
+  /** Ends an operation at once. The queues are purged only when half of their entries are stale. */
   void cancelled(RmaRequest request) {
     loop.execute(
         () -> {
@@ -118,34 +120,38 @@ public final class RmaInitiator {
         });
   }
 
-  void leasesChanged() {
-    ready.addAll(awaitingLease);
-    awaitingLease.clear();
+  /** The lease on a window has been granted, or has ended. */
+  void leaseChanged(long window) {
+    ready.addAll(awaitingLease.remove(window));
     gate.scheduleWrite.run();
   }
 
   void denied(long window) {
-    awaitingLease.stream()
-        .filter(request -> request.spec.window() == window)
-        .forEach(request -> fail(request, REVOKED));
-    leasesChanged();
+    for (RmaRequest request : awaitingLease.remove(window)) {
+      fail(request, REVOKED);
+      dequeue(request);
+    }
+    gate.scheduleWrite.run();
   }
 
-  /** Issues fragments until the link or the window is full. */
   void write(PacketWriter writer) {
+    issueFragments(writer);
+    if (awaitingLease.hasUnrequested()) {
+      awaitingLease.requestNext(window -> gate.imports().requestLease(writer, window));
+    }
+  }
+
+  /** Issues fragments until the link is full, or the most that may be in flight are. */
+  private void issueFragments(PacketWriter writer) {
     RmaRequest request;
     while (fragments < RmaTarget.MAX_REQUESTS
-        && bytes < WINDOW_BYTES
+        && bytes < MAX_BYTES_IN_FLIGHT
         && (request = ready.poll()) != null) {
       ImportedLease lease = gate.imports().get(request.spec.window());
       if (request.isStopped()) {
         dequeue(request);
       } else if (lease == null || lease.recalled) {
-        if (lease == null && !gate.imports().requestLease(writer, request.spec.window())) {
-          ready.addFirst(request);
-          return;
-        }
-        awaitingLease.add(request);
+        awaitingLease.add(request, lease == null);
       } else if (!isPermitted(request, lease) || request.spec.length() == 0) {
         dequeue(request);
       } else if (!issue(writer, request, lease)) {
@@ -233,7 +239,7 @@ public final class RmaInitiator {
     MemorySegment claimed = claim.memory();
     long at = claim.offset();
     Rdma.Registration local =
-        request.region == null ? null : request.region.local.in(rdma.domain());
+        request.region == null ? null : request.region.registrations.in(rdma.domain());
     Fragment fragment =
         nextFragment(request, local == null ? Frame.EAGER_LIMIT : Rdma.REQUEST_BYTES);
     if (local == null && !copyOut(fragment, claimed, at)) {
@@ -343,11 +349,10 @@ public final class RmaInitiator {
   private void dropStopped(boolean search) {
     if (search) {
       stale = 0;
-      for (ArrayDeque<RmaRequest> queue : List.of(ready, awaitingLease)) {
-        List<RmaRequest> stopped = queue.stream().filter(RmaRequest::isStopped).toList();
-        queue.removeAll(Set.copyOf(stopped));
-        stopped.forEach(this::dequeue);
-      }
+      List<RmaRequest> stopped = ready.stream().filter(RmaRequest::isStopped).toList();
+      ready.removeAll(Set.copyOf(stopped));
+      stopped.forEach(this::dequeue);
+      awaitingLease.removeStopped().forEach(this::dequeue);
     }
     gate.scheduleWrite.run();
   }

@@ -13,8 +13,8 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves a peer's initiator to this node's windows where no device does, and answers them in order.
- * Owned by the engine.
+ * Serves a peer's operations on this node's windows where no device does, and answers them in
+ * order. Owned by the engine.
  */
 public final class RmaTarget {
   /** How many requests a peer may have unanswered. */

@@ -73,10 +73,11 @@ public final class PostedReceive implements ReceiveRequest, Runnable {
   public void start() {
     runsOnAnyThread = handler.runsOnAnyThread();
     started = true;
-    if (loop.isNext()) {
+    if (loop.deferIfNext(this)) {
       selector.matcher().deferred(this);
+    } else {
+      loop.submit(this);
     }
-    loop.execute(this);
   }
 
   @Override

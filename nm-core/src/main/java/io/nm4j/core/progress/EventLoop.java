@@ -79,12 +79,19 @@ public final class EventLoop implements EngineExecutor {
 
   @Override
   public void execute(Runnable task) {
-    if (isNext()) {
-      executed = true;
-      deferred.add(task);
-    } else {
+    if (!deferIfNext(task)) {
       submit(task);
     }
+  }
+
+  /** Defers a task if this thread is in the loop and no command is older. Says whether it did. */
+  public boolean deferIfNext(Runnable task) {
+    if (!isNext()) {
+      return false;
+    }
+    executed = true;
+    deferred.add(task);
+    return true;
   }
 
   @Override

@@ -83,8 +83,9 @@ final class LoopLock {
   boolean sleep(long nanos) {
     long before = acquisitions;
     poller.prepareToSleep();
-    sleeperWoken.set(false);
     sleeper = Thread.currentThread();
+    // In this order, or a late waker of the last sleep could set the flag and find nobody to wake.
+    sleeperWoken.set(false);
     loop.leave();
     state.set(FREE);
     try {

@@ -61,6 +61,16 @@ final class TestNetwork {
     }
   }
 
+  /** Steps engines at random, and may stop with packets in flight. */
+  void step(int count) {
+    for (int i = 0; i < count; i++) {
+      Host host = hosts.get(random.nextInt(hosts.size()));
+      if (!host.paused) {
+        host.engine.loop().step();
+      }
+    }
+  }
+
   void pass(Duration time) {
     long end = now + time.toNanos();
     for (settle(); now < end; settle()) {
@@ -71,10 +81,16 @@ final class TestNetwork {
   /** A receive that notes what it is given. */
   static final class Taker implements ReceiveHandler {
     final ReceiveRequest request;
-    final List<byte[]> messages = new ArrayList<>();
+    final List<byte[]> messages;
     Failure end;
 
     Taker(Selector selector, long demand) {
+      this(selector, demand, new ArrayList<>());
+    }
+
+    /** Adds to a list that several receives may share. */
+    Taker(Selector selector, long demand, List<byte[]> messages) {
+      this.messages = messages;
       request = selector.newReceive(null, this);
       request.addDemand(demand);
       request.start();

@@ -88,13 +88,16 @@ public final class NodeBudget {
 
   /** Sets the heap that a gate's unread messages take, and that its unspent credit could. */
   public void update(Account account, long unreadBytes, long reservedBytes) {
-    boolean less = unreadBytes + reservedBytes < account.unread + account.reserved;
+    // Reading turns a message into unspent credit, which is reserved at more but can be taken back.
+    boolean freed =
+        unreadBytes < account.unread
+            || unreadBytes + reservedBytes < account.unread + account.reserved;
     unread += unreadBytes - account.unread;
     reserved += reservedBytes - account.reserved;
     account.unread = unreadBytes;
     account.reserved = reservedBytes;
     usedBytes.set(unread + reserved);
-    if (less && !waiting.isEmpty()) {
+    if (freed && isShort()) {
       rebalanceSoon();
     }
   }
@@ -110,6 +113,10 @@ public final class NodeBudget {
     account.inWaiting.unlink();
   }
 
+  private boolean isShort() {
+    return !waiting.isEmpty() || unread + reserved > limit;
+  }
+
   private void rebalanceSoon() {
     if (!rebalance.isSet()) {
       rebalance.setIn(REBALANCE_DELAY);
@@ -123,7 +130,7 @@ public final class NodeBudget {
         next.retry();
       }
     }
-    if (!waiting.isEmpty()) {
+    if (isShort() && !open.isEmpty()) {
       long share = Math.max(0, limit / 4 * 3 - unread) / HEAP_PER_CREDIT / (4L * open.size());
       int keep = Math.clamp(share, 2 * SMALLEST_GRANT, Integer.MAX_VALUE / 2);
       for (var entry = open.first(); entry != null; entry = entry.next()) {

@@ -17,6 +17,9 @@ public final class BudgetAccount extends NodeBudget.Account {
   /** Room for two of the largest eager messages, which is the least that a HELLO can grant. */
   private static final int SMALL_BUDGET = 2 * Frame.EAGER_LIMIT;
 
+  /** A peer with less unspent credit may be waiting, and has no way to say so. */
+  private static final int LARGEST_COST = Frame.EAGER_LIMIT + Frame.CHARGE;
+
   private static final int NOT_LOWERING = -1;
 
   private final NodeBudget node;
@@ -95,33 +98,34 @@ public final class BudgetAccount extends NodeBudget.Account {
   protected void retry() {
     recharge();
     GateProtocols open = gate;
-    if (open == null
-        || !variable
-        || !needsMore
-        || budget == maximum
-        || loweringTo != NOT_LOWERING) {
-      node.satisfied(this);
-      return;
-    }
-    int wanted = Math.min(maximum - budget, Math.max(budget, 2 * SMALL_BUDGET));
-    boolean beingRead = open.creditReceiver.unread() == 0 && open.creditReceiver.hasDelivered();
-    int granted = node.grant(this, wanted, beingRead && budget < 2 * SMALL_BUDGET);
-    if (granted > 0) {
-      needsMore = false;
+    while (open != null
+        && variable
+        && needsMore
+        && budget < maximum
+        && loweringTo == NOT_LOWERING) {
+      int unread = open.creditReceiver.unread();
+      int wanted = Math.min(maximum - budget, Math.max(budget, 2 * SMALL_BUDGET));
+      boolean beingRead = unread == 0 && open.creditReceiver.hasDelivered();
+      int granted = node.grant(this, wanted, beingRead && budget < 2 * SMALL_BUDGET);
+      if (granted == 0) {
+        return;
+      }
       budget += granted;
+      needsMore = budget - unread < LARGEST_COST;
       frameDue = true;
       recharge();
       open.creditReceiver.budgetChanged();
       open.owner.scheduleWrite();
     }
+    node.satisfied(this);
   }
 
   @Override
   protected void reclaim(int keep) {
-    if (gate != null
-        && loweringTo == NOT_LOWERING
-        && budget - gate.creditReceiver.unread() > 2 * keep) {
-      loweringTo = gate.creditReceiver.unread() + keep;
+    int unread = gate == null ? 0 : gate.creditReceiver.unread();
+    int kept = unread == 0 ? keep : Math.max(keep, LARGEST_COST);
+    if (gate != null && loweringTo == NOT_LOWERING && budget - unread > 2 * kept) {
+      loweringTo = unread + kept;
       frameDue = true;
       gate.owner.scheduleWrite();
     }
@@ -136,6 +140,8 @@ public final class BudgetAccount extends NodeBudget.Account {
       budget = loweringTo;
       loweringTo = NOT_LOWERING;
       gate.creditReceiver.budgetChanged();
+      int unread = gate.creditReceiver.unread();
+      needsMore = unread > 0 && budget - unread < LARGEST_COST;
       retry();
     }
   }

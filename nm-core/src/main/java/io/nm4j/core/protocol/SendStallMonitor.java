@@ -20,7 +20,7 @@ final class SendStallMonitor {
     timer = gate.node.loop().timers().timer(this::check);
   }
 
-  /** An offer has been made, or a send has queued behind a publisher. */
+  /** An offer has been made, or a send has queued behind another. */
   void watch() {
     if (!timer.isSet()) {
       timer.setIn(INTERVAL);
@@ -48,9 +48,11 @@ final class SendStallMonitor {
                       + " receive before waiting for the send");
         }
       }
-      if (stream.sends.size() > 1 && stream.sends.peek() instanceof PublisherSend<?> holder) {
+      if (stream.sends.size() > 1) {
         watch();
-        if (stream.isBehindIdlePublisher() && ++holder.idleChecks == CHECKS_BEFORE_WARNING) {
+        if (stream.isBehindIdlePublisher()
+            && stream.sends.peek() instanceof PublisherSend<?> holder
+            && ++holder.idleChecks == CHECKS_BEFORE_WARNING) {
           BEHIND_PUBLISHER.log(
               "{}: {} sends on tag {} have waited over 10 s behind a publisher that is idle. A send"
                   + " of a publisher holds its tag until it ends; use sendEach, or another tag",

@@ -202,7 +202,7 @@ public final class SendTable {
     SendStream stream = stream(send.space, send.tag);
     boolean first = stream.sends.isEmpty();
     send.stream = stream;
-    if (stream.sends.peek() instanceof PublisherSend) {
+    if (!first) {
       monitor.watch();
     }
     send.enqueued();

@@ -102,11 +102,13 @@ public interface ShortageContract extends Contract {
   @Test
   @Tag("full")
   default void aHeapOf64MebibytesServes500StreamingClients() {
-    PeerJvm server = cluster().peer(List.of(), List.of("-Xmx64m"));
+    // A software HCA answers from a thread, which competes here with those of 500 others.
+    String timeout = driver().equals("ibverbs") ? "peer.timeout=80s" : "peer.timeout=10s";
+    PeerJvm server = cluster().peer(List.of(), List.of("-Xmx64m"), timeout);
     server.run(ShortagePrograms.EchoStreams.class, server.url());
     List<Gate> gates = new ArrayList<>();
     for (int i = 0; i < 500; i++) {
-      Node client = cluster().node("spin=0us", "ib.memory=256k", "shm.ring=64k");
+      Node client = cluster().node("spin=0us", "ib.memory=256k", "shm.ring=64k", timeout);
       gates.add(client.gate(server.url()));
       PeerJvm.echo(gates.getLast());
     }

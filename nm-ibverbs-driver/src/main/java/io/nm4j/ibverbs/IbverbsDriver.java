@@ -7,7 +7,6 @@ import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.log.Log;
 import io.nm4j.core.setting.Setting;
-import io.nm4j.ffi.NativeException;
 import io.nm4j.udconnect.query.NodeInfo;
 import io.nm4j.verbs.Verbs;
 import io.nm4j.verbs.VerbsException;
@@ -37,7 +36,7 @@ public final class IbverbsDriver implements Driver {
       return wanted.stream().anyMatch(SoftwareDevice::isNamedBy)
           ? open(host, SoftwareDevice.fabric(wanted), List.of(), true)
           : open(host, Libibverbs.load(), wanted, false);
-    } catch (VerbsException | NativeException e) {
+    } catch (VerbsException e) {
       throw new UnusableException(String.valueOf(e.getMessage()), e);
     }
   }

@@ -66,6 +66,7 @@ final class BufferPool {
   }
 
   /** Memory that is valid until {@link #close}. May throw {@link OutOfMemoryError}. */
+  @SuppressWarnings("MustBeClosedChecker") // Closed with the pool.
   ByteBuffer allocate(int bytes) {
     if (overflow == null) {
       try {

@@ -3,6 +3,7 @@ package io.nm4j;
 import io.nm4j.core.Engine;
 import io.nm4j.core.Platform;
 import io.nm4j.core.setting.Settings;
+import io.nm4j.core.spi.ApplicationProgress;
 import io.nm4j.core.spi.FailureException;
 import io.nm4j.core.spi.Selector;
 import io.nm4j.core.spi.TagSpaces;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -42,6 +44,9 @@ public final class Node extends MessageSource implements AutoCloseable {
   private final NodeMonitor monitor;
   private final CloseSignal closeSignal = new CloseSignal();
   private volatile @Nullable Thread progressThread;
+
+  /** Gives that thread, or the one that polls a {@link NodeLoop}. */
+  private volatile Supplier<@Nullable Thread> driver = () -> null;
 
   /** Makes a node whose thread has not started, so that a simulation can step it instead. */
   Node(Settings settings, Platform platform, Consumer<Engine> addDrivers) {
@@ -79,13 +84,29 @@ public final class Node extends MessageSource implements AutoCloseable {
     return open(config.resolve());
   }
 
-  static Node open(Settings settings) {
-    Node node =
-        new Node(settings, Platform.system(), engine -> DriverCatalog.start(engine, settings));
+  static Node unstarted(Settings settings) {
     Failures.prepare();
+    return new Node(settings, Platform.system(), engine -> DriverCatalog.start(engine, settings));
+  }
+
+  ApplicationProgress leaveToApplication() {
+    ApplicationProgress progress = engine.leaveToApplication();
+    driver = progress::thread;
+    return progress;
+  }
+
+  void beginClose() {
+    monitor.closing();
+    engine.close();
+  }
+
+  static Node open(Settings settings) {
+    Node node = unstarted(settings);
     try {
-      node.progressThread =
+      Thread thread =
           node.engine.start(cycle -> new ProgressThread(cycle, "nm4j-" + node.engine.id()));
+      node.progressThread = thread;
+      node.driver = () -> thread;
     } catch (OutOfMemoryError noThread) {
       node.engine.discard(noThread);
       throw new IllegalStateException(
@@ -206,7 +227,7 @@ public final class Node extends MessageSource implements AutoCloseable {
 
   /** Whether this node's engine is running. It answers at once, even if the engine cannot. */
   public NodeHealth health() {
-    return monitor.health(progressThread);
+    return monitor.health(driver.get());
   }
 
   /**
@@ -232,8 +253,7 @@ public final class Node extends MessageSource implements AutoCloseable {
    */
   @Override
   public void close() {
-    monitor.closing();
-    engine.close();
+    beginClose();
     try {
       CloseSignal.await(engine.closed(), engine);
     } finally {

@@ -23,6 +23,7 @@ import io.nm4j.core.protocol.rma.BufferRegistry;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.core.spi.AllocatedBuffer;
+import io.nm4j.core.spi.ApplicationProgress;
 import io.nm4j.core.spi.CallerProgress;
 import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.EngineExecutor;
@@ -69,7 +70,7 @@ public final class Engine implements NodeEngine {
   public static final Map<String, List<String>> IDLE_METHODS =
       Map.of(
           LoopOwnership.class.getName(), List.of("sleep", "standBy", "closeOnceUnused"),
-          OsScheduler.class.getName(), List.of("yieldCore"),
+          OsScheduler.class.getName(), List.of("yieldCore", "changeCore"),
           DescriptorPoller.class.getName(), List.of("close"));
 
   private static final long CLOSE_CHECK_INTERVAL = 500_000;
@@ -118,7 +119,6 @@ public final class Engine implements NodeEngine {
             loop,
             platform.descriptors() instanceof DescriptorPoller real ? real : new DescriptorPoller(),
             counters,
-            settings.get(EngineSettings.MIGRATE),
             this::crash);
     ownership.spinFor(settings.get(EngineSettings.SPIN).toNanos());
     buffers = new BufferRegistry(loop, random, counters);
@@ -193,9 +193,15 @@ public final class Engine implements NodeEngine {
     Heap.keepReserve();
     buffers.reclaimInBackground();
     Thread thread = ownership.start(threads);
-    watchdog.start();
-    var _ = closed.thenRun(watchdog::stop);
+    startWatchdog();
     return thread;
+  }
+
+  /** In place of {@link #start}: has a thread of the application drive the loop. */
+  public ApplicationProgress leaveToApplication() {
+    Heap.keepReserve();
+    startWatchdog();
+    return ownership.leaveToApplication();
   }
 
   /** Waits briefly for the thread that all engines share to end, if the last one has stopped. */
@@ -374,6 +380,11 @@ public final class Engine implements NodeEngine {
         var _ = Heap.pause(0);
       }
     }
+  }
+
+  private void startWatchdog() {
+    watchdog.start();
+    var _ = closed.thenRun(watchdog::stop);
   }
 
   private void abortWithHeap(Failure why) {

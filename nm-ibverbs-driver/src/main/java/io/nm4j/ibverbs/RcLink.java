@@ -5,6 +5,8 @@ import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkCapabilities;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.Rdma;
+import io.nm4j.core.spi.Completion;
+import io.nm4j.core.spi.Request;
 import io.nm4j.udconnect.connect.QueuePairInfo;
 import io.nm4j.udconnect.connect.RcEndpoint;
 import io.nm4j.udconnect.connect.RefusedException;
@@ -97,6 +99,13 @@ final class RcLink implements Link, Rdma, RcEndpoint {
   @Override
   public String remoteAddress() {
     return remoteGid == null ? "" : remoteGid.toString();
+  }
+
+  @Override
+  public void redirect(LinkListener gate) {
+    if (listener != null) {
+      listener = gate;
+    }
   }
 
   @Override

@@ -12,7 +12,6 @@ import java.lang.foreign.MemorySegment;
 public final class Affinity {
   private static final Libc GET = new Libc("sched_getaffinity");
   private static final Libc SET = new Libc("sched_setaffinity");
-  private static final Libc CURRENT = new Libc("sched_getcpu");
 
   /** The kernel refuses a set with fewer bits than it has processors; it has at most 8,192. */
   private static final int WORDS = 8192 / Long.SIZE;
@@ -24,27 +23,6 @@ public final class Affinity {
       MemorySegment set = arena.allocate(JAVA_LONG, WORDS);
       GET.check(0, set.byteSize(), set.address(), 0);
       return set.get(JAVA_LONG, 0);
-    }
-  }
-
-  /**
-   * Moves the calling thread to another of its processors, of any number, and leaves it free to run
-   * on all of them as before. Returns false, and does not throw, if it cannot.
-   */
-  public static boolean moveOn() {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment allowed = arena.allocate(JAVA_LONG, WORDS);
-      GET.check(0, allowed.byteSize(), allowed.address(), 0);
-      MemorySegment others = arena.allocate(JAVA_LONG, WORDS).copyFrom(allowed);
-      int current = CURRENT.check(0, 0, 0, 0);
-      int word = current / Long.SIZE;
-      others.setAtIndex(JAVA_LONG, word, allowed.getAtIndex(JAVA_LONG, word) & ~(1L << current));
-      // The kernel refuses an empty set.
-      SET.check(0, others.byteSize(), others.address(), 0);
-      SET.check(0, allowed.byteSize(), allowed.address(), 0);
-      return true;
-    } catch (NativeException pinnedOrForbidden) {
-      return false;
     }
   }
 

@@ -8,17 +8,6 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
 class AffinityTest {
-  @Test
-  void movingOnLeavesTheAllowedProcessorsAsTheyWere() throws Exception {
-    long allowed = Affinity.get();
-    long after =
-        onItsOwnThread(
-            () -> {
-              assertThat(Affinity.moveOn() || Long.bitCount(allowed) <= 1).isTrue();
-              return Affinity.get();
-            });
-    assertThat(after).isEqualTo(allowed);
-  }
 
   @Test
   void aPinnedThreadStaysWhereItIs() throws Exception {
@@ -27,7 +16,7 @@ class AffinityTest {
         onItsOwnThread(
             () -> {
               Affinity.set(one);
-              assertThat(Affinity.moveOn()).isFalse();
+
               return Affinity.get();
             });
     assertThat(after).isEqualTo(one);

@@ -44,13 +44,8 @@ final class Ring {
 
   static final int MAX_CAPACITY = 64 << 20;
 
-  /** A ring of this size or more may wrap early; see {@link WrapPolicy}. */
-  static final int LARGE_CAPACITY = 32 << 20;
-
-  static final int EARLY_WRAP_BYTES = 2 << 20;
-
-  /** The most that is queued in such a ring, which bounds a message's queueing delay. */
-  static final int MAX_QUEUED_BYTES = EARLY_WRAP_BYTES / 2;
+  /** The most that is queued in a ring that may wrap early, which bounds a message's delay. */
+  static final int MAX_QUEUED_BYTES = 1 << 20;
 
   private static final VarHandle WORD = JAVA_LONG.varHandle().withInvokeExactBehavior();
 
@@ -71,6 +66,10 @@ final class Ring {
 
   static void store(long address, long value) {
     WORD.setRelease(Native.MEMORY, address, value);
+  }
+
+  static void storePlain(long address, long value) {
+    WORD.set(Native.MEMORY, address, value);
   }
 
   /** Clears a flag, and returns whether it was set. Does not write the cache line if it was not. */

@@ -27,13 +27,13 @@ final class RingReader {
   /** The address of the header at {@link #position}, kept so that an idle poll is one load. */
   private long header;
 
-  RingReader(Mapping ring) {
+  RingReader(Mapping ring, boolean mayWrapEarly) {
     base = ring.address();
     records = base + Ring.RECORDS;
     capacity = (int) (ring.size() - Ring.RECORDS);
     reportInterval = Math.min(capacity / 8, 64 << 10);
     header = records;
-    Ring.store(base + Ring.EARLY_WRAP_ALLOWED, capacity >= Ring.LARGE_CAPACITY ? 1 : 0);
+    Ring.store(base + Ring.EARLY_WRAP_ALLOWED, mayWrapEarly ? 1 : 0);
   }
 
   int capacity() {

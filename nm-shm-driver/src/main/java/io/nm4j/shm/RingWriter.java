@@ -3,24 +3,40 @@ package io.nm4j.shm;
 import static io.nm4j.shm.Ring.EMPTY;
 import static io.nm4j.shm.Ring.HEADER;
 import static io.nm4j.shm.Ring.LINE;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.ffi.Mapping;
 import io.nm4j.ffi.Native;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The writing end of a {@link Ring}. Nothing that the reader stores can move a write outside the
  * ring. Owned by the engine.
  */
 final class RingWriter {
+  /** Up to here, copying word by word is over before a bulk copy has begun. */
+  private static final int FEW_BYTES = LINE - HEADER;
+
+  private static final VarHandle ARRAY_WORD =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
   private static final int CLEAR_AHEAD = 4 * LINE;
   private static final int MAX_SPAN = Ring.span(Ring.MAX_PACKET);
 
   private final long base;
   private final long records;
   private final int capacity;
-  private final WrapPolicy wrapPolicy;
+  private final LongSupplier clock;
+
+  /** Made when the ring has first been used far enough to need it. */
+  private @Nullable LapSampler sampler;
+
+  private int maxSpan = MAX_SPAN;
 
   /** Where the next record goes. The header there is ours, and empty. */
   private long position;
@@ -34,8 +50,13 @@ final class RingWriter {
   /** The reader's position when it was last read. */
   private long consumed;
 
-  /** The position at which to decide on an early wrap. */
-  private long earlyWrapAt;
+  /** The position at which to ask the sampler next, and the packets published since the last. */
+  private long checkpoint = LapSampler.SHORTEST_LAP - MAX_SPAN;
+
+  private int packets;
+
+  /** Whether the next claim starts a new lap. */
+  private boolean wrapDue;
 
   /** The range that the last wrap skipped. It takes up positions, but holds no data. */
   private long gapStart;
@@ -44,26 +65,25 @@ final class RingWriter {
   private boolean corrupt;
 
   RingWriter(Mapping ring, LongSupplier clock) {
-    wrapPolicy = new WrapPolicy(clock);
+    this.clock = clock;
     base = ring.address();
     records = base + Ring.RECORDS;
     capacity = (int) (ring.size() - Ring.RECORDS);
     limit = Math.min(capacity - LINE, Ring.MAX_QUEUED_BYTES);
-    earlyWrapAt = capacity >= Ring.LARGE_CAPACITY ? Ring.EARLY_WRAP_BYTES : Long.MAX_VALUE;
   }
 
   /** Claims the contiguous free space, up to the largest packet, if it is at least the minimum. */
   boolean claim(int minimum, BufferClaim claim) {
-    if (position >= earlyWrapAt) {
-      considerEarlyWrap();
+    if (position >= checkpoint) {
+      sample();
     }
-    if (limit - position < 2L * MAX_SPAN && !hasSpace(minimum)) {
+    if ((wrapDue || limit - position < 2L * MAX_SPAN) && !hasSpace(minimum)) {
       return false;
     }
-    if (untilEnd() < Ring.span(minimum)) {
+    if (wrapDue || untilEnd() < Ring.span(minimum)) {
       wrap();
     }
-    int span = (int) Math.min(limit - position, Math.min(untilEnd(), MAX_SPAN));
+    int span = (int) Math.min(limit - position, Math.min(untilEnd(), maxSpan));
     claim.set(Native.MEMORY, address(position) + HEADER, span - HEADER);
     return true;
   }
@@ -76,10 +96,11 @@ final class RingWriter {
       return false;
     }
     consumed = reported;
-    long queued = Ring.MAX_QUEUED_BYTES + (consumed <= gapStart ? (long) gap : 0);
-    limit = consumed + Math.min(capacity - LINE, mayWrapEarly() ? queued : capacity);
     int span = Ring.span(minimum);
-    return limit - position >= (untilEnd() < span ? untilEnd() + span : span);
+    int skipped = wrapDue || untilEnd() < span ? untilEnd() : 0;
+    long queued = (long) Ring.MAX_QUEUED_BYTES + skipped + (consumed <= gapStart ? gap : 0);
+    limit = consumed + Math.min(capacity - LINE, mayWrapEarly() ? queued : capacity);
+    return limit - position >= skipped + span;
   }
 
   /** Whether the reader has published an impossible position. */
@@ -87,8 +108,21 @@ final class RingWriter {
     return corrupt;
   }
 
+  /** Fills the claim. Native.MEMORY is a constant, so these accesses need no checks. */
+  void copyIn(byte[] packet, int length) {
+    long at = address(position) + HEADER;
+    if (length > FEW_BYTES) {
+      MemorySegment.copy(packet, 0, Native.MEMORY, JAVA_BYTE, at, length);
+      return;
+    }
+    for (long i = 0; i < length; i += Long.BYTES) {
+      Ring.storePlain(at + i, (long) ARRAY_WORD.get(packet, (int) i));
+    }
+  }
+
   /** Publishes the first {@code length} bytes of the claim. */
   void publish(int length) {
+    packets++;
     advance(length, Ring.span(length));
   }
 
@@ -123,18 +157,20 @@ final class RingWriter {
     return Ring.load(base + Ring.EARLY_WRAP_ALLOWED) != 0;
   }
 
-  private void considerEarlyWrap() {
-    long passStart = position & -capacity;
-    earlyWrapAt = passStart + capacity + Ring.EARLY_WRAP_BYTES;
-    boolean startIsFree = consumed - passStart >= 2L * MAX_SPAN;
-    if (mayWrapEarly() && startIsFree && !wrapPolicy.shouldUseWholeRing(records)) {
-      wrap();
-      // Forces the claim to read the reader's position again.
-      limit = position;
+  /** Runs one packet short of each multiple of the shortest lap, so that no lap is overshot. */
+  private void sample() {
+    int lapBytes = (int) (checkpoint & (capacity - 1)) + MAX_SPAN;
+    checkpoint += LapSampler.SHORTEST_LAP;
+    if (mayWrapEarly()) {
+      sampler = sampler == null ? new LapSampler(capacity, clock) : sampler;
+      wrapDue = sampler.shouldWrap(lapBytes, packets);
+      maxSpan = Ring.span(sampler.packetBytes());
     }
+    packets = 0;
   }
 
   private void wrap() {
+    wrapDue = false;
     gapStart = position;
     gap = untilEnd();
     advance(Ring.WRAP, gap);
@@ -148,7 +184,7 @@ final class RingWriter {
     Ring.store(address(position), header);
     position += span;
     if (following == records) {
-      wrapPolicy.begin();
+      checkpoint = position + LapSampler.SHORTEST_LAP - MAX_SPAN;
     }
   }
 

@@ -25,12 +25,13 @@ public final class ShmDriver implements Driver {
           Ring.MIN_CAPACITY,
           Ring.MAX_CAPACITY,
           "The ring that this node reads for each peer on its host, rounded down to a power of"
-              + " two. Unless set, it is 2 MiB with a heap under 1 GiB, and 512 KiB from the fifth"
-              + " link on.");
+              + " two. Unless set, only the first link gets this much, and its writer uses as"
+              + " much of it as proves fastest.");
 
   public static final List<Setting<?>> SETTINGS = List.of(RING);
 
-  private static final int LARGE_RINGS = 4;
+  private static final int MEDIUM_RINGS = 4;
+  private static final int MEDIUM_RING = 2 << 20;
   private static final int SMALL_RING = 512 << 10;
   private static final long LARGE_HEAP = 1L << 30;
 
@@ -64,7 +65,7 @@ public final class ShmDriver implements Driver {
             Ring.class,
             RingReader.class,
             RingWriter.class,
-            WrapPolicy.class,
+            LapSampler.class,
             UnusableException.class);
     try {
       return new ShmDriver(host);
@@ -131,16 +132,18 @@ public final class ShmDriver implements Driver {
     }
   }
 
-  /** A large ring is faster (see {@link WrapPolicy}), but too costly to give to every link. */
+  /** A large ring can be faster (see {@link LapSampler}), but too costly to give to every link. */
   private int ringBytes() {
     int bytes = (int) Long.highestOneBit(host.settings().get(RING));
     if (host.settings().has(RING)) {
       return bytes;
     }
-    if (links.size() >= LARGE_RINGS) {
+    if (links.size() >= MEDIUM_RINGS) {
       return SMALL_RING;
     }
-    return Runtime.getRuntime().maxMemory() >= LARGE_HEAP ? bytes : Ring.EARLY_WRAP_BYTES;
+    return links.size() == 0 && Runtime.getRuntime().maxMemory() >= LARGE_HEAP
+        ? bytes
+        : MEDIUM_RING;
   }
 
   private void offer(ShmLink link) {

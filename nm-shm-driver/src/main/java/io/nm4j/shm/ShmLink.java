@@ -59,7 +59,7 @@ final class ShmLink implements Link {
     this.socket = socket;
     this.inbound = inbound;
     this.outbound = outbound;
-    this.reader = new RingReader(inbound);
+    this.reader = new RingReader(inbound, !links.host.settings().has(ShmDriver.RING));
     this.writer = new RingWriter(outbound, links.host.timers()::now);
     this.buffers = new SharedBuffers(socket);
     this.capabilities = new LinkCapabilities(PACKET_BYTES, true, null, buffers);
@@ -112,6 +112,21 @@ final class ShmLink implements Link {
     } else if (writer.takeDoorbellRequest()) {
       // Without a fence this may miss the flag, but it lets the reader start a long batch early.
       sendDoorbell();
+    }
+  }
+
+  @Override
+  public void sendFrom(byte[] packet, int length) {
+    if (!ended) {
+      writer.copyIn(packet, length);
+      send(length, false);
+    }
+  }
+
+  @Override
+  public void redirect(LinkListener gate) {
+    if (listener != null) {
+      listener = gate;
     }
   }
 

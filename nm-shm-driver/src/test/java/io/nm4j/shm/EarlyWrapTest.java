@@ -14,49 +14,46 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class EarlyWrapTest {
-  private static final long NEAR = 100;
-  private static final long FAR = 2_000;
-  private static final long SLOW_STREAM = 10_000_000;
+  private static final int CAPACITY = 8 << 20;
 
-  private final MemorySegment memory =
-      Arena.ofAuto().allocate(Ring.RECORDS + Ring.LARGE_CAPACITY, Ring.LINE);
+  private final MemorySegment memory = Arena.ofAuto().allocate(Ring.RECORDS + CAPACITY, Ring.LINE);
   private final Mapping ring = new Mapping(memory.address(), memory.byteSize());
   private final BufferClaim claim = new BufferClaim();
 
   /** What passes between two looks at the clock. */
-  private long tick = NEAR;
+  private long tick = 100;
 
   private long now;
   private final RingWriter writer = new RingWriter(ring, () -> now += tick);
-  private final RingReader reader = new RingReader(ring);
+  private final RingReader reader = new RingReader(ring, true);
   private long written;
   private long read;
   private long furthest;
 
-  @ParameterizedTest
-  @ValueSource(longs = {NEAR, SLOW_STREAM})
-  void aStreamThatGainsNothingFromTheWholeRingWrapsEarly(long pace) {
-    tick = pace;
-    stream(3 * Ring.LARGE_CAPACITY);
-    assertThat(furthest).isLessThan(Ring.EARLY_WRAP_BYTES + 2L * Link.PACKET_BYTES);
+  @Test
+  void smallPacketsStayInTheShortestLap() {
+    for (int i = 0; i < 3 * CAPACITY / Ring.LINE; i++) {
+      assertThat(write(24)).isTrue();
+      assertThat(read()).isEqualTo(24);
+    }
+    assertThat(furthest).isLessThan(LapSampler.SHORTEST_LAP);
   }
 
   @Test
-  void aFastStreamBetweenFarCoresGoesRoundTheWholeRing() {
-    tick = FAR;
-    stream(3 * Ring.LARGE_CAPACITY);
-    assertThat(furthest).isGreaterThan(Ring.LARGE_CAPACITY - 2L * Link.PACKET_BYTES);
+  void aLongStreamTriesTheWholeRing() {
+    stream(1 << 30);
+    assertThat(furthest).isGreaterThan(CAPACITY - 2L * Ring.MAX_PACKET);
   }
 
   @Test
   void aReaderThatDidNotAskForItGetsTheWholeRing() {
     memory.set(JAVA_LONG, Ring.EARLY_WRAP_ALLOWED, 0);
-    stream(2 * Ring.EARLY_WRAP_BYTES);
+    stream(4 << 20);
     long queued = 0;
     while (write(Link.PACKET_BYTES)) {
       queued += Link.PACKET_BYTES;
     }
-    assertThat(queued).isGreaterThan(Ring.LARGE_CAPACITY - Ring.EARLY_WRAP_BYTES);
+    assertThat(queued).isGreaterThan(CAPACITY - (2 << 20));
   }
 
   @ParameterizedTest
@@ -64,8 +61,8 @@ class EarlyWrapTest {
   void orderAndQueueDepthHoldAsTheWrapPointChanges(long seed) {
     SplittableRandom random = new SplittableRandom(seed);
     long queued = 0;
-    for (int phase = 0; phase < 2000; phase++) {
-      tick = random.nextInt(4) == 0 ? FAR : NEAR;
+    for (int phase = 0; phase < 6000; phase++) {
+      tick = random.nextInt(100, 2000);
       boolean writing = random.nextBoolean();
       for (int step = random.nextInt(100); step > 0; step--) {
         int length = 8 * random.nextInt(1, Link.PACKET_BYTES / 8 + 1);
@@ -80,6 +77,7 @@ class EarlyWrapTest {
       }
     }
     assertThat(writer.isCorrupt()).isFalse();
+    assertThat(furthest).isGreaterThan(2 << 20);
   }
 
   private void stream(long bytes) {

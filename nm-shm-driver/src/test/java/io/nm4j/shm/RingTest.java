@@ -23,7 +23,7 @@ class RingTest {
       Arena.ofAuto().allocate(Ring.RECORDS + Ring.MIN_CAPACITY, Ring.LINE);
   private final Mapping ring = new Mapping(memory.address(), memory.byteSize());
   private final RingWriter writer = new RingWriter(ring, () -> 0);
-  private final RingReader reader = new RingReader(ring);
+  private final RingReader reader = new RingReader(ring, false);
   private final BufferClaim claim = new BufferClaim();
 
   @Test

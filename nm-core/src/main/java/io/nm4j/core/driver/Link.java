@@ -31,6 +31,17 @@ public interface Link {
    */
   void send(int length, boolean more);
 
+  /**
+   * Copies a packet into the open claim and sends it, in one call. Only for a link with {@link
+   * LinkCapabilities#cheapPackets}.
+   */
+  default void sendFrom(byte[] packet, int length) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** The link may call this listener from now on, in place of the one that forwards to it. */
+  default void redirect(LinkListener listener) {}
+
   /** What the link can do. Does not change once it is connected, and allocates nothing. */
   default LinkCapabilities capabilities() {
     return LinkCapabilities.PACKETS_ONLY;

@@ -149,6 +149,19 @@ public final class Matcher {
     return null;
   }
 
+  /** The receive for a stream's next message, if that needs no search and no queue. */
+  public @Nullable PostedReceive soleReceive(ReceiveStream stream) {
+    PostedReceive receive = stream.receives == null ? null : stream.receives.peek();
+    return receive != null
+            && receive.hasDemand()
+            && receive.mayRunHere()
+            && stream.isEmpty()
+            && stream.table.maskedReceives.isEmpty()
+            && anyGateReceives[stream.space & SPACE_BITS] == 0
+        ? receive
+        : null;
+  }
+
   /** The oldest receive for this stream, with demand or not: no other can come before it. */
   public @Nullable PostedReceive oldest(ReceiveStream stream) {
     return find(stream, false);

@@ -82,6 +82,14 @@ public final class ReceiveTable {
     return stream;
   }
 
+  /** The stream that was used last, if it is this tag's and the table is open. */
+  public @Nullable ReceiveStream recentIf(int space, long tag) {
+    ReceiveStream stream = recent;
+    return stream != null && stream.tag == tag && stream.space == space && ended == null
+        ? stream
+        : null;
+  }
+
   public void forgetIfUnused(ReceiveStream stream) {
     if ((stream.creditHeld == 0 || ended != null)
         && stream.pin == null

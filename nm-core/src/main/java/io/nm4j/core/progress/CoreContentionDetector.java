@@ -6,9 +6,9 @@ package io.nm4j.core.progress;
  *
  * <p>A kernel often wakes a sleeper on its waker's core. Each of the two then polls in vain for the
  * whole spin time, because the other cannot answer until it stops, and they can go on like that for
- * a thousand messages. This shows as one spin after another that finds no work. With {@code
- * spin.migrate} the thread first moves to another core. If that does not help, none was free, and
- * the thread yields as it polls until the next try.
+ * a thousand messages. This shows as one spin after another that finds no work. The thread first
+ * moves to another core. If that does not help, none was free, and the thread yields as it polls
+ * until the next try.
  *
  * <p>It never yields otherwise: among busy threads each yield costs a whole time slice.
  */

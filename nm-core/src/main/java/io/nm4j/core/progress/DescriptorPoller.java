@@ -63,11 +63,6 @@ public final class DescriptorPoller implements Descriptors, AutoCloseable {
     return open;
   }
 
-  /** Whether a driver has brought a native descriptor. */
-  boolean isNative() {
-    return kernel != null;
-  }
-
   /** Runs the handlers of the descriptors and channels that are ready, without blocking. */
   int poll() {
     Kernel open = kernel;

@@ -2,6 +2,7 @@ package io.nm4j.core.progress;
 
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
+import io.nm4j.core.spi.ApplicationProgress;
 import io.nm4j.core.spi.CallerProgress;
 import io.nm4j.core.time.Timers;
 import java.util.concurrent.ThreadFactory;
@@ -48,6 +49,7 @@ public final class LoopOwnership implements CallerProgress {
   private final AtomicLong nextDescriptorPoll = new AtomicLong();
   private volatile boolean handOverWanted;
   private volatile boolean lending;
+  private volatile boolean applicationDrives;
   private volatile long spinNanos;
   private volatile int pollsPerClockRead = POLLS_PER_CLOCK_READ;
 
@@ -65,15 +67,11 @@ public final class LoopOwnership implements CallerProgress {
   /**
    * Starts no thread.
    *
-   * @param migrate whether a polling thread may be moved to another core
    * @param onCrash runs in the loop if the engine itself throws, and must stop the loop
    */
   public LoopOwnership(
-      EventLoop loop,
-      DescriptorPoller poller,
-      Counters counters,
-      boolean migrate,
-      Consumer<Throwable> onCrash) {
+      EventLoop loop, DescriptorPoller poller, Counters counters, Consumer<Throwable> onCrash) {
+
     this.loop = loop;
     this.timers = loop.timers();
     this.poller = poller;
@@ -82,7 +80,7 @@ public final class LoopOwnership implements CallerProgress {
     sleeps = counters.counter("progress.sleeps");
     counters.derive("progress.wakeups", () -> sleeps.get() - (lock.maySleep() ? 0 : 1));
     borrows = counters.counter("progress.loans");
-    contention = new CoreContentionDetector(new OsScheduler(timers, poller, counters, migrate));
+    contention = new CoreContentionDetector(new OsScheduler(timers, counters));
   }
 
   /** Starts the progress thread, and returns it. */
@@ -92,6 +90,13 @@ public final class LoopOwnership implements CallerProgress {
     loop.onSubmit(lock::commandSubmitted);
     thread.start();
     return thread;
+  }
+
+  /** In place of {@link #start}. The loop is then never lent. */
+  public ApplicationProgress leaveToApplication() {
+    applicationDrives = true;
+    loop.onSubmit(lock::commandSubmitted);
+    return new ApplicationDriver(this, loop, lock, onCrash);
   }
 
   /** Frees the descriptors of a node whose progress thread never started. */
@@ -113,7 +118,8 @@ public final class LoopOwnership implements CallerProgress {
 
   @Override
   public boolean borrow() {
-    if (Thread.currentThread().isVirtual()
+    if (applicationDrives
+        || Thread.currentThread().isVirtual()
         || !loop.seemsUnused()
         || !(lock.tryAcquire() || awaitHandOver())) {
       return false;
@@ -204,13 +210,32 @@ public final class LoopOwnership implements CallerProgress {
       }
       onCrash.accept(e);
     } finally {
-      try {
-        closeOnceUnused();
-      } finally {
-        lending = false;
-        loop.leave();
-        loop.finish();
-      }
+      finish();
+    }
+  }
+
+  /** The loop has stopped. Frees the poller, and leaves later commands to their submitters. */
+  void finish() {
+    try {
+      closeOnceUnused();
+    } finally {
+      lending = false;
+      loop.leave();
+      loop.finish();
+    }
+  }
+
+  int pollsPerClockRead() {
+    return pollsPerClockRead;
+  }
+
+  /** For an application's thread, which has found no work: goes on spinning, or sleeps. */
+  void idle(long now, long lastWork, long limit) {
+    if (now - lastWork < spinNanos) {
+      spinExpired = false;
+      contention.idle(now);
+    } else if (spinExpired || !contention.spunInVain(now, spinNanos)) {
+      var _ = sleep(limit);
     }
   }
 
@@ -259,7 +284,7 @@ public final class LoopOwnership implements CallerProgress {
   }
 
   /** The part of a cycle that needs the clock or a system call. */
-  private int tick(long now) {
+  int tick(long now) {
     int work = timers.expire(now);
     if (now >= nextDescriptorPoll.getPlain()) {
       nextDescriptorPoll.setOpaque(now + DESCRIPTOR_INTERVAL);

@@ -3,28 +3,31 @@ package io.nm4j.core.progress;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.time.Timers;
-import io.nm4j.ffi.Affinity;
+import java.util.concurrent.locks.LockSupport;
 
 /** The scheduler of the real machine. Owned by the engine. */
 public final class OsScheduler implements CoreContentionDetector.Scheduler {
-  private final Timers timers;
-  private final DescriptorPoller wakeups;
-  private final Counter moves;
-  private final boolean migrate;
+  /** Long enough to leave the run queue. The kernel adds its timer slack. */
+  private static final long SHORTEST_SLEEP = 10_000;
 
-  OsScheduler(Timers timers, DescriptorPoller wakeups, Counters counters, boolean migrate) {
-    this.migrate = migrate;
-    this.wakeups = wakeups;
+  private final Timers timers;
+  private final Counter moves;
+  private final boolean hasOtherCores = Runtime.getRuntime().availableProcessors() > 1;
+
+  OsScheduler(Timers timers, Counters counters) {
     this.timers = timers;
     moves = counters.counter("progress.moves");
   }
 
+  /**
+   * Sleeps briefly. The kernel puts a thread that a socket wakes beside its waker, but one that a
+   * timer wakes on an idle core. So this needs no change of affinity, which a sandbox may forbid.
+   */
   @Override
   public boolean changeCore() {
-    // A node with no native driver makes no native call.
-    boolean moved = migrate && wakeups.isNative() && Affinity.moveOn();
-    moves.add(moved ? 1 : 0);
-    return moved;
+    LockSupport.parkNanos(SHORTEST_SLEEP);
+    moves.increment();
+    return hasOtherCores;
   }
 
   @Override

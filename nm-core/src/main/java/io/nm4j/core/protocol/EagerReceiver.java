@@ -47,6 +47,28 @@ public final class EagerReceiver {
     acknowledged = arrived;
   }
 
+  /** As {@link #receive}, but the accounts wait until the receive has run, and perhaps replied. */
+  void receiveLone(int space, long tag, MemorySegment memory, long offset, int length) {
+    ReceiveStream stream = table.recentIf(space, tag);
+    PostedReceive receive = stream == null ? null : matcher.soleReceive(stream);
+    // Credit that the stream holds keeps it alive, whatever the receive does.
+    if (stream == null
+        || receive == null
+        || stream.creditHeld == 0
+        || length + Frame.CHARGE > credit.available(stream)) {
+      receive(space, tag, memory, offset, length);
+      return;
+    }
+    count(length);
+    if (receive.offer(table.describe(stream, memory, offset, length))) {
+      credit.charge(stream, length + Frame.CHARGE);
+      credit.refund(stream, length + Frame.CHARGE);
+    } else {
+      deliver(stream, memory, offset, length);
+    }
+    countArrivals(1);
+  }
+
   void receive(int space, long tag, MemorySegment memory, long offset, int length) {
     if (!table.isSealed()) {
       count(length);

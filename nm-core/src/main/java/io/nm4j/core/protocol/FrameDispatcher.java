@@ -39,7 +39,9 @@ final class FrameDispatcher implements LinkListener {
       if ((length & 7) != 0) {
         throw new MalformedException("a packet of " + length + " bytes, which is not whole words");
       }
-      read(memory, offset, offset + length);
+      if (!readLone(memory, offset, length)) {
+        read(memory, offset, offset + length);
+      }
     } catch (MalformedException e) {
       gate.owner.protocolError(e);
     }
@@ -59,6 +61,21 @@ final class FrameDispatcher implements LinkListener {
   @Override
   public void lost(String reason) {
     gate.owner.lose(reason);
+  }
+
+  /** Takes a packet that is one eager message, as a request or a reply is. False for any other. */
+  private boolean readLone(MemorySegment memory, long offset, int packetLength) {
+    long header = packetLength < 16 ? 0 : memory.get(Frame.WORD, offset);
+    int length = Frame.number(header);
+    if (Frame.type(header) != Frame.MESSAGE
+        || Integer.compareUnsigned(length, Frame.EAGER_LIMIT) > 0
+        || 16 + Frame.padded(length) != packetLength) {
+      return false;
+    }
+    writer.expectReply();
+    eager.receiveLone(
+        Frame.space(header), memory.get(Frame.WORD, offset + 8), memory, offset + 16, length);
+    return true;
   }
 
   private void read(MemorySegment memory, long start, long end) {

@@ -47,13 +47,6 @@ public final class EngineSettings {
           "The heap that this node spends on unread messages, from all gates. Unless set, it is a"
               + " quarter of the heap.");
 
-  public static final Setting<Boolean> MIGRATE =
-      Setting.flag(
-          "spin.migrate",
-          "false",
-          "Whether a polling thread that shares its core with its peer may move to another. Its"
-              + " affinity is narrowed for that moment.");
-
   public static final Setting<Long> MESSAGE_LIMIT =
       Setting.size(
           "message.limit",
@@ -99,7 +92,6 @@ public final class EngineSettings {
       List.of(
           PEER_TIMEOUT,
           SPIN,
-          MIGRATE,
           TAG_WINDOW,
           GATE_BUDGET,
           NODE_BUDGET,

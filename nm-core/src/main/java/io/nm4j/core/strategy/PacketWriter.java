@@ -235,8 +235,15 @@ public final class PacketWriter {
   public void flush() {
     Link to = link;
     if (limit != 0 && to != null && position + staged != openedAhead) {
-      drainStaging();
-      send(to, false);
+      if (position == openedAhead) {
+        int length = staged;
+        staged = stagingLimit = 0;
+        to.sendFrom(staging, length);
+        sent(length);
+      } else {
+        drainStaging();
+        send(to, false);
+      }
       if (cheap && acquireStaging(SMALL_PACKET)) {
         openedAhead = position;
       }
@@ -292,6 +299,10 @@ public final class PacketWriter {
   private void send(Link to, boolean more) {
     int length = (int) (position - claim.offset());
     to.send(length, more);
+    sent(length);
+  }
+
+  private void sent(int length) {
     if (length != 0) {
       packets.increment();
     }

@@ -308,6 +308,7 @@ final class Handshake implements LinkListener {
             granted,
             Objects.requireNonNull(account),
             mine.features() & peer().features());
+    link().established().redirect(gateListener);
   }
 
   private void refuse(Verdict verdict) {

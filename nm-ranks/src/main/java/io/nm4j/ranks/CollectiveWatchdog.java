@@ -205,7 +205,7 @@ final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
       comm.onRemoteFailure(
           message.key(),
           switch (message.kind()) {
-            case FAILED_LOST -> Failure.lost(message.text());
+            case FAILED_LOST -> job.relayedLoss(message.text());
             case FAILED_CLOSED -> Failure.closed(message.text());
             default -> Failure.caller(new CollectiveException(message.text()));
           });

@@ -4,9 +4,11 @@ import io.nm4j.Gate;
 import io.nm4j.Node;
 import io.nm4j.NodeConfig;
 import io.nm4j.NodeUrl;
+import io.nm4j.PeerLostException;
 import io.nm4j.bridge.NodeAccess;
 import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.EngineExecutor;
+import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.NodeEngine;
 import io.nm4j.core.spi.TagSpaces;
 import io.nm4j.ranks.launcher.Launcher;
@@ -48,6 +50,7 @@ final class Job {
   private final AtomicReferenceArray<@Nullable Gate> gates;
   private final AtomicInteger lastSpace = new AtomicInteger(FIRST_WORLD_SPACE);
   private final boolean printsCounters;
+  private volatile @Nullable Failure relayedLoss;
   private final AtomicBoolean closed = new AtomicBoolean();
 
   private Job(Launcher launcher, Node node, boolean printsCounters) {
@@ -200,7 +203,25 @@ final class Job {
       }
       flushWatchdogMessages(CompletableFuture.runAsync(watchdog::closeAll, loop::submit));
     }
-    node.close();
+    try {
+      node.close();
+    } catch (PeerLostException loss) {
+      // A collective has told the user of a lost rank, though from another rank's gate to it.
+      Failure told = relayedLoss;
+      if (told == null || !told.reported()) {
+        throw loss;
+      }
+    }
+  }
+
+  /** The failure for a loss that another rank has reported. */
+  Failure relayedLoss(String message) {
+    Failure loss = Failure.lost(message);
+    Failure earlier = relayedLoss;
+    if (earlier == null || !earlier.reported()) {
+      relayedLoss = loss;
+    }
+    return loss;
   }
 
   /** Closing the node fails pending sends, and other ranks should still learn why a call failed. */

@@ -30,6 +30,8 @@ public final class Matcher {
   private static final int MESSAGES_PER_TURN = 16;
 
   private static final int SPACE_BITS = 15;
+
+  @SuppressWarnings("UnnecessaryLambda") // Linking it on first use would need heap.
   private static final BiConsumer<AnyGateTag, Failure> FAIL_TAG =
       (tag, why) -> PostedReceive.failAll(tag.receives, why);
 

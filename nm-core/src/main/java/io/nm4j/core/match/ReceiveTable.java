@@ -34,6 +34,8 @@ public final class ReceiveTable {
   private static final int STREAM_BYTES = 240;
 
   private static final int OFFER_BYTES = 256;
+
+  @SuppressWarnings("UnnecessaryLambda") // Linking it on first use would need heap.
   private static final BiConsumer<ReceiveStream, Failure> FAIL_STREAM =
       (stream, why) -> PostedReceive.failAll(stream.receives, why);
 

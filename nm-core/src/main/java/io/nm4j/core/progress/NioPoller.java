@@ -20,7 +20,9 @@ import java.util.function.Consumer;
 final class NioPoller implements Channels {
   private static final Log CANNOT_CLOSE = Log.debug();
 
+  @SuppressWarnings("UnnecessaryLambda") // Linking it on first use would need heap.
   private static final Consumer<SelectionKey> IGNORE = _ -> {};
+
   private static final int FREE = 0;
   private static final int POLLING = 1;
   private static final int WAITING = 2;

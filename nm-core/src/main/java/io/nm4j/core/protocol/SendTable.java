@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * except where a method says otherwise.
  */
 public final class SendTable {
+
+  @SuppressWarnings("UnnecessaryLambda") // Linking it on first use would need heap.
   private static final BiConsumer<SendStream, Failure> FAIL_STREAM =
       (stream, why) -> {
         PostedSend.failAll(stream.parked, why);

@@ -5,8 +5,6 @@ import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkCapabilities;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.Rdma;
-import io.nm4j.core.spi.Completion;
-import io.nm4j.core.spi.Request;
 import io.nm4j.udconnect.connect.QueuePairInfo;
 import io.nm4j.udconnect.connect.RcEndpoint;
 import io.nm4j.udconnect.connect.RefusedException;

@@ -14,8 +14,10 @@ import reactor.core.publisher.Flux;
 final class ListenFlux extends Flux<Connection> implements ScannableSource {
   private final ServiceRegistry services;
   private final String service;
+  private final NodeMonitor monitor;
 
-  ListenFlux(ServiceRegistry services, String service) {
+  ListenFlux(ServiceRegistry services, String service, NodeMonitor monitor) {
+    this.monitor = monitor;
     this.services = services;
     this.service = ServiceRegistry.checkName(service);
   }
@@ -37,7 +39,7 @@ final class ListenFlux extends Flux<Connection> implements ScannableSource {
 
           @Override
           protected void finished(@Nullable Throwable error) {
-            terminate(error);
+            terminate(error != null ? error : monitor.failure());
           }
         };
 

@@ -167,7 +167,7 @@ public final class Node extends MessageSource implements AutoCloseable {
    * @throws IllegalArgumentException unless the name has 1 to 255 bytes in UTF-8
    */
   public Flux<Connection> listen(String service) {
-    Flux<Connection> callers = new ListenFlux(services, service);
+    Flux<Connection> callers = new ListenFlux(services, service, monitor);
     String failure = FixedAddresses.failure(engine, settings);
     return failure == null ? callers : Flux.error(() -> new IllegalStateException(failure));
   }

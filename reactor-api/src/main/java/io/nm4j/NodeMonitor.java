@@ -22,10 +22,7 @@ final class NodeMonitor {
     this.engine = engine;
     events = new NodeEventFlux(engine.executor());
     engine.onEvent(events::publish);
-    var _ =
-        engine
-            .closed()
-            .thenAccept(why -> events.end(why == null || closedByUser ? null : Failures.of(why)));
+    var _ = engine.closed().thenRun(() -> events.end(failure()));
   }
 
   /** A user is closing the node, so the end of its engine is no failure. */
@@ -33,6 +30,12 @@ final class NodeMonitor {
     if (!engine.closed().isDone()) {
       closedByUser = true;
     }
+  }
+
+  /** Why the engine has stopped, unless it is running or a user closed it. */
+  @Nullable Throwable failure() {
+    Failure why = engine.closed().getNow(null);
+    return why == null || closedByUser ? null : Failures.of(why);
   }
 
   Flux<NodeEvent> events() {

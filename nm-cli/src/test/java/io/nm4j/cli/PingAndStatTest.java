@@ -119,6 +119,23 @@ class PingAndStatTest {
     assertThat(receiver.receiveOne(3).block(PATIENCE).bytes()).as("still there").hasSize(5);
   }
 
+  @Test
+  void aSendBehindAnIdlePublisherIsShownWithAdvice() {
+    Node receiver = open(on("tcp"));
+    Node sender = open(on("tcp"));
+    Gate gate = sender.gate(receiver.url());
+    gate.send(1, new byte[1]).then(gate.flush()).block(PATIENCE);
+    gate.send(1, Flux.<byte[]>never()).subscribe(null, _ -> {});
+    gate.send(1, new byte[1]).subscribe(null, _ -> {});
+
+    assertThat(ask("stat", "tcp", sender).expect(0).out())
+        .contains("tag 1 to " + id(receiver) + ": waits on this node with 1 send")
+        .contains("an idle publisher holds the tag; use sendEach");
+    JsonNode stall = ask("stat", "tcp", sender, "--json").expect(0).json().at("/gates/0/stalls/0");
+    assertThat(stall.get("reason").asText()).isEqualTo("publisher");
+    assertThat(stall.get("on").asText()).isEqualTo("node");
+  }
+
   @Tag("full")
   @ParameterizedTest
   @ValueSource(strings = {"shm", "tcp", "ibverbs"})

@@ -85,11 +85,13 @@ public record Status(
     /** Messages are here, and nothing is subscribed to them. */
     NO_RECEIVE,
     /** Messages are here, and their subscriber has no demand. */
-    NO_DEMAND;
+    NO_DEMAND,
+    /** Sends wait behind a publisher that holds the tag and has no element. */
+    PUBLISHER;
 
     /** Whether the peer must act, and not the node itself. */
     public boolean isOnPeer() {
-      return this != NO_RECEIVE && this != NO_DEMAND;
+      return this == CREDIT || this == RENDEZVOUS || this == LINK;
     }
   }
 

@@ -16,6 +16,8 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +27,11 @@ import java.util.function.Supplier;
 /**
  * A {@link Status} on the wire: the byte STATUS, then the fields of each record in their order. A
  * number, a flag or an enum has 8 bytes, little-endian. Text, in UTF-8, a list and a map follow
- * their size. Bytes after the last field are left for later releases.
+ * their size.
+ *
+ * <p>The first release refuses a reason that it does not know, so PUBLISHER is written as LINK. If
+ * there is one, a list follows the last field, with the true reason of each stall in turn. Bytes
+ * after that list are left for later releases.
  */
 public final class StatusCodec {
   private static final int LONGEST_TEXT = 512;
@@ -50,7 +56,12 @@ public final class StatusCodec {
       if (in.get() != StatusChannel.STATUS) {
         throw new IllegalArgumentException("it is not a status");
       }
-      return new Reader(in).status();
+      ByteBuffer again = in.slice().order(ByteOrder.LITTLE_ENDIAN);
+      Reader reader = new Reader(in, Collections.emptyIterator());
+      Status status = reader.status();
+      return in.remaining() < Long.BYTES
+          ? status
+          : new Reader(again, reader.list(in::getLong).iterator()).status();
     } catch (BufferUnderflowException e) {
       throw new IllegalArgumentException("it is cut short", e);
     }
@@ -68,6 +79,13 @@ public final class StatusCodec {
       numbers(status.matchedGates(), status.stalledGates());
       list(status.gates(), this::gate);
       some(status.receives(), this::receive);
+      List<Reason> reasons =
+          status.gates().stream()
+              .flatMap(gate -> gate.stalls().first().stream().map(Stall::reason))
+              .toList();
+      if (reasons.contains(Reason.PUBLISHER)) {
+        list(reasons, reason -> numbers(reason.ordinal()));
+      }
     }
 
     void port(Port port) {
@@ -91,7 +109,7 @@ public final class StatusCodec {
 
     void stall(Stall stall) {
       numbers(
-          stall.reason().ordinal(),
+          (stall.reason() == Reason.PUBLISHER ? Reason.LINK : stall.reason()).ordinal(),
           stall.space().ordinal(),
           stall.tag(),
           stall.count(),
@@ -141,7 +159,7 @@ public final class StatusCodec {
     }
   }
 
-  private record Reader(ByteBuffer in) {
+  private record Reader(ByteBuffer in, Iterator<Long> trueReasons) {
     Status status() {
       return new Status(
           in.getLong(),
@@ -174,8 +192,15 @@ public final class StatusCodec {
     }
 
     Stall stall() {
-      return new Stall(
-          oneOf(Reason.values()), oneOf(Space.values()), in.getLong(), in.getLong(), in.getLong());
+      return new Stall(reason(), oneOf(Space.values()), in.getLong(), in.getLong(), in.getLong());
+    }
+
+    /** A true reason that only a later release knows leaves the one that stands for it. */
+    Reason reason() {
+      Reason[] known = Reason.values();
+      Reason written = oneOf(known);
+      long code = trueReasons.hasNext() ? trueReasons.next() : -1;
+      return code >= 0 && code < known.length ? known[(int) code] : written;
     }
 
     Receive receive() {

@@ -32,7 +32,8 @@ final class WaitReports {
         switch (wait.kind()) {
           case CREDIT -> Reason.CREDIT;
           case RENDEZVOUS -> Reason.RENDEZVOUS;
-          case LINK, PUBLISHER -> Reason.LINK;
+          case LINK -> Reason.LINK;
+          case PUBLISHER -> Reason.PUBLISHER;
           case UNWANTED, MESSAGE, DEMAND ->
               receives.stream().anyMatch(receive -> matches(receive, wait))
                   ? Reason.NO_DEMAND

@@ -74,6 +74,25 @@ class StatusCodecTest {
   }
 
   @Test
+  void aStallBehindAPublisherIsALinkStallUpToWhereTheFirstReleaseStopsReading() {
+    byte[] bytes = StatusCodec.encode(stalledFor(Reason.PUBLISHER));
+
+    assertThat(bytes).startsWith(StatusCodec.encode(stalledFor(Reason.LINK)));
+    assertThat(StatusCodec.decode(bytes)).isEqualTo(stalledFor(Reason.PUBLISHER));
+    bytes[bytes.length - Long.BYTES] = 99;
+    assertThat(StatusCodec.decode(bytes)).as("unknown").isEqualTo(stalledFor(Reason.LINK));
+  }
+
+  private static Status stalledFor(Reason reason) {
+    var stalls =
+        List.of(
+            new Stall(Reason.CREDIT, Space.USER, 1, 2, 3), new Stall(reason, Space.USER, 4, 5, 0));
+    var gate =
+        new Status.Gate("0a", "shm", "", Map.of(), Map.of(), 0, 0, new Some<>(stalls, 2), RECEIVES);
+    return new Status(1, 2, Map.of(), Map.of(), List.of(), 1, 1, List.of(gate), RECEIVES);
+  }
+
+  @Test
   void damageIsRefusedCleanlyOrYieldsPlainText() {
     byte[] bytes = StatusCodec.encode(STATUS);
     var random = new SplittableRandom(9);

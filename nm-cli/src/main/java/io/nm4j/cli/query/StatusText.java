@@ -79,7 +79,9 @@ public record StatusText(PrintWriter out, String node) {
           "%s %s %s: %s"
               .formatted(
                   name(stall.space(), stall.tag()),
-                  stall.reason().isOnPeer() ? "to" : "from",
+                  stall.reason().isOnPeer() || stall.reason() == Status.Reason.PUBLISHER
+                      ? "to"
+                      : "from",
                   gate.peer(),
                   cause(stall, gate)));
     }
@@ -104,6 +106,10 @@ public record StatusText(PrintWriter out, String node) {
           sends + ": it has not begun to receive a message of " + size(stall.bytes());
       case LINK ->
           sends + (gate.driver().equals("none") ? ": still connecting" : ": the link is full");
+      case PUBLISHER ->
+          "waits on this node with "
+              + count(stall.count(), "send")
+              + ": an idle publisher holds the tag; use sendEach, or another tag";
       case NO_RECEIVE -> messages + ": no receive matches";
       case NO_DEMAND -> messages + ": the subscriber has no demand";
     };

@@ -11,7 +11,9 @@ public abstract class DriverContract
     implements DeliveryContract,
         FlowContract,
         ClosingContract,
+        BlockingContract,
         BufferContract,
+        PipelineContract,
         WindowContract,
         MonitoringContract {
   private final Cluster cluster = new Cluster(this::settings, slowdown());

@@ -21,7 +21,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** What a node does on every driver when its process is short of something, or misbehaves. */
-public interface ShortageContract extends Contract {
+public interface ShortageContract extends HeapContract {
   List<String> FEW_DESCRIPTORS = List.of("prlimit", "--nofile=256");
 
   @Test

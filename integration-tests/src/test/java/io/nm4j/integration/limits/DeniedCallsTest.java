@@ -1,9 +1,6 @@
 package io.nm4j.integration.limits;
 
 import static io.nm4j.integration.contract.Cluster.await;
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nm4j.Gate;
@@ -12,16 +9,14 @@ import io.nm4j.NodeUrl;
 import io.nm4j.integration.contract.Cluster;
 import io.nm4j.integration.contract.PeerJvm;
 import io.nm4j.integration.contract.PeerProgram;
-import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
+import java.io.File;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,6 +26,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Tag("full")
 @EnabledOnOs(value = OS.LINUX, architectures = "amd64")
 class DeniedCallsTest {
+  private static final int CLONE = 56;
+  private static final int SCHED_SETAFFINITY = 203;
+  private static final int CLONE3 = 435;
+  private static final int EAGAIN = 11;
+
   private final Cluster cluster = new Cluster(_ -> Map.of(), 1);
 
   @AfterEach
@@ -45,6 +45,7 @@ class DeniedCallsTest {
     "sendmsg, 46, 1, tcp",
     "recvmsg, 47, 1, tcp",
     "accept4, 288, 38, tcp",
+    "sched_yield, 24, 1, shm",
     "ppoll, 271, 1, shm",
     "epoll_pwait2, 441, 38, shm"
   })
@@ -58,19 +59,92 @@ class DeniedCallsTest {
     assertThat(filtered.readLine()).contains(driver.equals("shm") ? "running" : call + " failed");
   }
 
-  static final class Filtered implements PeerProgram {
-    private static final int PR_SET_SECCOMP = 22;
-    private static final int PR_SET_NO_NEW_PRIVS = 38;
-    private static final int SECCOMP_MODE_FILTER = 2;
-    private static final int LOAD_CALL_NUMBER = 0x20;
-    private static final int SKIP_UNLESS_EQUAL = 0x0100_0015;
-    private static final int RETURN = 0x06;
-    private static final int SECCOMP_RET_ERRNO = 0x0005_0000;
-    private static final int SECCOMP_RET_ALLOW = 0x7fff_0000;
+  @Test
+  void nodesThatShareACoreLiveUnderAFilterThatKillsForAChangeOfAffinity() {
+    PeerJvm child = cluster.peer();
 
+    child.run(PacedEchoes.class, child.url());
+
+    assertThat(child.readLine()).isEqualTo("answered over shm");
+  }
+
+  @Test
+  void openingANodeWithNoThreadToSpareSaysSoAndLeavesNothingOpen() {
+    PeerJvm child = cluster.peer(List.of(), List.of("-Xlog:disable"));
+
+    child.run(OpenWithoutThreads.class, child.url());
+
+    assertThat(child.readLine()).contains("cannot start the node's progress thread");
+    assertThat(child.readLine()).isEqualTo("0 descriptors more");
+  }
+
+  @Test
+  void aNodeThatCanStartNoMoreThreadsServesBothKindsOfDriver() {
+    PeerJvm server = cluster.peer(List.of(), List.of("-Xlog:disable"));
+    server.run(DenyThreadsToTheEngine.class, server.url());
+    assertThat(server.readLine()).isEqualTo("denied");
+    Gate tcp = cluster.node("drivers=tcp").gate(server.url());
+    Gate shm = cluster.node("drivers=shm").gate(server.url());
+
+    for (Gate gate : List.of(tcp, tcp, shm, tcp, tcp, shm)) {
+      // Long enough for the progress thread to sleep.
+      Cluster.pause(Duration.ofMillis(50));
+      PeerJvm.echo(gate);
+    }
+  }
+
+  /** Pauses between requests, so that the threads of two nodes keep waking on one core. */
+  static final class PacedEchoes implements PeerProgram {
     @Override
     public void run(Node unfiltered, Gate unused, List<String> arguments) {
-      deny(Integer.parseInt(arguments.get(0)), Integer.parseInt(arguments.get(1)));
+      Seccomp.killFor(SCHED_SETAFFINITY);
+      try (Node server = Node.open();
+          Node client = Node.open()) {
+        server.receive(1).concatMap(ping -> ping.source().send(2, ping.bytes())).subscribe();
+        Gate gate = client.gate(server.url());
+        for (int i = 0; i < 2000; i++) {
+          await(gate.send(1, new byte[8]).then(gate.receiveOne(2)));
+          LockSupport.parkNanos(300_000);
+        }
+        System.out.println("answered over " + gate.driver());
+      }
+    }
+  }
+
+  static final class OpenWithoutThreads implements PeerProgram {
+    @Override
+    public void run(Node node, Gate unused, List<String> arguments) {
+      Seccomp.deny(CLONE3, EAGAIN);
+      Seccomp.deny(CLONE, EAGAIN);
+      File descriptors = new File("/proc/self/fd");
+      int before = descriptors.list().length;
+      try (Node opened = Node.open()) {
+        System.out.println("opened " + opened);
+      } catch (IllegalStateException e) {
+        System.out.println(e.getMessage());
+      }
+      System.out.println(Math.max(0, descriptors.list().length - before) + " descriptors more");
+    }
+  }
+
+  static final class DenyThreadsToTheEngine implements PeerProgram {
+    @Override
+    public void run(Node node, Gate self, List<String> arguments) {
+      node.receiveOne(1)
+          .subscribe(
+              _ -> {
+                Seccomp.deny(CLONE3, EAGAIN);
+                Seccomp.deny(CLONE, EAGAIN);
+                System.out.println("denied");
+              });
+      await(self.send(1, new byte[0]));
+    }
+  }
+
+  static final class Filtered implements PeerProgram {
+    @Override
+    public void run(Node unfiltered, Gate unused, List<String> arguments) {
+      Seccomp.deny(Integer.parseInt(arguments.get(0)), Integer.parseInt(arguments.get(1)));
       try (Node node = Node.open();
           var _ = node.allocate(4096)) {
         Gate gate = node.gate(NodeUrl.parse(arguments.get(2)));
@@ -81,36 +155,6 @@ class DeniedCallsTest {
         await(gate.flush());
         System.out.println(gate.driver());
         System.out.println(node.unusedDrivers().getOrDefault("shm", "running"));
-      }
-    }
-
-    @SuppressWarnings("restricted")
-    private static void deny(int call, int errno) {
-      Linker linker = Linker.nativeLinker();
-      MethodHandle prctl =
-          linker.downcallHandle(
-              linker.defaultLookup().findOrThrow("prctl"),
-              FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_LONG, ADDRESS, JAVA_LONG, JAVA_LONG),
-              Linker.Option.firstVariadicArg(1));
-      int[] instructions = {
-        LOAD_CALL_NUMBER,
-        0,
-        SKIP_UNLESS_EQUAL,
-        call,
-        RETURN,
-        SECCOMP_RET_ERRNO | errno,
-        RETURN,
-        SECCOMP_RET_ALLOW
-      };
-      try (Arena arena = Arena.ofConfined()) {
-        long filter = arena.allocateFrom(JAVA_INT, instructions).address();
-        MemorySegment program = arena.allocateFrom(JAVA_LONG, instructions.length / 2, filter);
-        if ((int) prctl.invoke(PR_SET_NO_NEW_PRIVS, 1, MemorySegment.NULL, 0, 0) != 0
-            || (int) prctl.invoke(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program, 0, 0) != 0) {
-          throw new IllegalStateException("the kernel refused the filter");
-        }
-      } catch (Throwable e) {
-        throw new AssertionError(e);
       }
     }
   }

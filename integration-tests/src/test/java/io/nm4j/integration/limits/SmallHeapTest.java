@@ -77,6 +77,8 @@ class SmallHeapTest {
         A message sent without a rendezvous | LimitsTest#aSendOfOneByteOver16KibibytesWaitsForItsReceiver
         Unread on one tag | LimitsTest#aSendPastTheWindowOfItsTagWaits
         Unread on one gate | LimitsTest#aSendPastTheBudgetOfItsGateWaits
+        Unread on all gates of a node | core.NodeBudgetTest#unreadMessagesOfAllGatesStayWithinTheBudgetAndThenAllArrive
+        The same, from peers of the first release | core.NodeBudgetTest#aPeerWithAFixedBudgetKeepsItAndIsRefusedOnlyWhileUnreadMessagesFillTheNode
         Pending sends and flushes on a gate | LimitsTest#onePendingSendTooManyFails
         Pending one-sided operations on a gate | LimitsTest#onePendingAccessTooManyFails
         Gates of a node | LimitsTest#oneGateTooManyIsRefused

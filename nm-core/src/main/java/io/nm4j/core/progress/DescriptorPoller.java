@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * thread waits in the other. The helper stays there until something is ready, so a quiet one costs
  * nothing.
  */
-public final class DescriptorPoller implements Descriptors, AutoCloseable {
+public final class DescriptorPoller implements Descriptors, LoopLock.Poller, AutoCloseable {
   /** The longest sleep when there is no thread to watch the other kind of descriptor. */
   private static final long UNWATCHED_SLEEP = 1_000_000;
 
@@ -70,16 +70,16 @@ public final class DescriptorPoller implements Descriptors, AutoCloseable {
     return (open == null ? 0 : poll(open)) + (channels == null ? 0 : channels.pollIfFree());
   }
 
-  /** The calling thread, which holds the engine, is about to {@link #sleep}. */
-  void prepareToSleep() {
+  @Override
+  public void prepareToSleep() {
     lastSleeper = Thread.currentThread();
     NioPoller channels = nio;
     sleepsInSelector =
         channels != null && (kernel == null || (channels.sawTraffic && channels.isFree()));
   }
 
-  /** Blocks a thread that does not hold the engine. A negative time is forever. */
-  void sleep(long nanos) {
+  @Override
+  public void sleep(long nanos) {
     Kernel open = kernel;
     NioPoller channels = nio;
     if (open != null && channels != null) {
@@ -104,8 +104,8 @@ public final class DescriptorPoller implements Descriptors, AutoCloseable {
     }
   }
 
-  /** Ends the sleep that was last prepared, even if it has not begun. Any thread. */
-  void wake(Thread sleeper) {
+  @Override
+  public void wake(Thread sleeper) {
     Kernel open = kernel;
     NioPoller channels = nio;
     if (channels != null && sleepsInSelector) {

@@ -20,8 +20,20 @@ final class LoopLock {
   /** Held, and the progress thread is parked until it is released. */
   private static final int AWAITED = 2;
 
+  /** Where a thread sleeps on the drivers. */
+  interface Poller {
+    /** The calling thread, which holds the engine, is about to {@link #sleep}. */
+    void prepareToSleep();
+
+    /** Blocks a thread that does not hold the engine. A negative time is forever. */
+    void sleep(long nanos);
+
+    /** Ends the sleep that was last prepared, even if it has not begun. Any thread. */
+    void wake(Thread sleeper);
+  }
+
   private final EventLoop loop;
-  private final DescriptorPoller poller;
+  private final Poller poller;
   private final AtomicInteger state = new AtomicInteger(HELD);
   private final AtomicBoolean sleeperWoken = new AtomicBoolean();
   private volatile @Nullable Thread sleeper;
@@ -33,7 +45,7 @@ final class LoopLock {
   private long acquisitions;
 
   /** The lock starts out held, for the progress thread. */
-  LoopLock(EventLoop loop, DescriptorPoller poller) {
+  LoopLock(EventLoop loop, Poller poller) {
     this.loop = loop;
     this.poller = poller;
   }

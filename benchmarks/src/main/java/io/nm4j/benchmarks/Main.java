@@ -6,6 +6,7 @@ import io.nm4j.benchmarks.micro.MicroSuite;
 import io.nm4j.benchmarks.model.Target;
 import io.nm4j.benchmarks.report.Report;
 import io.nm4j.benchmarks.report.Results;
+import io.nm4j.benchmarks.suite.Build;
 import io.nm4j.benchmarks.suite.RunContext;
 import io.nm4j.benchmarks.suite.Suite;
 import java.io.IOException;
@@ -20,6 +21,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -35,6 +37,12 @@ import picocli.CommandLine.Spec;
     abbreviateSynopsis = true,
     footer = {"%nExample:", "  benchmarks/run --only shm-latency --with decoder,aeron"})
 public final class Main implements Callable<Integer> {
+  private static final List<String> DEFAULT_ROWS =
+      List.of("shm", "tcp-bandwidth", "ranks", "driver-cost", "driver-garbage");
+
+  /** The checkout that this program was built in. */
+  private static final Path ROOT = Path.of(System.getProperty("bench.root", "")).toAbsolutePath();
+
   @SuppressWarnings("NullAway.Init") // picocli sets it.
   @Spec
   CommandSpec spec;
@@ -43,7 +51,7 @@ public final class Main implements Callable<Integer> {
       names = "--only",
       paramLabel = "NAME",
       split = ",",
-      description = "Suites or rows to run, or all. Default: every suite but micro and guest.")
+      description = "Suites or rows to run, or all. Default: the rows with the main targets.")
   List<String> only = new ArrayList<>();
 
   @Option(
@@ -60,7 +68,7 @@ public final class Main implements Callable<Integer> {
   int rounds = 7;
 
   @Option(names = "--out", paramLabel = "DIR", description = "Default: benchmarks/target/results.")
-  Path out = Path.of(System.getProperty("bench.results", "results"));
+  Path out = ROOT.resolve("benchmarks/target/results");
 
   @Option(
       names = "--from",
@@ -68,6 +76,18 @@ public final class Main implements Callable<Integer> {
       arity = "1..*",
       description = "Measure nothing, and report on the rounds of these files together.")
   List<Path> from = new ArrayList<>();
+
+  @Option(
+      names = "--baseline",
+      paramLabel = "DIR",
+      description = "A built checkout of another version of nm4j, to race too.")
+  @Nullable Path baseline;
+
+  @Option(
+      names = "--peers",
+      paramLabel = "DIR",
+      description = "Take UCX and Open MPI from DIR/bin, and not from the PATH.")
+  @Nullable Path peers;
 
   @Option(names = "-J", paramLabel = "OPTION", description = "An option for the JVMs that race.")
   List<String> jvmOptions = new ArrayList<>();
@@ -114,17 +134,20 @@ public final class Main implements Callable<Integer> {
       throw new ParameterException(
           spec.commandLine(), "--rounds is " + rounds + "; the least is 1");
     }
-    List<Suite> defaults = new HostSuites(rounds, this::isSelected, jvmOptions, smoke).suites();
-    var suites = new ArrayList<>(defaults);
-    suites.add(new MicroSuite());
+    var builds = new ArrayList<>(List.of(Build.current(ROOT)));
+    if (baseline != null) {
+      builds.add(Build.baseline(baseline));
+    }
+    var hostSuites = new HostSuites(rounds, this::isSelected, builds, jvmOptions, smoke);
+    var suites = new ArrayList<>(hostSuites.suites());
+    suites.add(new MicroSuite(builds));
     suites.add(new GuestSuite());
     if (list) {
       spec.commandLine().getOut().println(contents(suites));
       return 0;
     }
     List<Target> targets = suites.stream().flatMap(suite -> suite.targets().stream()).toList();
-    Results results =
-        from.isEmpty() ? measure(suites, selectedRows(suites, defaults), targets) : pool();
+    Results results = from.isEmpty() ? measure(suites, selectedRows(suites), targets) : pool();
     var report = new Report(results, targets);
     report.write(out);
     spec.commandLine().getOut().append(report.toMarkdown()).flush();
@@ -135,7 +158,7 @@ public final class Main implements Callable<Integer> {
   private Results measure(List<Suite> suites, Set<String> rows, List<Target> targets)
       throws IOException, InterruptedException {
     Path logs = Files.createDirectories(out.resolve("logs")).toAbsolutePath();
-    var run = new RunContext(rows, smoke, logs, spec.commandLine().getErr());
+    var run = new RunContext(rows, smoke, logs, peers, spec.commandLine().getErr());
     String description = description();
     for (Suite suite : suites) {
       if (suite.rows().stream().anyMatch(rows::contains)) {
@@ -159,9 +182,9 @@ public final class Main implements Callable<Integer> {
     return pooled;
   }
 
-  private Set<String> selectedRows(List<Suite> suites, List<Suite> defaults) {
+  private Set<String> selectedRows(List<Suite> suites) {
     var rows = new LinkedHashSet<String>();
-    for (String name : only.isEmpty() ? defaults.stream().map(Suite::name).toList() : only) {
+    for (String name : only.isEmpty() ? DEFAULT_ROWS : only) {
       List<String> named =
           suites.stream()
               .flatMap(
@@ -198,7 +221,7 @@ public final class Main implements Callable<Integer> {
             .map(line -> line.substring(line.indexOf(':') + 1).strip())
             .findFirst()
             .orElse(System.getProperty("os.arch"));
-    return "%s%s: %s, %d cores, Linux %s, JDK %s%s"
+    return "%s%s: %s, %d cores, Linux %s, JDK %s%s%s"
         .formatted(
             LocalDate.now(ZoneOffset.UTC),
             smoke ? ", a smoke test whose figures mean nothing" : "",
@@ -206,6 +229,7 @@ public final class Main implements Callable<Integer> {
             Runtime.getRuntime().availableProcessors(),
             System.getProperty("os.version"),
             System.getProperty("java.version"),
-            jvmOptions.isEmpty() ? "" : " with " + String.join(" ", jvmOptions));
+            jvmOptions.isEmpty() ? "" : " with " + String.join(" ", jvmOptions),
+            baseline == null ? "" : ", baseline " + baseline);
   }
 }

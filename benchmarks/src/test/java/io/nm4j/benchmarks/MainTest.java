@@ -26,6 +26,12 @@ class MainTest {
     assertThat(console.toString()).contains("no suite or row \"shm-latncy\"", "shm: shm-latency");
   }
 
+  @Test
+  void aBaselineThatIsNotBuiltIsRefused() {
+    assertThat(run("--list --baseline " + directory)).isEqualTo(1);
+    assertThat(console.toString()).contains(directory + " is not a built checkout");
+  }
+
   /** One contender of each kind, since a JVM pair takes a second to start. */
   @Test
   @Tag("full")
@@ -36,20 +42,28 @@ class MainTest {
                 "shm-allreduce,shm-bandwidth,rsocket-rate",
                 "allreduce,buffer,aeron,ucx,mpi,rsocket"))
         .containsExactly(
-            "shm-allreduce: nm4j allreduce",
-            "shm-allreduce: Open MPI",
             "shm-bandwidth: nm4j buffer",
             "shm-bandwidth: Aeron",
             "shm-bandwidth: UCX",
             "shm-bandwidth: Open MPI",
             "rsocket-rate: RSocket on nm4j",
-            "rsocket-rate: RSocket on Reactor Netty");
+            "rsocket-rate: RSocket on Reactor Netty",
+            "shm-allreduce: nm4j allreduce",
+            "shm-allreduce: Open MPI");
+    assertThat(results().runs().getFirst())
+        .containsPattern("Aeron [\\d.]+, Open MPI [\\d.]+, UCX [\\d.]+");
+    assertThat(smoke("shm-ring,first-barriers", "=256k,barrier,mpi"))
+        .containsExactly(
+            "shm-ring: nm4j, shm.ring=256k",
+            "shm-ring: nm4j, shm.ring=256k",
+            "first-barriers: nm4j barrier",
+            "first-barriers: Open MPI");
     assertThat(smoke("tcp-latency,idle-gates,after-idle", "ucx,mpi,gates,tcp"))
         .containsExactly(
             "tcp-latency: UCX",
             "tcp-latency: Open MPI",
-            "idle-gates: nm4j decoder, 256 idle gates",
-            "after-idle: nm4j tcp");
+            "after-idle: nm4j tcp",
+            "idle-gates: nm4j decoder, 256 idle gates");
   }
 
   @Test

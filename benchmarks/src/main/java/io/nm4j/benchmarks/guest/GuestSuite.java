@@ -112,7 +112,7 @@ public final class GuestSuite implements Suite {
       Target.Bound bound,
       double limit) {
     return Target.of(
-        "ibverbs, emulated", measure, row.label, row.size, contender, List.of(peer), bound, limit);
+        "ibverbs, emulated", measure, row.label, contender, List.of(peer), bound, limit);
   }
 
   /** The guest's script, in the source tree that these classes were built in. */

@@ -1,7 +1,9 @@
 package io.nm4j.benchmarks.host;
 
+import io.nm4j.benchmarks.suite.RunContext;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -11,6 +13,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,13 +30,14 @@ public final class Host implements AutoCloseable {
   /** A process that keeps the namespace alive, and the command prefix that enters it. */
   private record Namespace(Process holder, List<String> entry) {}
 
-  private final Path logs;
+  private final RunContext run;
+  private final List<Runnable> closers = new ArrayList<>();
   private final Path temporary = Files.createTempDirectory("nm4j-bench");
   private final List<String> cores;
   private final @Nullable Namespace namespace;
 
-  Host(Path logs) throws IOException {
-    this.logs = logs;
+  Host(RunContext run) throws IOException {
+    this.run = run;
     require("taskset", "util-linux");
     cores = firstTwoCores(Files.readString(Path.of("/proc/self/status")));
     Namespace asRoot = namespace("-n");
@@ -77,15 +82,68 @@ public final class Host implements AutoCloseable {
   }
 
   static void require(String program, String debianPackage) throws IOException {
-    if (!isInstalled(program)) {
-      throw new IOException(
-          "there is no %s; install the package %s".formatted(program, debianPackage));
-    }
+    var _ = find(path(), debianPackage, program);
   }
 
   public static boolean isInstalled(String program) {
-    return Arrays.stream(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
-        .anyMatch(directory -> Files.isExecutable(Path.of(directory, program)));
+    return path().stream().anyMatch(directory -> Files.isExecutable(directory.resolve(program)));
+  }
+
+  /** A peer's program, from the run's directory of peers if it has one, or else from the PATH. */
+  Path peer(String debianPackage, String... names) throws IOException {
+    Path peers = run.peers();
+    if (peers == null) {
+      return find(path(), debianPackage, names);
+    }
+    try {
+      return find(List.of(peers.resolve("bin")), debianPackage, names);
+    } catch (IOException e) {
+      throw new IOException(peers.resolve("bin") + " has no " + String.join(" or ", names), e);
+    }
+  }
+
+  /** The first of the names in the first directory that has any. */
+  static Path find(List<Path> directories, String debianPackage, String... names)
+      throws IOException {
+    String missing = "there is no %s; install the package %s".formatted(names[0], debianPackage);
+    return directories.stream()
+        .flatMap(directory -> Stream.of(names).map(directory::resolve))
+        .filter(Files::isExecutable)
+        .findFirst()
+        .orElseThrow(() -> new IOException(missing))
+        .toAbsolutePath();
+  }
+
+  private static List<Path> path() {
+    String path = System.getenv().getOrDefault("PATH", "");
+    return Stream.of(path.split(File.pathSeparator)).map(Path::of).toList();
+  }
+
+  /** Puts a peer's name and version in the report. */
+  void notePeer(String nameAndVersion) {
+    run.notePeer(nameAndVersion);
+  }
+
+  /** The same, for a peer with a program that prints the version. */
+  void notePeer(String name, Path program, String option) throws IOException, InterruptedException {
+    String output = run("version", Map.of(), List.of(program.toString(), option));
+    Matcher version = Pattern.compile("\\d+(\\.\\d+)+").matcher(output);
+    notePeer(name + " " + (version.find() ? version.group() : "of an unknown version"));
+  }
+
+  /** Copies a resource of this package into the temporary directory, unless it is there. */
+  Path extract(String resource, String name) throws IOException {
+    Path file = temporary.resolve(name);
+    if (!Files.exists(file)) {
+      try (InputStream text = Host.class.getResourceAsStream(resource)) {
+        Files.copy(Objects.requireNonNull(text), file);
+      }
+    }
+    return file;
+  }
+
+  void onClose(Runnable action) {
+    closers.add(action);
   }
 
   /** Fails unless there is a namespace, for programs that must not use the host's network. */
@@ -160,7 +218,7 @@ public final class Host implements AutoCloseable {
             .formatted(what, log(name).getFileName(), String.join(" ", first)));
   }
 
-  static void end(Process process) {
+  public static void end(Process process) {
     Stream.concat(process.descendants(), Stream.of(process.toHandle()))
         .toList()
         .forEach(ProcessHandle::destroyForcibly);
@@ -168,6 +226,7 @@ public final class Host implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
+    closers.forEach(Runnable::run);
     if (namespace != null) {
       namespace.holder.destroy();
     }
@@ -179,6 +238,6 @@ public final class Host implements AutoCloseable {
   }
 
   private Path log(String name) {
-    return logs.resolve(name.replaceAll("[^\\w-]+", "-") + ".log");
+    return run.scratch().resolve(name.replaceAll("[^\\w-]+", "-") + ".log");
   }
 }

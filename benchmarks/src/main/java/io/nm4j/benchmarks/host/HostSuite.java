@@ -15,7 +15,7 @@ record HostSuite(String name, List<HostRow> parts, List<Target> targets) impleme
 
   @Override
   public void measure(RunContext run) throws IOException, InterruptedException {
-    try (var host = new Host(run.scratch());
+    try (var host = new Host(run);
         var floor = new LatencyFloor(host)) {
       for (HostRow row : parts) {
         if (run.wants(row.name())) {

@@ -1,22 +1,26 @@
 package io.nm4j.benchmarks.host;
 
 import static io.nm4j.benchmarks.model.Quantity.BANDWIDTH;
+import static io.nm4j.benchmarks.model.Quantity.LONG_TIME;
 import static io.nm4j.benchmarks.model.Quantity.ONE_WAY;
 import static io.nm4j.benchmarks.model.Quantity.RATE;
 import static io.nm4j.benchmarks.model.Quantity.TIME;
 import static io.nm4j.benchmarks.model.Target.Bound.AT_LEAST;
 import static io.nm4j.benchmarks.model.Target.Bound.AT_MOST;
 
-import io.nm4j.benchmarks.host.OpenMpi.Test;
-import io.nm4j.benchmarks.model.Placement;
 import io.nm4j.benchmarks.model.Quantity;
 import io.nm4j.benchmarks.model.Target;
 import io.nm4j.benchmarks.model.Unit;
+import io.nm4j.benchmarks.suite.Build;
 import io.nm4j.benchmarks.suite.Suite;
 import io.nm4j.benchmarks.worker.GateMemory;
 import io.nm4j.benchmarks.worker.NodeOpening;
 import io.nm4j.cli.launch.Program;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -25,159 +29,172 @@ import java.util.stream.Stream;
  *
  * @param rounds how many to keep of each figure, in each placement
  * @param filter picks contenders by name
+ * @param builds the build under test, and then any baseline
  * @param jvmOptions for every measured JVM
- * @param smokeTest whether to shorten the waits and use fewer idle gates
+ * @param smokeTest whether to shorten the waits and use fewer idle gates and ranks
  */
 public record HostSuites(
-    int rounds, Predicate<String> filter, List<String> jvmOptions, boolean smokeTest) {
+    int rounds,
+    Predicate<String> filter,
+    List<Build> builds,
+    List<String> jvmOptions,
+    boolean smokeTest) {
+  private static final int KIB = 1 << 10;
   private static final int MIB = 1 << 20;
-  private static final List<Integer> SWEEP = List.of(8, 64, 512, 4 << 10, 32 << 10, 256 << 10, MIB);
+  private static final List<Integer> SMALL = List.of(8);
+  private static final List<Integer> LATENCY_SWEEP =
+      List.of(8, 64, 512, 4 * KIB, 32 * KIB, 256 * KIB, MIB);
+
+  /** 16 KiB is the largest eager message, so 17 KiB is about the smallest rendezvous. */
+  private static final List<Integer> BANDWIDTH_SWEEP =
+      List.of(64, 512, 4 * KIB, 16 * KIB, 17 * KIB, 32 * KIB, 128 * KIB, MIB, 4 * MIB, 16 * MIB);
+
+  private static final List<String> RINGS =
+      List.of("256k", "512k", "1m", "2m", "4m", "8m", "16m", "32m");
+  private static final Duration MIXED_WARM_UP = Duration.ofSeconds(8);
+  private static final Duration ROW_TIME_FOR_EACH_ROUND = Duration.ofSeconds(4);
   private static final String AERON = "Aeron";
-  private static final String DECODER = "nm4j decoder";
-  private static final String WITH_IDLE_GATES = "nm4j decoder, 256 idle gates";
   private static final String ON_NM4J = "RSocket on nm4j";
   private static final String ON_NETTY = "RSocket on Reactor Netty";
   private static final List<String> PEERS = List.of(AERON, Ucx.NAME, OpenMpi.NAME);
   private static final List<String> MPI = List.of(OpenMpi.NAME);
 
   public List<Suite> suites() {
-    return List.of(shm(), tcp(), rsocket(), extras(), sweeps());
+    return List.of(shm(), tcp(), ranks(), rsocket(), extras());
   }
 
   private Suite shm() {
-    InterleavedRow latency =
+    Map<Build, Workers> nm4j = nm4j("shm");
+    Workers own = nm4j.values().iterator().next();
+    Workers mpi = OpenMpi.workers("shm", 2);
+    Workers aeronPing = jvms().aeron("latency 1m");
+    Workers aeronStream = jvms().aeron("stream 64m");
+    List<Implementation> pings =
+        styles(nm4j, "ping", "decoder", "publisher", "flatMap", "block", "block-subscribed");
+    var latency = row("shm-latency", ONE_WAY, SMALL, pings, pingPeers(aeronPing, mpi));
+    List<Implementation> small = styles(nm4j, "stream", "decoder", "publisher", "flatMap");
+    var rate = row("shm-rate", RATE, List.of(64), small, streamPeers(aeronStream, mpi));
+    List<Implementation> large =
+        styles(nm4j, "stream", "decoder", "publisher", "segment", "buffer");
+    var bandwidth =
+        row("shm-bandwidth", BANDWIDTH, List.of(MIB), large, streamPeers(aeronStream, mpi));
+    // Aeron's largest message is an eighth of its term.
+    var sweep =
         row(
-            "shm-latency",
-            ONE_WAY,
-            8,
-            nm4j("shm", "latency", "decoder"),
-            nm4j("shm", "latency", "message"),
-            nm4j("shm", "latency", "block"),
-            aeron("aeron latency 1m"),
-            new Ucx("shm", true),
-            new OpenMpi("shm", Test.PING_PONG));
-    InterleavedRow reduce =
-        row(
-            "shm-allreduce",
-            TIME,
-            8,
-            nm4j("shm", "latency", "allreduce"),
-            new OpenMpi("shm", Test.ALLREDUCE));
-    InterleavedRow rate =
-        row(
-            "shm-rate",
-            RATE,
-            64,
-            nm4j("shm", "rate", "decoder"),
-            aeron("aeron stream 64m"),
-            new Ucx("shm", false),
-            new OpenMpi("shm", Test.STREAM));
-    InterleavedRow bandwidth =
-        row(
-            "shm-bandwidth",
+            "bandwidth-sweep",
             BANDWIDTH,
-            MIB,
-            nm4j("shm", "bandwidth", "segment"),
-            nm4j("shm", "bandwidth", "buffer"),
-            aeron("aeron stream 64m"),
-            new Ucx("shm", false),
-            new OpenMpi("shm", Test.STREAM));
+            BANDWIDTH_SWEEP,
+            styles(Map.of(builds.getFirst(), own), "stream", "decoder", "segment"),
+            streamPeers(jvms().aeron("stream 128m"), mpi));
+    var paced = new ArrayList<Implementation>();
+    paced.add(own.contender("nm4j decoder", "reactive-load 100000"));
+    nm4j.forEach((build, on) -> paced.add(on.contender(build.name() + " block", "load 100000")));
+    paced.add(aeronPing.contender(AERON, "load 100000"));
+    var load = fixed("shm-load", TIME, rounds, 1 << 15, true, paced);
+    List<Implementation> rings =
+        RINGS.stream()
+            .map(size -> own.contender("nm4j, shm.ring=" + size, "ring " + size))
+            .toList();
+    List<Implementation> unset = List.of(own.contender("nm4j, default", "stream-segment"));
+    var ring = row("shm-ring", BANDWIDTH, List.of(4 * KIB, MIB), unset, rings);
+    List<String> fixedRings = rings.stream().map(Implementation::name).toList();
     return new HostSuite(
         "shm",
-        List.of(latency, reduce, rate, bandwidth),
+        // The last row opens more nodes in the JVMs.
+        List.of(latency, rate, bandwidth, sweep, load, ring),
         List.of(
-            target("shm", "8 B latency, Flux with a decoder", latency, DECODER, PEERS, 1),
-            target(
-                "shm",
-                "8 B latency, heap Message and a send for each",
-                latency,
-                "nm4j message",
-                PEERS,
-                1.5),
-            target("shm", "8 B latency with block()", latency, "nm4j block", MPI, 1.25),
-            target("shm", "8 B allReduce on 2 ranks", reduce, "nm4j allreduce", MPI, 1.25),
-            target("shm", "64 B stream, with a decoder", rate, DECODER, PEERS, 1.25),
-            target("shm", "1 MiB stream, ordinary segments", bandwidth, "nm4j segment", PEERS, 1.25)
-                .onlyWhen(Placement.NEAR),
-            target(
-                "shm", "1 MiB stream, allocated buffers", bandwidth, "nm4j buffer", PEERS, 1.25)));
+            target("shm", "8 B one way", latency, "decoder", PEERS, 1),
+            target("shm", "8 B one way", latency, "publisher", PEERS, 1),
+            target("shm", "8 B one way", latency, "flatMap", PEERS, 1),
+            target("shm", "8 B one way", latency, "block", MPI, 1),
+            target("shm", "8 B one way", latency, "block-subscribed", MPI, 1),
+            target("shm", "64 B stream", rate, "decoder", PEERS, 1.25),
+            target("shm", "64 B stream", rate, "publisher", PEERS, 1.25),
+            target("shm", "1 MiB stream", bandwidth, "decoder", PEERS, 1.25),
+            target("shm", "1 MiB stream", bandwidth, "publisher", PEERS, 1.25),
+            target("shm", "1 MiB stream", bandwidth, "segment", PEERS, 1.25),
+            target("shm", "stream of any size", sweep, "decoder", PEERS, 0.9),
+            target("shm", "stream of any size", sweep, "segment", PEERS, 0.9),
+            Target.of(
+                "shm", "default ring", ring.name(), "nm4j, default", fixedRings, AT_LEAST, 0.9),
+            target("shm", "p99.9 at 100,000 a second", load, "block", List.of(AERON), 1.5)));
   }
 
   private Suite tcp() {
-    InterleavedRow latency =
-        row(
-            "tcp-latency",
-            ONE_WAY,
-            8,
-            nm4j("tcp", "latency", "decoder"),
-            new Ucx("tcp", true),
-            new OpenMpi("tcp", Test.PING_PONG));
-    InterleavedRow rate =
-        row("tcp-rate", RATE, 64, nm4j("tcp", "rate", "decoder"), new Ucx("tcp", false));
-    InterleavedRow bandwidth =
-        row(
-            "tcp-bandwidth",
-            BANDWIDTH,
-            MIB,
-            nm4j("tcp", "bandwidth", "buffer"),
-            new Ucx("tcp", false));
+    Map<Build, Workers> nm4j = nm4j("tcp");
+    List<Implementation> pingPeers =
+        List.of(
+            new Ucx("tcp", true), OpenMpi.workers("tcp", 2).contender(OpenMpi.NAME, "ping-pong"));
+    var latency = row("tcp-latency", ONE_WAY, SMALL, styles(nm4j, "ping", "decoder"), pingPeers);
+    List<Implementation> ucx = List.of(new Ucx("tcp", false));
+    var rate = row("tcp-rate", RATE, List.of(64), styles(nm4j, "stream", "decoder"), ucx);
+    List<Implementation> large = styles(nm4j, "stream", "decoder", "segment");
+    var bandwidth = row("tcp-bandwidth", BANDWIDTH, List.of(64 * KIB, MIB), large, ucx);
+    var paced = new ArrayList<Implementation>();
+    nm4j.forEach((b, on) -> paced.add(on.contender(b.name() + " decoder", "reactive-load 20000")));
     return new HostSuite(
         "tcp",
-        List.of(latency, rate, bandwidth),
+        List.of(latency, rate, bandwidth, fixed("tcp-load", TIME, rounds, 1 << 13, true, paced)),
         List.of(
-            target("TCP", "8 B latency", latency, DECODER, List.of(Ucx.NAME, OpenMpi.NAME), 1.1),
-            target("TCP", "64 B stream", rate, DECODER, List.of(Ucx.NAME), 20)));
+            target("TCP", "stream", bandwidth, "decoder", List.of(Ucx.NAME), 0.9),
+            target("TCP", "stream", bandwidth, "segment", List.of(Ucx.NAME), 0.9)));
+  }
+
+  private Suite ranks() {
+    List<Implementation> jobs =
+        builds.stream()
+            .<Implementation>map(build -> new JobStart(build, smokeTest ? 2 : 16, jvmOptions))
+            .toList();
+    var start = cold("start-up", 2, jobs);
+    int ranks = smokeTest ? 4 : 8;
+    Workers nm4j = jvms().job(ranks);
+    Workers mpi = OpenMpi.workers("shm", ranks);
+    List<Implementation> newJobs =
+        List.of(
+            nm4j.coldContender("nm4j barrier", "barrier"),
+            mpi.coldContender(OpenMpi.NAME, "barrier"));
+    var first = cold("first-barriers", 2000, newJobs);
+    var warm =
+        row(
+            "barrier",
+            TIME,
+            SMALL,
+            List.of(nm4j.contender("nm4j barrier", "barrier")),
+            List.of(mpi.contender(OpenMpi.NAME, "barrier")));
+    List<String> baseline = List.of(Build.BASELINE + " run");
+    return new HostSuite(
+        "ranks",
+        List.of(start, first, warm),
+        List.of(
+            target("8 ranks on 2 cores", "warm", warm, "barrier", MPI, 3),
+            target("8 ranks on 2 cores", "first 2,000 calls", first, "barrier", List.of(), 2)
+                .judgedFrom(1),
+            target("16 ranks", "time to a first barrier", start, "run", baseline, 1 / 3.0)
+                .judgedFrom(1)));
   }
 
   private Suite rsocket() {
-    InterleavedRow trip =
-        row(
-            "rsocket-round-trip",
-            TIME,
-            8,
-            rsocket(ON_NM4J, "nm4j latency"),
-            rsocket(ON_NETTY, "netty latency"));
-    InterleavedRow rate =
-        row(
-            "rsocket-rate",
-            RATE,
-            64,
-            rsocket(ON_NM4J, "nm4j stream"),
-            rsocket(ON_NETTY, "netty stream"));
     return new HostSuite(
         "rsocket",
-        List.of(trip, rate),
         List.of(
-            target("RSocket on shm", "round trip", trip, ON_NM4J, List.of(ON_NETTY), 0.15),
-            target("RSocket on shm", "64 B stream", rate, ON_NM4J, List.of(ON_NETTY), 3)));
+            rsocket("rsocket-round-trip", TIME, 8, "latency"),
+            rsocket("rsocket-rate", RATE, 64, "stream")),
+        List.of());
+  }
+
+  private HostRow rsocket(String name, Quantity quantity, int size, String workload) {
+    return row(
+        name,
+        quantity,
+        List.of(size),
+        List.of(jvms().rsocket("nm4j " + workload).contender(ON_NM4J, workload)),
+        List.of(jvms().rsocket("netty " + workload).contender(ON_NETTY, workload)));
   }
 
   private Suite extras() {
-    InterleavedRow gates =
-        row(
-            "idle-gates",
-            ONE_WAY,
-            8,
-            jvm(WITH_IDLE_GATES, "nm4j shm latency decoder " + (smokeTest ? 4 : 256)),
-            nm4j("shm", "latency", "decoder"));
-    String silence = smokeTest ? " PT0.01S" : " PT1S";
-    InterleavedRow idle =
-        new InterleavedRow(
-            "after-idle",
-            TIME,
-            List.of(8),
-            selected(jvm("nm4j shm", "idle shm" + silence), jvm("nm4j tcp", "idle tcp" + silence)),
-            Math.min(rounds, 5),
-            1 << 13,
-            false);
-    HostRow shmLoad =
-        load(
-            "shm-load",
-            1 << 15,
-            jvm(DECODER, "reactive-load shm 100000"),
-            jvm("nm4j block", "load shm 100000"),
-            aeron("load aeron 100000"));
-    HostRow tcpLoad = load("tcp-load", 1 << 13, jvm(DECODER, "reactive-load tcp 20000"));
+    Build build = builds.getFirst();
+    Workers shm = jvms().nm4j(build, "shm", 0);
+    Workers mpi = OpenMpi.workers("shm", 2);
     var drivers = Stream.of("shm", "tcp", "ibverbs").map(this::gateMemory).toList();
     HostRow memory = new StandaloneRow("gate-memory", Unit.BYTES, 1, drivers);
     var opening =
@@ -185,74 +202,116 @@ public record HostSuites(
             Program.of(NodeOpening.class, jvmOptions, List.of()),
             List.of("nm4j, the first in a JVM", "nm4j, a later one"));
     HostRow open = new StandaloneRow("node-open", Unit.MILLISECONDS, 5, List.of(opening));
-    String measure = "8 B latency with 256 idle gates";
-    return new HostSuite(
-        "extras",
-        List.of(gates, idle, shmLoad, tcpLoad, memory, open),
-        List.of(target("shm", measure, gates, WITH_IDLE_GATES, List.of(DECODER), 1.2)));
+    var reduce =
+        row(
+            "shm-allreduce",
+            TIME,
+            SMALL,
+            List.of(jvms().job(2).contender("nm4j allreduce", "allreduce")),
+            List.of(mpi.contender(OpenMpi.NAME, "allreduce")));
+    var sweep =
+        row(
+            "latency-sweep",
+            ONE_WAY,
+            LATENCY_SWEEP,
+            styles(Map.of(build, shm), "ping", "decoder", "block"),
+            pingPeers(jvms().aeron("latency 8m"), mpi));
+    String silence = smokeTest ? "idle PT0.01S" : "idle PT1S";
+    List<Implementation> sleepers =
+        List.of(
+            shm.contender("nm4j shm", silence),
+            jvms().nm4j(build, "tcp", 0).contender("nm4j tcp", silence));
+    var idle = fixed("after-idle", TIME, Math.min(rounds, 5), 1 << 13, false, sleepers);
+    Workers crowded = jvms().nm4j(build, "shm", smokeTest ? 4 : 256);
+    var gates =
+        row(
+            "idle-gates",
+            ONE_WAY,
+            SMALL,
+            List.of(crowded.contender("nm4j decoder, 256 idle gates", "ping-decoder")),
+            styles(Map.of(build, shm), "ping", "decoder"));
+    // The last row's idle nodes would disturb any later one.
+    return new HostSuite("extras", List.of(memory, open, reduce, sweep, idle, gates), List.of());
   }
 
-  private Suite sweeps() {
-    HostRow latency = sweep("latency", ONE_WAY, "aeron latency 8m", Test.PING_PONG);
-    HostRow bandwidth = sweep("bandwidth", BANDWIDTH, "aeron stream 64m", Test.STREAM);
-    return new HostSuite("sweeps", List.of(latency, bandwidth), List.of());
+  private Jvms jvms() {
+    return new Jvms(jvmOptions, smokeTest ? Duration.ZERO : MIXED_WARM_UP);
   }
 
-  private HostRow sweep(String measure, Quantity quantity, String aeronSpec, Test test) {
-    List<Implementation> all =
-        selected(
-            nm4j("shm", measure, "decoder"),
-            nm4j("shm", measure, "buffer"),
-            aeron(aeronSpec),
-            new Ucx("shm", test == Test.PING_PONG),
-            new OpenMpi("shm", test));
-    int fewRounds = Math.max(1, rounds / 2);
-    return new InterleavedRow(measure + "-sweep", quantity, SWEEP, all, fewRounds, 0, true);
+  private Map<Build, Workers> nm4j(String driver) {
+    var workers = new LinkedHashMap<Build, Workers>();
+    builds.forEach(build -> workers.put(build, jvms().nm4j(build, driver, 0)));
+    return workers;
   }
 
-  private HostRow load(String name, int count, Implementation... all) {
-    return new InterleavedRow(name, TIME, List.of(8), selected(all), rounds, count, true);
+  /** A contender for each style of a {@code ping} or {@code stream}, on each build. */
+  private static List<Implementation> styles(
+      Map<Build, Workers> nm4j, String pattern, String... styles) {
+    var all = new ArrayList<Implementation>();
+    for (String style : styles) {
+      nm4j.forEach(
+          (build, on) -> all.add(on.contender(build.name() + " " + style, pattern + "-" + style)));
+    }
+    return all;
   }
 
-  private InterleavedRow row(String name, Quantity quantity, int size, Implementation... all) {
-    return new InterleavedRow(name, quantity, List.of(size), selected(all), rounds, 0, true);
+  private static List<Implementation> pingPeers(Workers aeron, Workers mpi) {
+    return List.of(
+        aeron.contender(AERON, "ping-pong"),
+        new Ucx("shm", true),
+        mpi.contender(OpenMpi.NAME, "ping-pong"));
   }
 
-  private List<Implementation> selected(Implementation... all) {
-    return Stream.of(all).filter(each -> filter.test(each.name())).toList();
+  private static List<Implementation> streamPeers(Workers aeron, Workers mpi) {
+    return List.of(
+        aeron.contender(AERON, "stream"),
+        new Ucx("shm", false),
+        mpi.contender(OpenMpi.NAME, "stream"));
+  }
+
+  private InterleavedRow row(
+      String name,
+      Quantity quantity,
+      List<Integer> sizes,
+      List<Implementation> ours,
+      List<Implementation> others) {
+    var all = selected(Stream.concat(ours.stream(), others.stream()));
+    // A sweep has many cases, so it keeps fewer rounds of each.
+    int kept = sizes.size() > 2 ? Math.max(1, rounds / 2) : rounds;
+    return new InterleavedRow(name, quantity, sizes, all, kept, 0, true, rowTime());
+  }
+
+  private InterleavedRow fixed(
+      String name, Quantity quantity, int kept, int count, boolean floor, List<Implementation> of) {
+    var all = selected(of.stream());
+    return new InterleavedRow(name, quantity, SMALL, all, kept, count, floor, rowTime());
+  }
+
+  /** A row in which each round is a new job, and so takes seconds. */
+  private InterleavedRow cold(String name, int count, List<Implementation> of) {
+    var all = selected(of.stream());
+    int kept = Math.min(rounds, 3);
+    return new InterleavedRow(name, LONG_TIME, List.of(0), all, kept, count, false, rowTime());
+  }
+
+  private Duration rowTime() {
+    return ROW_TIME_FOR_EACH_ROUND.multipliedBy(rounds);
+  }
+
+  private List<Implementation> selected(Stream<Implementation> all) {
+    return all.filter(each -> filter.test(each.name())).toList();
   }
 
   private static Target target(
       String path,
       String measure,
       InterleavedRow row,
-      String ours,
+      String style,
       List<String> peers,
       double limit) {
     Target.Bound bound = row.quantity().unit().moreIsBetter() ? AT_LEAST : AT_MOST;
-    return Target.of(path, measure, row.name(), row.sizes().getFirst(), ours, peers, bound, limit);
-  }
-
-  private Implementation nm4j(String driver, String measure, String api) {
-    return jvm("nm4j " + api, String.join(" ", "nm4j", driver, measure, api, "0"));
-  }
-
-  private Implementation jvm(String name, String peerSpec, String... ownOptions) {
-    var options = Stream.concat(Stream.of(ownOptions), jvmOptions.stream()).toList();
-    return new WorkerPair(name, options, peerSpec);
-  }
-
-  private Implementation rsocket(String name, String peerSpec) {
-    return jvm(name, "rsocket " + peerSpec, "-Dio.netty.leakDetection.level=disabled");
-  }
-
-  private Implementation aeron(String peerSpec) {
-    return jvm(
-        AERON,
-        peerSpec,
-        "-Dagrona.disable.bounds.checks=true",
-        "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
-        "--add-opens=java.base/java.util.zip=ALL-UNNAMED");
+    String contender = Build.CURRENT + " " + style;
+    return Target.of(path, measure + ", " + style, row.name(), contender, peers, bound, limit);
   }
 
   private StandaloneRow.Entry gateMemory(String driver) {

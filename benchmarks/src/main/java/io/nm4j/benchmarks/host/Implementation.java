@@ -3,11 +3,11 @@ package io.nm4j.benchmarks.host;
 import java.io.IOException;
 
 /**
- * One implementation under test, which the report calls a contender: a pair of processes that runs
- * rounds on request and is idle between them. One thread at a time. After an {@link IOException} it
- * is not run again, and the message goes into the report.
+ * One implementation under test, which the report calls a contender: processes that run rounds on
+ * request and are idle between them. One thread at a time. After an {@link IOException} it is not
+ * run again, and the message goes into the report.
  */
-interface Implementation extends AutoCloseable {
+interface Implementation {
   String name();
 
   void start(Host host) throws IOException, InterruptedException;
@@ -15,7 +15,7 @@ interface Implementation extends AutoCloseable {
   /**
    * The nanoseconds for one round trip, reduction or streamed message.
    *
-   * @param count how many of them the round has: a power of two, from 2
+   * @param count how many of them the round has: at least 2
    */
   double runRound(int size, int count) throws IOException, InterruptedException;
 
@@ -26,7 +26,4 @@ interface Implementation extends AutoCloseable {
 
   /** Checks the payloads, after the last round. */
   default void check(int size) throws IOException, InterruptedException {}
-
-  @Override
-  default void close() {}
 }

@@ -7,7 +7,7 @@ import io.nm4j.benchmarks.suite.RunContext;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
+import java.util.function.Predicate;
 
 /**
  * A row whose implementations alternate round by round, with the floor read around each round.
@@ -15,6 +15,7 @@ import java.util.Locale;
  * @param rounds how many to keep of each contender, at each size and in each placement
  * @param fixedCount the count of every round, or 0 to fit it to the time of a round
  * @param readsFloor false if the cores are idle during a round, so that the floor is irrelevant
+ * @param timeLimit after which no more rounds start, once every contender has had one
  */
 record InterleavedRow(
     String name,
@@ -23,17 +24,18 @@ record InterleavedRow(
     List<Implementation> implementations,
     int rounds,
     int fixedCount,
-    boolean readsFloor)
+    boolean readsFloor,
+    Duration timeLimit)
     implements HostRow {
 
   /** A round takes from half of this to all of it. */
-  private static final Duration ROUND = Duration.ofMillis(160);
+  private static final Duration ROUND = Duration.ofMillis(100);
 
   /** Short, so that the start and the end of a round are compiled too. */
   private static final Duration WARM_UP_ROUND = Duration.ofMillis(20);
 
   private static final int WARM_UP_ROUNDS_IN_A_FIXED_ONE = 16;
-  private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(10);
+  private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(8);
 
   /** Frees the cores for the JIT compiler, and lets threads sleep as they do between rounds. */
   private static final Duration WARM_UP_PAUSE = Duration.ofMillis(8);
@@ -47,54 +49,65 @@ record InterleavedRow(
   public void measure(RunContext run, Host host, LatencyFloor floor)
       throws IOException, InterruptedException {
     var scheduler = new RoundScheduler<BenchmarkCase>(rounds);
-    try {
-      for (Implementation implementation : implementations) {
-        try {
-          warmUp(run, host, implementation).forEach(scheduler::add);
-        } catch (IOException e) {
-          drop(run, scheduler, implementation, e);
-        }
+    for (Implementation implementation : implementations) {
+      try {
+        implementation.start(host);
+        sizes.forEach(size -> scheduler.add(new BenchmarkCase(implementation, size, fixedCount)));
+      } catch (IOException e) {
+        drop(run, scheduler, implementation, e);
       }
-      interleave(run, floor, scheduler);
-      for (BenchmarkCase benchmark : scheduler.all()) {
-        try {
-          benchmark.implementation.check(benchmark.size);
-        } catch (IOException e) {
-          run.missing(
-              benchmark.implementation.name() + " in " + name,
-              "its payloads failed the check: " + e.getMessage());
-        }
+    }
+    if (!run.isSmokeTest()) {
+      warmUp(run, scheduler);
+    }
+    interleave(run, floor, scheduler);
+    for (BenchmarkCase benchmark : scheduler.all()) {
+      try {
+        benchmark.implementation.check(benchmark.size);
+      } catch (IOException e) {
+        run.missing(
+            benchmark.implementation.name() + " in " + name,
+            "its payloads failed the check: " + e.getMessage());
       }
-    } finally {
-      implementations.forEach(Implementation::close);
     }
   }
 
-  private List<BenchmarkCase> warmUp(RunContext run, Host host, Implementation implementation)
-      throws IOException, InterruptedException {
-    long begun = System.nanoTime();
-    implementation.start(host);
-    List<BenchmarkCase> benchmarks =
-        sizes.stream().map(size -> new BenchmarkCase(implementation, size, fixedCount)).toList();
-    if (run.isSmokeTest()) {
-      return benchmarks;
+  /** A case whose count is fitted needs one round for that, even if it has nothing to compile. */
+  private void warmUp(RunContext run, RoundScheduler<BenchmarkCase> scheduler)
+      throws InterruptedException {
+    if (fixedCount == 0) {
+      warmUpOnce(run, scheduler, _ -> true);
     }
     long deadline = System.nanoTime() + LONGEST_WARM_UP.toNanos();
-    do {
-      for (BenchmarkCase benchmark : benchmarks) {
-        if (readsFloor && fixedCount > 0) {
-          var _ =
-              implementation.runRound(benchmark.size, fixedCount / WARM_UP_ROUNDS_IN_A_FIXED_ONE);
-        } else {
-          var _ = benchmark.runRound(WARM_UP_ROUND);
-        }
-        Thread.sleep(WARM_UP_PAUSE);
+    Predicate<BenchmarkCase> cold = benchmark -> benchmark.implementation.isWarmingUp();
+    while (scheduler.all().stream().anyMatch(cold)) {
+      if (System.nanoTime() - deadline > 0) {
+        run.progress(name + ": the warm-up ends with a JIT compiler still busy");
+        return;
       }
-    } while (implementation.isWarmingUp() && System.nanoTime() - deadline < 0);
-    double seconds = (System.nanoTime() - begun) / 1e9;
-    String who = name + ": " + implementation.name();
-    run.progress(String.format(Locale.ROOT, "%s is warm after %.1f s", who, seconds));
-    return benchmarks;
+      warmUpOnce(run, scheduler, cold);
+    }
+  }
+
+  private void warmUpOnce(
+      RunContext run, RoundScheduler<BenchmarkCase> scheduler, Predicate<BenchmarkCase> wanted)
+      throws InterruptedException {
+    for (BenchmarkCase benchmark : scheduler.all()) {
+      if (!wanted.test(benchmark) || !scheduler.all().contains(benchmark)) {
+        continue;
+      }
+      Implementation implementation = benchmark.implementation;
+      try {
+        var _ =
+            fixedCount > 0
+                ? implementation.runRound(
+                    benchmark.size, fixedCount / WARM_UP_ROUNDS_IN_A_FIXED_ONE)
+                : benchmark.runRound(WARM_UP_ROUND);
+      } catch (IOException e) {
+        drop(run, scheduler, implementation, e);
+      }
+      Thread.sleep(WARM_UP_PAUSE);
+    }
   }
 
   private void interleave(
@@ -108,6 +121,7 @@ record InterleavedRow(
     while (!run.isSmokeTest() && !(readsFloor && scheduler.hasBothPlacements())) {
       double used = (System.nanoTime() - start) / forOnePlacement;
       if (used > MAX_TIME_FACTOR
+          || System.nanoTime() - start > timeLimit.toNanos()
           || (scheduler.hasAllThatAppeared() && (!readsFloor || used > MAX_TIME_FACTOR / 2))) {
         return;
       }
@@ -158,7 +172,6 @@ record InterleavedRow(
       Implementation implementation,
       IOException why) {
     scheduler.removeIf(benchmark -> benchmark.implementation == implementation);
-    implementation.close();
     run.missing(implementation.name() + " in " + name, String.valueOf(why.getMessage()));
   }
 }

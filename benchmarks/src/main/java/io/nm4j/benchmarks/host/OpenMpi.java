@@ -1,131 +1,56 @@
 package io.nm4j.benchmarks.host;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
-/** Two ranks of Open MPI, each pinned to its core and started for each round. */
-final class OpenMpi implements Implementation {
+/** Starts ranks of {@code worker.c}. Two are pinned to a core each, and more share both cores. */
+record OpenMpi(String driver, int ranks) implements Workers.Launch {
   static final String NAME = "Open MPI";
-  private static final String MPIRUN = "mpirun.openmpi";
-  private static final String MPICC = "mpicc.openmpi";
-  private static final String NETPIPE = "NPopenmpi";
 
-  /** NetPIPE repeats each size so often, and reports the fastest. */
-  private static final int NETPIPE_TRIALS = 3;
-
-  /** NetPIPE's clock has microsecond steps, and fewer repeats could take none. */
-  private static final int LEAST_REPEATS = 32;
-
-  /** What the ranks run. */
-  enum Test {
-    PING_PONG,
-    STREAM,
-    ALLREDUCE
-  }
-
-  private final String transport;
-  private final Test test;
-  private @Nullable Host host;
-
-  OpenMpi(String driver, Test test) {
-    this.transport = driver.equals("shm") ? "self,vader" : "self,tcp --mca btl_tcp_if_include lo";
-    this.test = test;
+  static Workers workers(String driver, int ranks) {
+    return new Workers("mpi " + driver + " " + ranks, ranks, null, new OpenMpi(driver, ranks));
   }
 
   @Override
-  public String name() {
-    return NAME;
-  }
-
-  @Override
-  public void start(Host host) throws IOException, InterruptedException {
-    this.host = host;
-    Host.require(MPIRUN, "openmpi-bin");
+  public List<List<String>> commands(Host host, String sockets)
+      throws IOException, InterruptedException {
+    // Debian's plain mpirun may be MPICH's.
+    Path mpirun = host.peer("openmpi-bin", "mpirun.openmpi", "mpirun");
     host.requireNamespace();
-    if (test != Test.ALLREDUCE) {
-      Host.require(NETPIPE, "netpipe-openmpi");
-      return;
-    }
-    Host.require(MPICC, "libopenmpi-dev");
-    Host.require("gcc", "gcc");
-    Path source = host.temporary().resolve("allreduce.c");
-    try (InputStream text = OpenMpi.class.getResourceAsStream("allreduce.c")) {
-      Files.copy(Objects.requireNonNull(text), source, StandardCopyOption.REPLACE_EXISTING);
-    }
-    var _ =
-        host.run(
-            "mpicc", Map.of(), List.of(MPICC, "-O2", "-o", file("allreduce"), source.toString()));
-  }
-
-  @Override
-  public double runRound(int size, int count) throws IOException, InterruptedException {
-    if (test == Test.ALLREDUCE) {
-      return nanosPerCall(mpirun(List.of(file("allreduce"), "" + size, "" + count)));
-    }
+    String program = compile(host, mpirun);
+    // Open MPI yields in every poll if it counts more ranks than cores, but it ignores taskset.
     String options =
-        "%s -l %d -u %d -p 0 -n %d%s -o"
-            .formatted(
-                NETPIPE,
-                size,
-                size,
-                Math.max(LEAST_REPEATS, count / NETPIPE_TRIALS),
-                test == Test.STREAM ? " -s" : "");
-    var program = new ArrayList<>(List.of(options.split(" ")));
-    program.add(file("np.out"));
-    var _ = mpirun(program);
-    double nanos = nanosPerMessage(Files.readString(Path.of(file("np.out"))));
-    return test == Test.PING_PONG ? 2 * nanos : nanos;
-  }
-
-  /**
-   * Reads NetPIPE's line of bytes, speed and seconds. The seconds have only 10 ns steps, so this
-   * takes the speed, which is in units of 2^20 bits a second.
-   */
-  static double nanosPerMessage(String output) throws IOException {
-    String[] fields = output.strip().split("\\s+", -1);
-    if (fields.length != 3 || !fields[0].matches("\\d+") || !fields[1].matches("\\d+\\.\\d+")) {
-      throw new IOException(NETPIPE + " wrote no result: " + output.strip());
-    }
-    return 1e9
-        * Byte.SIZE
-        * Long.parseLong(fields[0])
-        / (Double.parseDouble(fields[1]) * (1 << 20));
-  }
-
-  static double nanosPerCall(String output) throws IOException {
-    return output
-        .lines()
-        .filter(line -> line.matches("[\\d.]+ ns a call"))
-        .map(line -> Double.parseDouble(line.split(" ", 2)[0]))
-        .findFirst()
-        .orElseThrow(() -> new IOException("allreduce printed no result: " + output.strip()));
-  }
-
-  private String mpirun(List<String> program) throws IOException, InterruptedException {
-    Host host = Objects.requireNonNull(this.host);
-    // Open MPI yields in every poll if it thinks the cores are oversubscribed; turn that off.
-    String options =
-        "--allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 0"
+        "--allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle "
+            + (ranks > 2 ? 1 : 0)
             + " --mca pml ob1 --mca btl "
-            + transport;
-    var command = new ArrayList<>(List.of((MPIRUN + " " + options).split(" ")));
-    for (int rank = 0; rank < 2; rank++) {
-      command.addAll(rank == 0 ? List.of() : List.of(":"));
-      command.addAll(List.of("-np", "1", "taskset", "-c", host.core(rank)));
-      command.addAll(program);
+            + (driver.equals("shm") ? "self,vader" : "self,tcp --mca btl_tcp_if_include lo");
+    var command = new ArrayList<>(List.of(options.split(" ")));
+    command.addFirst(mpirun.toString());
+    if (ranks > 2) {
+      command.addAll(List.of("-np", Integer.toString(ranks), program, sockets));
+    } else {
+      command.addAll(List.of("-np", "1", "taskset", "-c", host.core(0), program, sockets, ":"));
+      command.addAll(List.of("-np", "1", "taskset", "-c", host.core(1), program, sockets));
     }
-    return host.run("mpirun", Map.of(), command);
+    return List.of(command);
   }
 
-  private String file(String name) {
-    return Objects.requireNonNull(host).temporary().resolve(name).toString();
+  private static String compile(Host host, Path mpirun) throws IOException, InterruptedException {
+    Path program = host.temporary().resolve("worker");
+    if (!Files.exists(program)) {
+      host.notePeer(NAME, mpirun, "--version");
+      String mpicc = String.valueOf(mpirun.getFileName()).replace("mpirun", "mpicc");
+      Host.require("gcc", "gcc");
+      String compiler = host.peer("libopenmpi-dev", mpicc).toString();
+      String source = host.extract("worker.c", "worker.c").toString();
+      List<String> command = List.of(compiler, "-O2", "-o", program.toString(), source);
+      // A packaged mpicc may name a compiler that only its packager had.
+      var _ = host.run("mpicc", Map.of("OMPI_CC", "gcc"), command);
+    }
+    return program.toString();
   }
 }

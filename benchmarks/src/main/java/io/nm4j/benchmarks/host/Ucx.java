@@ -2,6 +2,7 @@ package io.nm4j.benchmarks.host;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,6 +18,7 @@ final class Ucx implements Implementation {
 
   private final Map<String, String> environment;
   private final String test;
+  private String program = PROGRAM;
   private @Nullable Host host;
 
   Ucx(String driver, boolean latency) {
@@ -33,23 +35,25 @@ final class Ucx implements Implementation {
   }
 
   @Override
-  public void start(Host host) throws IOException {
-    Host.require(PROGRAM, "ucx-utils");
+  public void start(Host host) throws IOException, InterruptedException {
+    program = host.peer("ucx-utils", PROGRAM).toString();
     host.requireNamespace();
+    host.notePeer(NAME, host.peer("ucx-utils", "ucx_info"), "-v");
     this.host = host;
   }
 
   @Override
   public double runRound(int size, int count) throws IOException, InterruptedException {
     Host host = Objects.requireNonNull(this.host);
-    Process server = host.start("ucx server", environment, List.of(PROGRAM, "-c", host.core(1)));
+    Process server = host.start("ucx server", environment, List.of(program, "-c", host.core(1)));
     try {
       awaitListening(host, server);
       String options =
-          "%s 127.0.0.1 -c %s -t %s -s %d -n %d -w %d -f -v"
-              .formatted(PROGRAM, host.core(0), test, size, count, Math.max(2, count / 8));
-      double nanos =
-          nanosPerMessage(host.run("ucx client", environment, List.of(options.split(" "))));
+          "127.0.0.1 -c %s -t %s -s %d -n %d -w %d -f -v"
+              .formatted(host.core(0), test, size, count, Math.max(2, count / 8));
+      var client = new ArrayList<>(List.of(options.split(" ")));
+      client.addFirst(program);
+      double nanos = nanosPerMessage(host.run("ucx client", environment, client));
       server.waitFor(Host.TIMEOUT);
       return test.equals("tag_lat") ? 2 * nanos : nanos;
     } finally {

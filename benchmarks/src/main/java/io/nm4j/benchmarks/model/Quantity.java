@@ -6,6 +6,8 @@ public enum Quantity {
   ONE_WAY(Unit.NANOSECONDS),
   /** A whole round trip or call. */
   TIME(Unit.NANOSECONDS),
+  /** The same, in milliseconds. */
+  LONG_TIME(Unit.MILLISECONDS),
   RATE(Unit.MILLIONS_PER_SECOND),
   BANDWIDTH(Unit.GIGABYTES_PER_SECOND);
 
@@ -23,6 +25,7 @@ public enum Quantity {
     return switch (this) {
       case ONE_WAY -> nanos / 2;
       case TIME -> nanos;
+      case LONG_TIME -> nanos / 1e6;
       case RATE -> 1000 / nanos;
       case BANDWIDTH -> size / nanos;
     };

@@ -4,23 +4,23 @@ import java.util.List;
 
 /**
  * A line of the report's table of targets: a limit on the ratio of a contender's median to the best
- * median among some other libraries, in the same row, size and placement.
+ * median among some other libraries, in the same row, size and placement. It must hold at every
+ * size of the row.
  *
  * @param path the table's first column, such as {@code shm}
  * @param measure its second, in words
  * @param peers if there are none, the limit is on the median itself
- * @param placements where the limit applies; the ratio is shown for the others too
+ * @param minRounds it is judged only with this many rounds of the contender and of each peer
  */
 public record Target(
     String path,
     String measure,
     String row,
-    long size,
     String contender,
     List<String> peers,
     Bound bound,
     double limit,
-    List<Placement> placements) {
+    int minRounds) {
 
   /** Whether the limit is an upper or a lower one. */
   public enum Bound {
@@ -28,22 +28,20 @@ public record Target(
     AT_LEAST
   }
 
-  /** A target that applies in every placement. */
   public static Target of(
       String path,
       String measure,
       String row,
-      long size,
       String contender,
       List<String> peers,
       Bound bound,
       double limit) {
-    var everywhere = List.of(Placement.values());
-    return new Target(path, measure, row, size, contender, peers, bound, limit, everywhere);
+    return new Target(path, measure, row, contender, peers, bound, limit, 3);
   }
 
-  public Target onlyWhen(Placement placement) {
-    return new Target(path, measure, row, size, contender, peers, bound, limit, List.of(placement));
+  /** For rows whose rounds take many seconds. */
+  public Target judgedFrom(int rounds) {
+    return new Target(path, measure, row, contender, peers, bound, limit, rounds);
   }
 
   public boolean isMetBy(double figure) {

@@ -18,6 +18,7 @@ final class Plot {
   private static final int RIGHT = PANEL_WIDTH - 25;
   private static final int TOP = 35;
   private static final int BOTTOM = 300;
+  private static final int LABEL_WIDTH = 40;
   private static final int LEGEND_COLUMNS = 3;
 
   /** Okabe and Ito's palette, which the colour-blind can tell apart. */
@@ -82,9 +83,13 @@ final class Plot {
       add("<path d='M%d %.1fH%d' stroke='#ddd'/>", LEFT, y(value), RIGHT);
       text(LEFT - 6, y(value) + 4, "end", Numbers.brief(value));
     }
+    double labelled = 0;
     for (long size : row.sizes()) {
       add("<path d='M%.1f %dV%d' stroke='#ddd'/>", x(size), TOP, BOTTOM);
-      text(x(size), BOTTOM + 18, "middle", Numbers.size(size));
+      if (x(size) - labelled >= LABEL_WIDTH) {
+        labelled = x(size);
+        text(labelled, BOTTOM + 18, "middle", Numbers.size(size));
+      }
     }
   }
 

@@ -60,6 +60,14 @@ final class RowStatistics {
     return Optional.ofNullable(figures.get(new Statistics.Key(name, contender, size, placement)));
   }
 
+  /** The contender's kept rounds, at the size where it has fewest. */
+  int fewestRounds(String contender, Placement placement) {
+    return sizes().stream()
+        .mapToInt(size -> of(contender, size, placement).map(Statistics::rounds).orElse(0))
+        .min()
+        .orElse(0);
+  }
+
   Optional<Statistics> best(Predicate<Statistics> among, long size, Placement placement) {
     return figures.values().stream()
         .filter(figure -> figure.key().size() == size && figure.key().placement() == placement)

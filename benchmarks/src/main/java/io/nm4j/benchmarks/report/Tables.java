@@ -4,16 +4,15 @@ import io.nm4j.benchmarks.model.Placement;
 import io.nm4j.benchmarks.model.Target;
 import io.nm4j.cli.report.Amounts;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The Markdown tables: one of the targets, and one for each row. */
 final class Tables {
-  /** A target is judged only with this many rounds of the contender and of each peer. */
-  private static final int MIN_ROUNDS = 3;
-
   private Tables() {}
 
   static String ofTargets(List<Target> targets, List<RowStatistics> rows) {
@@ -36,38 +35,57 @@ final class Tables {
         lines);
   }
 
+  /** A contender and its best peer at one size. */
+  private record Comparison(long size, Optional<Statistics> ours, Optional<Statistics> best) {
+    Optional<Double> ratio() {
+      return ours.flatMap(our -> best.map(peer -> our.median() / peer.median()));
+    }
+
+    double figure() {
+      return ratio().or(() -> ours.map(Statistics::median)).orElse(Double.NaN);
+    }
+  }
+
+  /** Shows the size at which the contender does worst. */
   private static List<String> targetLine(Target target, RowStatistics row, Placement placement) {
-    Optional<Statistics> ours = row.of(target.contender(), target.size(), placement);
-    Optional<Statistics> best =
-        row.best(
-            figure -> target.peers().contains(figure.key().contender()), target.size(), placement);
-    Optional<Double> ratio = ours.flatMap(our -> best.map(peer -> our.median() / peer.median()));
+    Predicate<Statistics> isPeer = figure -> target.peers().contains(figure.key().contender());
+    int sign = target.bound() == Target.Bound.AT_MOST ? -1 : 1;
+    Comparison worst =
+        row.sizes().stream()
+            .map(
+                size ->
+                    new Comparison(
+                        size,
+                        row.of(target.contender(), size, placement),
+                        row.best(isPeer, size, placement)))
+            .min(
+                Comparator.comparing((Comparison each) -> each.ratio().isEmpty())
+                    .thenComparingDouble(each -> sign * each.figure()))
+            .orElseThrow();
     List<String> tooFewRounds =
         Stream.concat(Stream.of(target.contender()), target.peers().stream())
-            .filter(
-                name ->
-                    row.of(name, target.size(), placement).map(Statistics::rounds).orElse(0)
-                        < MIN_ROUNDS)
+            .filter(name -> row.fewestRounds(name, placement) < target.minRounds())
             .toList();
     String result;
-    if (!target.placements().contains(placement)) {
-      result = "no target";
-    } else if (!tooFewRounds.isEmpty()) {
+    if (!tooFewRounds.isEmpty()) {
       result = "too few rounds of " + String.join("; ", tooFewRounds);
     } else {
-      double figure = target.peers().isEmpty() ? ours.orElseThrow().median() : ratio.orElseThrow();
-      result = target.isMetBy(figure) ? "met" : "**not met**";
+      result = target.isMetBy(worst.figure()) ? "met" : "**not met**";
     }
+    Optional<Statistics> ours = worst.ours();
     String unit = target.peers().isEmpty() ? ours.map(f -> " " + f.unit().symbol()).orElse("") : "";
     return List.of(
         target.path(),
-        target.measure(),
+        target.measure()
+            + (row.sizes().size() > 1 ? ", worst at " + Numbers.size(worst.size()) : ""),
         placement == Placement.ANY ? "" : name(placement),
         ours.map(Tables::median).orElse(""),
-        best.map(peer -> peer.key().contender() + (peer.emulated() ? "" : ": " + median(peer)))
+        worst
+            .best()
+            .map(peer -> peer.key().contender() + (peer.emulated() ? "" : ": " + median(peer)))
             .orElse(""),
-        ratio.map(Numbers::brief).orElse(""),
-        target.placements().contains(placement) ? limit(target) + unit : "",
+        worst.ratio().map(Numbers::brief).orElse(""),
+        limit(target) + unit,
         result);
   }
 

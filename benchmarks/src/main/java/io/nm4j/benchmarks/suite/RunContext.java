@@ -11,18 +11,28 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** Collects what the suites measure, and shows it as it comes. One thread at a time. */
 public final class RunContext {
   private final Set<String> rows;
   private final boolean smokeTest;
   private final Path scratch;
+  private final @Nullable Path peers;
+  private final Set<String> peerVersions = new TreeSet<>();
   private final PrintWriter console;
   private final long start = System.nanoTime();
   private final List<Measurement> measurements = new ArrayList<>();
   private final List<Results.Missing> missing = new ArrayList<>();
 
-  public RunContext(Set<String> rows, boolean smokeTest, Path scratch, PrintWriter console) {
+  public RunContext(
+      Set<String> rows,
+      boolean smokeTest,
+      Path scratch,
+      @Nullable Path peers,
+      PrintWriter console) {
+    this.peers = peers;
     this.rows = rows;
     this.smokeTest = smokeTest;
     this.scratch = scratch;
@@ -41,6 +51,15 @@ public final class RunContext {
   /** A directory for logs and programs, beside the results. */
   public Path scratch() {
     return scratch;
+  }
+
+  /** The prefix under which UCX and Open MPI are installed, or null to search the PATH. */
+  public @Nullable Path peers() {
+    return peers;
+  }
+
+  public void notePeer(String nameAndVersion) {
+    peerVersions.add(nameAndVersion);
   }
 
   public void progress(String line) {
@@ -78,6 +97,7 @@ public final class RunContext {
   }
 
   public Results results(String description) {
-    return new Results(List.of(description), missing, measurements);
+    String versions = peerVersions.isEmpty() ? "" : "; " + String.join(", ", peerVersions);
+    return new Results(List.of(description + versions), missing, measurements);
   }
 }

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * round.
  */
 final class AeronPeer implements BenchmarkPeer, RoundTripEndpoint {
-  private static final int LARGEST_MESSAGE = 1 << 20;
+  private static final int LARGEST_MESSAGE = 16 << 20;
   private static final int LARGEST_MTU = 65_504;
   private static final int FRAGMENTS_PER_POLL = 256;
   private static final int LARGEST_BY_WORDS = 64;

@@ -2,8 +2,8 @@ package io.nm4j.benchmarks.worker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.nm4j.cli.bench.BenchPlan;
 import io.nm4j.cli.bench.JitMonitor;
+import io.nm4j.ranks.World;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -11,9 +11,8 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.SynchronousQueue;
@@ -21,21 +20,24 @@ import java.util.function.Function;
 
 /**
  * A long-lived process that runs rounds on request, and sleeps between them. Its arguments are a
- * directory and the words that name a {@link BenchmarkPeer}. It exchanges lines with the runner,
- * over the socket in that directory that is named for its rank:
+ * directory and the words that name an {@link Endpoint}. It exchanges lines with the runner, over
+ * the socket in that directory that is named for its rank:
  *
  * {@snippet lang=text :
  * worker                    runner
  * its address         -->
  *                     <--   the other worker's address
  * ready               -->
- *                     <--   run SIZE COUNT, or check SIZE
+ *                     <--   run SIZE COUNT WORKLOAD, or check SIZE 0 WORKLOAD
  * NANOS IS_COMPILING  -->
  * }
  */
 public final class Worker {
   /** 0 for the leader and 1 for the other side, unless a launcher gives the rank. */
   public static final String RANK = "bench.rank";
+
+  /** The workload of an nm4j worker that makes every kind of call. */
+  public static final String MIXED = "mixed";
 
   private final BlockingQueue<String> commands = new SynchronousQueue<>();
   private final PrintWriter runner;
@@ -60,46 +62,44 @@ public final class Worker {
   }
 
   private void run(List<String> words, boolean leads) throws IOException, InterruptedException {
-    String first = words.get(1);
-    String second = words.get(2);
     switch (words.getFirst()) {
       case "nm4j" -> {
-        var measure = BenchPlan.Measure.valueOf(second.toUpperCase(Locale.ROOT));
-        var api = BenchPlan.Api.valueOf(words.get(3).toUpperCase(Locale.ROOT));
-        serve(
-            new Nm4jPeer(leads, first, measure, api, Integer.parseInt(words.get(4))), self -> self);
+        var endpoint = new Nm4jEndpoint(leads, words.get(1), Integer.parseInt(words.get(2)), null);
+        serve(endpoint, endpoint::workload);
       }
-      case "aeron" -> serve(new AeronPeer(leads, first.equals("latency"), second), self -> self);
-      case "rsocket" ->
-          serve(
-              new RSocketPeer(leads, first.equals("nm4j"), second.equals("latency")), self -> self);
-      case "load" ->
-          serve(endpoint(first, leads), e -> new SteadyLoad(leads, e, Integer.parseInt(second)));
-      case "reactive-load" ->
-          serve(
-              new Nm4jEndpoint(leads, first),
-              e -> new ReactiveLoad(leads, e, Integer.parseInt(second)));
-      case "idle" ->
-          serve(endpoint(first, leads), e -> new AfterIdle(leads, e, Duration.parse(second)));
+      case "ranks" -> {
+        var endpoint = new Nm4jEndpoint(leads, "shm", 0, World.join());
+        serve(endpoint, endpoint::workload);
+      }
+      case "aeron" -> {
+        var aeron = new AeronPeer(leads, words.get(1).equals("latency"), words.get(2));
+        serve(
+            aeron,
+            workload ->
+                workload.getFirst().equals("load")
+                    ? new SteadyLoad(leads, aeron, Integer.parseInt(workload.get(1)))
+                    : aeron);
+      }
+      case "rsocket" -> {
+        var rsocket =
+            new RSocketPeer(leads, words.get(1).equals("nm4j"), words.get(2).equals("latency"));
+        serve(rsocket, _ -> rsocket);
+      }
       default -> throw new IllegalArgumentException("there is no benchmark " + words);
     }
   }
 
-  private static RoundTripEndpoint endpoint(String transport, boolean leads) {
-    return transport.equals("aeron")
-        ? new AeronPeer(leads, true, "1m")
-        : new Nm4jEndpoint(leads, transport);
-  }
-
-  private <E extends Endpoint> void serve(E endpoint, Function<E, BenchmarkPeer> peerOn)
+  private void serve(Endpoint endpoint, Function<List<String>, BenchmarkPeer> workloads)
       throws IOException, InterruptedException {
-    BenchmarkPeer peer = peerOn.apply(endpoint);
+    var peers = new HashMap<List<String>, BenchmarkPeer>();
     var compiler = new JitMonitor();
     runner.println(endpoint.address());
     endpoint.connect(commands.take());
     runner.println("ready");
     while (true) {
       String[] command = commands.take().split(" ", -1);
+      BenchmarkPeer peer =
+          peers.computeIfAbsent(List.of(command).subList(3, command.length), workloads);
       int size = Integer.parseInt(command[1]);
       double nanos = 0;
       if (command[0].equals("check")) {

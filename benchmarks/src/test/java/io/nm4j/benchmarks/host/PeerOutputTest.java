@@ -5,11 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The samples are from UCX 1.13.1, NetPIPE 3.7.2 and Open MPI 4.1.4. */
+/** The samples are from UCX 1.13.1. */
 class PeerOutputTest {
   private static final String UCX_HEADING =
       "iterations,50.0_percentile_lat,avg_lat,overall_lat,avg_bw,overall_bw,avg_mr,overall_mr\n";
@@ -46,27 +50,13 @@ class PeerOutputTest {
   }
 
   @Test
-  void netpipesSpeedAgreesWithItsSecondsAndHasMoreDigits() throws IOException {
-    assertThat(OpenMpi.nanosPerMessage(" 1048576 92106.593467   0.00008686\n"))
-        .isCloseTo(86_860, withinPercentage(0.01));
-    assertThat(OpenMpi.nanosPerMessage("       8 302.779420   0.00000020\n"))
-        .isCloseTo(201.58, withinPercentage(0.01));
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"", "       8 302.7", "       8 inf   0.00000000\n"})
-  void netpipeOutputWithNoSpeedIsRefused(String output) {
-    assertThatIOException()
-        .isThrownBy(() -> OpenMpi.nanosPerMessage(output))
-        .withMessageContaining("NPopenmpi");
-  }
-
-  @Test
-  void allreducePrintsTheTimeOfACall() throws IOException {
-    assertThat(OpenMpi.nanosPerCall("751.25 ns a call\n")).isEqualTo(751.25);
-    assertThatIOException()
-        .isThrownBy(() -> OpenMpi.nanosPerCall("allreduce gave a wrong sum\n"))
-        .withMessageContaining("wrong sum");
+  void theFirstDirectoryWithAnyOfAProgramsNamesIsUsed(@TempDir Path first, @TempDir Path second)
+      throws IOException {
+    for (Path file : List.of(first.resolve("b"), second.resolve("a"), second.resolve("b"))) {
+      assertThat(Files.createFile(file).toFile().setExecutable(true)).isTrue();
+    }
+    assertThat(Host.find(List.of(first, second), "p", "a", "b")).isEqualTo(first.resolve("b"));
+    assertThat(Host.find(List.of(second, first), "p", "a", "b")).isEqualTo(second.resolve("a"));
   }
 
   @Test

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.nm4j.benchmarks.model.Measurement;
-import io.nm4j.benchmarks.model.Placement;
 import io.nm4j.benchmarks.model.Target;
 import io.nm4j.benchmarks.model.Unit;
 import java.io.IOException;
@@ -29,7 +28,7 @@ class ReportTest {
   private static final double NEAR = 50;
   private static final double FAR = 200;
   private static final Target AS_QUICK =
-      Target.of("shm", "latency", "row", 8, "nm4j", List.of("A", "B"), AT_MOST, 1);
+      Target.of("shm", "latency", "row", "nm4j", List.of("A", "B"), AT_MOST, 1);
 
   @TempDir Path directory;
   private final List<Measurement> rounds = new ArrayList<>();
@@ -59,10 +58,24 @@ class ReportTest {
     add("nm4j", FAR, 30, 30, 30);
     add("A", FAR, 10, 10, 10);
     add("B", FAR, 20, 20, 20);
-    Target faster = Target.of("shm", "rate", "row", 8, "nm4j", List.of("A", "B"), AT_LEAST, 2);
+    Target faster = Target.of("shm", "rate", "row", "nm4j", List.of("A", "B"), AT_LEAST, 2);
 
     assertThat(markdown(faster)).contains("| B: 20 M/s | 1.5 | at least 2 | **not met** |");
-    assertThat(markdown(faster.onlyWhen(Placement.NEAR))).contains("| 1.5 |  | no target |");
+  }
+
+  @Test
+  void aRowOfSeveralSizesIsJudgedAtItsWorst() {
+    for (int size : List.of(8, 64, 512)) {
+      rounds.add(Measurement.of("row", "nm4j", size, size == 64 ? 300 : size, unit));
+      rounds.add(Measurement.of("row", "A", size, size == 64 ? 200 : 2 * size, unit));
+    }
+    Target target = Target.of("shm", "latency", "row", "nm4j", List.of("A"), AT_MOST, 1);
+
+    assertThat(markdown(target.judgedFrom(1)))
+        .contains("latency, worst at 64 B |  | 300 ns | A: 200 ns | 1.5 | at most 1 | **not met**");
+
+    rounds.add(Measurement.of("row", "nm4j", 4096, 1, unit));
+    assertThat(markdown(target.judgedFrom(1))).contains("| too few rounds of A |");
   }
 
   @Test
@@ -91,7 +104,7 @@ class ReportTest {
   void aTargetWithNoPeersLimitsTheValue() {
     add("nm4j", 0, 140, 160, 149);
 
-    assertThat(markdown(Target.of("own", "cost", "row", 8, "nm4j", List.of(), AT_MOST, 150)))
+    assertThat(markdown(Target.of("own", "cost", "row", "nm4j", List.of(), AT_MOST, 150)))
         .contains("| own | cost |  | 149 ns |  |  | at most 150 ns | met |");
   }
 

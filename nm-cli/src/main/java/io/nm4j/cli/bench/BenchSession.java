@@ -14,10 +14,10 @@ import org.jspecify.annotations.Nullable;
  * @param leads whether this side sends first, and measures the time
  * @param world the job, if the two are the ranks of one
  */
-public record BenchSession(Node node, Gate peer, boolean leads, @Nullable World world) {
+record BenchSession(Node node, Gate peer, boolean leads, @Nullable World world) {
   private static final long CONTROL = 3;
 
-  public static BenchSession of(World world) {
+  static BenchSession of(World world) {
     return new BenchSession(world.node(), world.gate(1 - world.rank()), world.rank() == 0, world);
   }
 

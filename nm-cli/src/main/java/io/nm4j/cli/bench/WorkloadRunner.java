@@ -5,7 +5,7 @@ import io.nm4j.cli.bench.BenchPlan.Measure;
 import org.HdrHistogram.Histogram;
 
 /** Rounds of one workload at one size. Both sides make the same calls. One thread at a time. */
-public final class WorkloadRunner implements AutoCloseable {
+final class WorkloadRunner implements AutoCloseable {
   private static final int CHECKED_BYTES = 4 << 20;
 
   private final BenchSession session;
@@ -29,7 +29,7 @@ public final class WorkloadRunner implements AutoCloseable {
     }
   }
 
-  public static WorkloadRunner open(BenchSession session, Measure measure, Api api, int size) {
+  static WorkloadRunner open(BenchSession session, Measure measure, Api api, int size) {
     return new WorkloadRunner(session, measure, api, new Payloads(size, false));
   }
 
@@ -39,7 +39,7 @@ public final class WorkloadRunner implements AutoCloseable {
    *
    * @throws IllegalStateException if one does not arrive as it was sent
    */
-  public static void check(BenchSession session, Measure measure, Api api, int size) {
+  static void check(BenchSession session, Measure measure, Api api, int size) {
     try (var runner = new WorkloadRunner(session, measure, api, new Payloads(size, true))) {
       runner.round(Math.clamp(CHECKED_BYTES / Math.max(1, size), 4, 1024), false);
     }
@@ -51,7 +51,7 @@ public final class WorkloadRunner implements AutoCloseable {
    * @param count a power of two, from 2
    * @param roundTrips whether to time each round trip too, which costs a clock read for each
    */
-  public long round(int count, boolean roundTrips) {
+  long round(int count, boolean roundTrips) {
     timer.setEnabled(roundTrips && session.leads());
     session.barrier();
     long start = System.nanoTime();

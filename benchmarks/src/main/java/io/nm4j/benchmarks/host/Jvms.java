@@ -1,0 +1,95 @@
+package io.nm4j.benchmarks.host;
+
+import io.aeron.AeronVersion;
+import io.nm4j.benchmarks.suite.Build;
+import io.nm4j.benchmarks.worker.Worker;
+import io.nm4j.cli.Main;
+import io.nm4j.cli.bench.JitMonitor;
+import io.nm4j.cli.launch.ClassPath;
+import io.nm4j.cli.launch.Program;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Makes the {@link Workers} that are JVMs.
+ *
+ * @param options for every one of them
+ * @param mixedWarmUp how long nm4j's may run every kind of call before their first row
+ */
+record Jvms(List<String> options, Duration mixedWarmUp) {
+  /** A baseline runs this build's workloads on its own modules. */
+  Workers nm4j(Build build, String driver, int idleGates) {
+    var entries = new ArrayList<>(build.classPath().entries());
+    if (build.name().equals(Build.BASELINE)) {
+      entries.removeFirst();
+      entries.addAll(List.of(home(Worker.class), home(JitMonitor.class)));
+    }
+    String spec = driver + " " + idleGates;
+    return new Workers(build.name() + " " + spec, 2, mixedWarmUp, pair(entries, "nm4j " + spec));
+  }
+
+  /** A collective needs a World, so these workers are started as ranks by {@code nm4j run}. */
+  Workers job(int ranks) {
+    Workers.Launch launch =
+        (_, sockets) -> {
+          String classPath = ClassPath.tool().toString();
+          var run = new ArrayList<>(List.of("run", "-n", "" + ranks, "-cp", classPath));
+          options.forEach(option -> run.add("-J" + option));
+          run.addAll(List.of(Worker.class.getName(), sockets, "ranks"));
+          return List.of(Program.of(Main.class, List.of("-XX:TieredStopAtLevel=1"), run).command());
+        };
+    return new Workers("nm4j ranks " + ranks, ranks, mixedWarmUp, launch);
+  }
+
+  Workers rsocket(String spec) {
+    String noLeakDetection = "-Dio.netty.leakDetection.level=disabled";
+    String words = "rsocket " + spec;
+    return new Workers(words, 2, null, pair(ClassPath.tool().entries(), words, noLeakDetection));
+  }
+
+  Workers aeron(String spec) {
+    // Aeron's jar holds its own version of Agrona, which must come before ours.
+    var entries = new ArrayList<>(ClassPath.tool().entries());
+    entries.sort(Comparator.comparing(entry -> !entry.toString().contains("aeron-all")));
+    Workers.Launch pair =
+        pair(
+            entries,
+            "aeron " + spec,
+            "-Dagrona.disable.bounds.checks=true",
+            "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
+            "--add-opens=java.base/java.util.zip=ALL-UNNAMED");
+    return new Workers(
+        "aeron " + spec,
+        2,
+        null,
+        (host, sockets) -> {
+          host.notePeer("Aeron " + AeronVersion.VERSION);
+          return pair.commands(host, sockets);
+        });
+  }
+
+  private Workers.Launch pair(List<Path> classPath, String spec, String... ownOptions) {
+    return (_, sockets) -> {
+      var arguments = Stream.concat(Stream.of(sockets), Stream.of(spec.split(" "))).toList();
+      var commands = new ArrayList<List<String>>();
+      for (int rank = 0; rank < 2; rank++) {
+        var all = new ArrayList<>(List.of(ownOptions));
+        all.addAll(options);
+        all.add("-D" + Worker.RANK + "=" + rank);
+        commands.add(
+            new Program(Worker.class.getName(), new ClassPath(classPath), all, arguments)
+                .command());
+      }
+      return commands;
+    };
+  }
+
+  private static Path home(Class<?> type) {
+    return Path.of(URI.create(type.getProtectionDomain().getCodeSource().getLocation().toString()));
+  }
+}

@@ -51,7 +51,7 @@ final class RingWriter {
   private long consumed;
 
   /** The position at which to ask the sampler next, and the packets published since the last. */
-  private long checkpoint = LapSampler.SHORTEST_LAP - MAX_SPAN;
+  private long checkpoint = (long) LapSampler.SHORTEST_LAP - MAX_SPAN;
 
   private int packets;
 

@@ -53,7 +53,7 @@ public abstract class EngineMono<T> extends Mono<T> {
                   + " operation, or move to another thread with publishOn")
               .formatted(Thread.currentThread().getName()));
     }
-    long began = timeout == Long.MAX_VALUE ? 0 : System.nanoTime();
+    long began;
     CallerProgress progress = engine.callerProgress();
     BlockingSubscriber<T> waiter;
     if (progress.borrow()) {
@@ -61,6 +61,7 @@ public abstract class EngineMono<T> extends Mono<T> {
         if (completeNow()) {
           return null;
         }
+        began = timeout == Long.MAX_VALUE ? 0 : System.nanoTime();
         waiter = new BlockingSubscriber<>(engine.executor());
         subscribe(waiter);
         progress.pollUntil(waiter, timeout);
@@ -68,6 +69,7 @@ public abstract class EngineMono<T> extends Mono<T> {
         progress.giveBack();
       }
     } else {
+      began = timeout == Long.MAX_VALUE ? 0 : System.nanoTime();
       waiter = new BlockingSubscriber<>(engine.executor());
       subscribe(waiter);
     }

@@ -51,6 +51,10 @@ public final class PostedReceive implements ReceiveRequest, Runnable {
 
   private final EventLoop loop;
   private boolean runsOnAnyThread;
+
+  /** The caller of {@code block()} that started it, if one did. */
+  private @Nullable Thread blockedThread;
+
   private long demand;
   private boolean scheduled;
 
@@ -119,7 +123,16 @@ public final class PostedReceive implements ReceiveRequest, Runnable {
   @Override
   public boolean settle() {
     assert loop.inLoop();
-    boolean won = STATE.compareAndSet(this, OPEN, SETTLED);
+    boolean won;
+    if (blockedThread == Thread.currentThread()) {
+      // Only this thread could withdraw it, so there is no race to win.
+      won = state == OPEN;
+      if (won) {
+        STATE.setRelease(this, SETTLED);
+      }
+    } else {
+      won = STATE.compareAndSet(this, OPEN, SETTLED);
+    }
     // Before the last signal, so that a thread which it wakes finds no operation open.
     selector.matcher().remove(this);
     return won;

@@ -58,7 +58,7 @@ public final class LoopOwnership implements CallerProgress {
 
   // The rest belongs to whoever holds the loop.
   private int borrowedPolls;
-  private long borrowersUntil;
+  private long tookOverAt = Long.MIN_VALUE / 2;
   private long lendingResumes;
 
   /** Whether some thread has polled in vain for the whole spin time since the last work. */
@@ -280,7 +280,7 @@ public final class LoopOwnership implements CallerProgress {
   }
 
   private boolean expectsBorrower(long now) {
-    return now < borrowersUntil && loop.isUnused() && !loop.hasSubscribers();
+    return now - tookOverAt < BORROWER_MEMORY && loop.isUnused() && !loop.hasSubscribers();
   }
 
   /** The part of a cycle that needs the clock or a system call. */
@@ -298,7 +298,9 @@ public final class LoopOwnership implements CallerProgress {
     // A callback may have left this thread interrupted, and then no sleep would last.
     Thread.interrupted();
     if (!sleep(Long.MAX_VALUE)) {
-      standBy(borrowed, borrows.get() - borrowed > 1 ? FIRST_CHECK : 0);
+      // This thread may have preempted the borrower that woke it, so the count alone cannot tell.
+      boolean followsClosely = timers.now() - tookOverAt < LONGEST_CHECK / 2;
+      standBy(borrowed, followsClosely || borrows.get() - borrowed > 1 ? FIRST_CHECK : 0);
     }
   }
 
@@ -344,7 +346,7 @@ public final class LoopOwnership implements CallerProgress {
       interval = polled ? Math.clamp(2 * interval, FIRST_CHECK, LONGEST_CHECK) : 0;
     }
     long now = timers.now();
-    borrowersUntil = now + BORROWER_MEMORY;
+    tookOverAt = now;
     nextDescriptorPoll.setOpaque(0);
     spinExpired = true;
     if (loop.hasCommands() && loop.hasSubscribers()) {

@@ -3,7 +3,11 @@ package io.nm4j.core.spi;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.nm4j.core.collection.Heap;
+import io.nm4j.core.wire.Frame;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +15,12 @@ import org.jspecify.annotations.Nullable;
  * changes, and which is valid only during that call.
  */
 public final class IncomingMessage {
+  /** Up to here, copying word by word is over before a bulk copy has checked its arguments. */
+  private static final int FEW_BYTES = 4 * Long.BYTES;
+
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
   private MemorySegment memory = MemorySegment.NULL;
   private byte @Nullable [] owned;
   private Object source = this;
@@ -81,7 +91,16 @@ public final class IncomingMessage {
       return owned;
     }
     byte[] copy = Heap.newBytes((int) length);
-    MemorySegment.copy(memory, JAVA_BYTE, offset, copy, 0, copy.length);
+    if (length > FEW_BYTES || length < Long.BYTES) {
+      MemorySegment.copy(memory, JAVA_BYTE, offset, copy, 0, copy.length);
+    } else {
+      // The last word may overlap the one before it.
+      int last = copy.length - Long.BYTES;
+      for (long at = 0; at < last; at += Long.BYTES) {
+        WORDS.set(copy, (int) at, memory.get(Frame.WORD, offset + at));
+      }
+      WORDS.set(copy, last, memory.get(Frame.WORD, offset + last));
+    }
     return copy;
   }
 }

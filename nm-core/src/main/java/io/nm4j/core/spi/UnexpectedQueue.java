@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
  * array, since a node may hold very many of those. Owned by the engine.
  */
 public class UnexpectedQueue {
+  private static final byte[] EMPTY = {};
+
   private byte @Nullable [] head;
   private @Nullable ArrayDeque<byte[]> rest;
   private int bytes;
@@ -16,7 +18,7 @@ public class UnexpectedQueue {
   public UnexpectedQueue() {}
 
   public final void add(IncomingMessage message) {
-    byte[] copy = message.bytes();
+    byte[] copy = message.length() == 0 ? EMPTY : message.bytes();
     if (head == null) {
       head = copy;
     } else {

@@ -122,7 +122,7 @@ public final class Engine implements NodeEngine {
             this::crash);
     ownership.spinFor(settings.get(EngineSettings.SPIN).toNanos());
     buffers = new BufferRegistry(loop, random, counters);
-    matcher = new Matcher(loop, buffers);
+    matcher = new Matcher(loop, buffers, platform.beforeAllocation());
     closeCheck = loop.timers().timer(this::finishClosing);
     ProtocolContext protocols =
         new ProtocolContext(
@@ -286,6 +286,7 @@ public final class Engine implements NodeEngine {
   }
 
   public AllocatedBuffer allocate(long size) {
+    platform.beforeAllocation().run();
     return buffers.allocate(size, drivers.stream().anyMatch(Driver::movesMemoryDirectly));
   }
 

@@ -96,6 +96,14 @@ final class Job {
     }
   }
 
+  /**
+   * Joins on a node that is open already, and never waits, so the node needs no thread. The
+   * launcher must know every rank's URL. Returns the communicator of all ranks.
+   */
+  static Communicator on(Node node, Launcher launcher) {
+    return new Job(launcher, node, false).createWorld();
+  }
+
   /** The localities of all ranks; in a large job, of those that are likely to be on this host. */
   private static List<Locality> neighbours(Launcher launcher, boolean small) throws IOException {
     int radius = small ? launcher.size() : Math.max(1, launcher.localSize());

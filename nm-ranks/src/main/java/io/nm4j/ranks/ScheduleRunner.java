@@ -6,6 +6,7 @@ import io.nm4j.core.spi.IncomingMessage;
 import io.nm4j.core.spi.ReceiveHandler;
 import io.nm4j.core.spi.ReceiveRequest;
 import io.nm4j.core.spi.SendRequest;
+import io.nm4j.ranks.schedule.MalformedPartsException;
 import io.nm4j.ranks.schedule.Round;
 import io.nm4j.ranks.schedule.Schedule;
 import java.lang.foreign.MemorySegment;
@@ -310,7 +311,10 @@ final class ScheduleRunner<T> implements Round, Runnable {
         long bytes =
             inline ? length - Envelope.HEADER_BYTES : Envelope.announcedLength(memory, offset);
         if (consumer != null) {
-          array = new byte[Math.toIntExact(bytes)];
+          if (bytes < 0 || bytes > Integer.MAX_VALUE) {
+            throw malformed("it announces " + bytes + " bytes");
+          }
+          array = new byte[(int) bytes];
           into = MemorySegment.ofArray(array);
         }
         requireLength(bytes);
@@ -365,10 +369,16 @@ final class ScheduleRunner<T> implements Round, Runnable {
         if (consumer != null) {
           consumer.accept(array);
         }
+      } catch (MalformedPartsException e) {
+        failOnException(malformed(e.getMessage()));
       } catch (RuntimeException | OutOfMemoryError e) {
         failOnException(e);
       }
       onTransferComplete();
+    }
+
+    private CollectiveException malformed(@Nullable String fault) {
+      return new CollectiveException("rank " + peer.rank + " sent a malformed message: " + fault);
     }
 
     private void requireLength(long bytes) {
@@ -403,7 +413,10 @@ final class ScheduleRunner<T> implements Round, Runnable {
 
       @Override
       public void end(Failure why) {
-        onPeerFailure(why);
+        onPeerFailure(
+            why.kind() == Failure.Kind.TOO_SMALL
+                ? Failure.caller(malformed("it is longer than its envelope announced"))
+                : why);
       }
     }
   }

@@ -59,7 +59,7 @@ public final class World implements AutoCloseable {
   /** The next sendReceive sequence numbers: first to each rank, then from each rank. */
   private final AtomicLongArray pairSequences;
 
-  private World(Communicator comm, boolean ownsJob) {
+  World(Communicator comm, boolean ownsJob) {
     this.comm = comm;
     this.ownsJob = ownsJob;
     this.pairSequences = new AtomicLongArray(2 * comm.size);

@@ -36,39 +36,39 @@ public class FramesFuzzTest {
 
   public static void fuzzerTestOneInput(byte[] bytes) {
     Input input = new Input(bytes);
-    Wires wires = new Wires(1);
-    List<Node> nodes = List.of(wires.open(TIGHT, _ -> {}), wires.open(TIGHT, _ -> {}));
+    ScriptedNetwork network = new ScriptedNetwork(1);
+    List<Node> nodes = List.of(network.open(TIGHT, _ -> {}), network.open(TIGHT, _ -> {}));
     Calls one = new Calls(nodes.get(0), nodes.get(1).url());
-    wires.settle();
+    network.settle();
     Calls two = new Calls(nodes.get(1), nodes.get(0).url());
-    wires.settle();
-    wires.ends.forEach(end -> end.history.clear());
+    network.settle();
+    network.ends.forEach(end -> end.history.clear());
 
     for (int moves = 0; moves < MOST_MOVES && input.hasMore(); moves++) {
-      Wires.End end = input.oneOf(wires.ends);
+      ScriptedNetwork.End end = input.oneOf(network.ends);
       switch (input.below(16)) {
         case 0, 1, 2 -> one.make(input, two);
         case 3, 4, 5 -> two.make(input, one);
         case 6, 7 -> end.admitted = 1;
-        case 8, 9 -> wires.settle();
-        case 10 -> wires.pass(Duration.ofMillis(30L << input.below(10)));
+        case 8, 9 -> network.settle();
+        case 10 -> network.pass(Duration.ofMillis(30L << input.below(10)));
         case 11 -> end.setFull(input.below(3) == 0);
         case 12 -> tamper(input, end);
-        default -> end.inbound.addFirst(forge(input, wires));
+        default -> end.inbound.addFirst(forge(input, network));
       }
-      wires.work();
+      network.work();
     }
 
-    wires.ends.forEach(end -> end.setFull(false));
-    wires.settle();
-    nodes.forEach(node -> assertServesItself(node, wires));
+    network.ends.forEach(end -> end.setFull(false));
+    network.settle();
+    nodes.forEach(node -> assertServesItself(node, network));
     List.of(one, two).forEach(Calls::close);
-    wires.pass(Duration.ofSeconds(20));
+    network.pass(Duration.ofSeconds(20));
     List.of(one, two).forEach(Calls::assertAllEnded);
   }
 
   /** Damages, drops or replays a packet on its way to an end. */
-  static void tamper(Input input, Wires.End end) {
+  static void tamper(Input input, ScriptedNetwork.End end) {
     int choice = input.below(4);
     if (choice == 0 && !end.history.isEmpty()) {
       end.inbound.addFirst(input.oneOf(end.history));
@@ -79,14 +79,14 @@ public class FramesFuzzTest {
     }
   }
 
-  private static byte[] forge(Input input, Wires wires) {
+  private static byte[] forge(Input input, ScriptedNetwork network) {
     ByteBuffer packet = ByteBuffer.allocate(Link.PACKET_BYTES * 3).order(LITTLE_ENDIAN);
     for (int frames = 1 + input.below(3) / 2; frames > 0; frames--) {
       int type = 1 + input.below(Frame.RESULT);
-      int number = (int) word(input, wires);
+      int number = (int) word(input, network);
       packet.putLong(Frame.header(type, input.oneOf(SPACES), number));
       for (int at = Long.BYTES; at < Frame.headBytes(type); at += Long.BYTES) {
-        packet.putLong(word(input, wires));
+        packet.putLong(word(input, network));
       }
       int payload =
           switch (type) {
@@ -102,8 +102,8 @@ public class FramesFuzzTest {
   }
 
   /** Often a field of a recent packet, since nobody would guess the id of an offer or a lease. */
-  private static long word(Input input, Wires wires) {
-    List<byte[]> history = input.flag() ? input.oneOf(wires.ends).history : List.of();
+  private static long word(Input input, ScriptedNetwork network) {
+    List<byte[]> history = input.flag() ? input.oneOf(network.ends).history : List.of();
     if (history.isEmpty()) {
       return input.number();
     }
@@ -113,11 +113,11 @@ public class FramesFuzzTest {
     return index == 0 || input.below(4) == 0 ? Frame.number(word) : word;
   }
 
-  private static void assertServesItself(Node node, Wires wires) {
+  private static void assertServesItself(Node node, ScriptedNetwork network) {
     Gate self = node.gate(node.url());
     var received = self.receiveInto(-5, MemorySegment.ofArray(new byte[8])).toFuture();
     self.send(-5, new byte[8]).subscribe();
-    wires.settle();
+    network.settle();
     assertThat(received).as("a message on another gate").isCompletedWithValue(8L);
   }
 }

@@ -36,53 +36,54 @@ public class HandshakeFuzzTest {
 
   public static void fuzzerTestOneInput(byte[] bytes) {
     Input input = new Input(bytes);
-    Wires wires = new Wires(input.below(4));
-    boolean door = input.below(4) != 0;
-    Node server = wires.open(Map.of(), door ? engine -> engine.serveFixedAddress(SECRET) : _ -> {});
-    Node client = wires.open(Map.of(), _ -> {});
-    Node stranger = wires.open(Map.of(), _ -> {});
+    ScriptedNetwork network = new ScriptedNetwork(input.below(4));
+    boolean fixedAddress = input.below(4) != 0;
+    Node server =
+        network.open(Map.of(), fixedAddress ? engine -> engine.serveFixedAddress(SECRET) : _ -> {});
+    Node client = network.open(Map.of(), _ -> {});
+    Node thirdNode = network.open(Map.of(), _ -> {});
     List<CompletableFuture<?>> calls = new ArrayList<>();
     List<CompletableFuture<?>> intrusions = new ArrayList<>();
 
     for (int moves = 0; moves < MOST_MOVES && input.hasMore(); moves++) {
-      int move = wires.ends.isEmpty() ? 0 : input.below(12);
+      int move = network.ends.isEmpty() ? 0 : input.below(12);
       if (move == 0 && calls.size() + intrusions.size() < MOST_DIALS) {
         switch (input.below(5)) {
           case 0 -> calls.add(greet(client, server.url()));
           case 1 -> calls.add(greet(server, client.url()));
           case 2 -> calls.add(visit(client, SECRET));
-          case 3 -> intrusions.add(greet(stranger, withoutToken(server)));
-          default -> intrusions.add(visit(stranger, "guess"));
+          case 3 -> intrusions.add(greet(thirdNode, withoutToken(server)));
+          default -> intrusions.add(visit(thirdNode, "guess"));
         }
-      } else if (!wires.ends.isEmpty()) {
-        disturb(input, move, wires);
+      } else if (!network.ends.isEmpty()) {
+        disturb(input, move, network);
       }
-      wires.work();
+      network.work();
     }
 
-    wires.ends.forEach(end -> end.setFull(false));
-    wires.pass(Duration.ofSeconds(30));
+    network.ends.forEach(end -> end.setFull(false));
+    network.pass(Duration.ofSeconds(30));
     assertThat(calls).allMatch(CompletableFuture::isDone);
     assertThat(intrusions).allMatch(CompletableFuture::isCompletedExceptionally);
-    var newcomer = greet(wires.open(Map.of(), _ -> {}), server.url());
-    wires.settle();
-    assertThat(newcomer).isCompleted();
+    var laterSend = greet(network.open(Map.of(), _ -> {}), server.url());
+    network.settle();
+    assertThat(laterSend).isCompleted();
   }
 
-  private static void disturb(Input input, int move, Wires wires) {
-    Wires.End end = input.oneOf(wires.ends);
+  private static void disturb(Input input, int move, ScriptedNetwork network) {
+    ScriptedNetwork.End end = input.oneOf(network.ends);
     switch (move) {
       case 1, 2 -> FramesFuzzTest.tamper(input, end);
       case 3 -> end.inbound.addFirst(forge(input));
       case 4 -> {
-        List<byte[]> elsewhere = input.oneOf(wires.ends).history;
+        List<byte[]> elsewhere = input.oneOf(network.ends).history;
         if (!elsewhere.isEmpty()) {
           end.inbound.addFirst(input.oneOf(elsewhere));
         }
       }
       case 5 -> end.setFull(input.flag());
       case 6, 7, 8 -> end.admitted = 1;
-      default -> wires.ends.forEach(each -> each.admitted = 1);
+      default -> network.ends.forEach(each -> each.admitted = 1);
     }
   }
 
@@ -103,7 +104,7 @@ public class HandshakeFuzzTest {
 
   private static NodeUrl withoutToken(Node node) {
     Contact real = Contact.parse(node.url().encode());
-    var addresses = Map.of(Wires.DRIVER, real.address(Wires.DRIVER));
+    var addresses = Map.of(ScriptedNetwork.DRIVER, real.address(ScriptedNetwork.DRIVER));
     return NodeUrl.parse(new Contact(real.id(), new byte[Contact.TOKEN_BYTES], addresses).encode());
   }
 
@@ -111,6 +112,6 @@ public class HandshakeFuzzTest {
   private static CompletableFuture<Contact> visit(Node from, String secret) {
     return NodeAccess.get()
         .wholeEngine(from)
-        .resolve("server", Wires.DRIVER, List.of(new byte[] {0}), secret);
+        .resolve("server", ScriptedNetwork.DRIVER, List.of(new byte[] {0}), secret);
   }
 }

@@ -18,9 +18,9 @@ import org.junit.jupiter.api.Test;
 
 /** A peer may go up to each limit of the wire format, and loses its gate just past it. */
 class ProtocolLimitsTest {
-  private final Wires wires = new Wires(1);
-  private final Node node = wires.open(Map.of(), _ -> {});
-  private final Gate gate = node.gate(wires.open(Map.of(), _ -> {}).url());
+  private final ScriptedNetwork network = new ScriptedNetwork(1);
+  private final Node node = network.open(Map.of(), _ -> {});
+  private final Gate gate = node.gate(network.open(Map.of(), _ -> {}).url());
   private final CompletableFuture<Void> ended = gate.onClose().toFuture();
 
   @Test
@@ -47,15 +47,15 @@ class ProtocolLimitsTest {
 
   /** The node's own link is full meanwhile, so that nothing is settled. */
   private void assertLimit(int limit, IntFunction<byte[]> packets, String complaint) {
-    wires.settle();
-    Wires.End end = wires.ends.getFirst();
+    network.settle();
+    ScriptedNetwork.End end = network.ends.getFirst();
     end.setFull(true);
     IntStream.range(0, limit).mapToObj(packets).forEach(end.inbound::add);
-    wires.settle();
+    network.settle();
     assertThat(ended).isNotDone();
 
     end.inbound.add(packets.apply(limit));
-    wires.settle();
+    network.settle();
 
     assertThat(ended.exceptionNow())
         .isInstanceOf(PeerLostException.class)

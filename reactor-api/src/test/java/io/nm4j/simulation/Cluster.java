@@ -21,7 +21,7 @@ final class Cluster implements AutoCloseable {
 
   final SimulatedFabric fabric;
   final SplittableRandom random;
-  final Map<Integer, SimulatedNode> watchers = new HashMap<>();
+  final Map<Integer, SimulatedNode> descriptorOwners = new HashMap<>();
 
   private final List<SimulatedNode> nodes = new ArrayList<>();
   private long events;
@@ -31,9 +31,9 @@ final class Cluster implements AutoCloseable {
     fabric = new SimulatedFabric(random.nextLong());
     fabric.setOnReadable(
         descriptor -> {
-          SimulatedNode watcher = watchers.get(descriptor);
-          if (watcher != null) {
-            watcher.wake();
+          SimulatedNode owner = descriptorOwners.get(descriptor);
+          if (owner != null) {
+            owner.wake();
           }
         });
   }

@@ -41,13 +41,13 @@ public class DatagramsFuzzTest {
 
   public static void fuzzerTestOneInput(byte[] bytes) throws UnusableException {
     Input input = new Input(bytes);
-    try (Meddler meddler = new Meddler(input)) {
-      byte[] address = meddler.two.driver.address();
-      IbverbsDriver asking = meddler.one.driver;
+    try (FuzzedCluster nodes = new FuzzedCluster(input)) {
+      byte[] address = nodes.two.driver.address();
+      IbverbsDriver asking = nodes.one.driver;
       List<CompletableFuture<?>> queries =
           List.of(asking.nodeInfo(address), asking.portCounters(address));
 
-      meddler.run(
+      nodes.run(
           packet -> packet.service == QueuePair.Type.UD,
           3,
           packet -> damage(input, packet, address));
@@ -62,7 +62,8 @@ public class DatagramsFuzzTest {
   }
 
   private static Packet damage(Input input, Packet original, byte[] address) {
-    Packet packet = PacketCodec.decode(original.route, ByteBuffer.wrap(Meddler.encode(original)));
+    Packet packet =
+        PacketCodec.decode(original.route, ByteBuffer.wrap(FuzzedCluster.encode(original)));
     for (int changes = input.below(4); changes > 0; changes--) {
       packet.payload = input.damage(packet.payload, ByteOrder.BIG_ENDIAN);
     }

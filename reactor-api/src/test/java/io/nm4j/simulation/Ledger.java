@@ -12,24 +12,35 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /** What was sent and what became of it. It checks each delivery as it happens. */
 final class Ledger {
   static final int SHORTEST = Integer.BYTES;
 
-  private static final byte[] NOISE = Traffic.bytes(0, 1 << 17);
+  /** Stands for the tag of every message on a connection. */
+  static final long CONNECTION_TAG = -1;
+
+  static final byte[] NOISE = Traffic.bytes(0, 1 << 17);
 
   /** What the sender has been told. */
-  enum Fate {
+  enum Outcome {
     PENDING,
     COMPLETED,
     /** Completed, and a flush or a close has said that the peer's node holds it. */
     CONFIRMED,
     CANCELLED,
-    FAILED
+    /** Failed alone, because the receiver could not allocate an array for it. */
+    REFUSED,
+    FAILED;
+
+    /** Whether the stream may go on without the message. */
+    boolean mayBeSkipped() {
+      return this == CANCELLED || this == REFUSED;
+    }
   }
 
-  /** One gate of one node. */
+  /** One node's end of a gate, or of a connection on a gate. */
   static final class Session {
     final Actor owner;
     final Actor peer;
@@ -52,7 +63,9 @@ final class Ledger {
 
     /** Raises the completed sends among these to confirmed. */
     void confirm(List<Entry> entries) {
-      entries.stream().filter(e -> e.fate == Fate.COMPLETED).forEach(e -> e.fate = Fate.CONFIRMED);
+      entries.stream()
+          .filter(e -> e.outcome == Outcome.COMPLETED)
+          .forEach(e -> e.outcome = Outcome.CONFIRMED);
     }
 
     @Override
@@ -67,8 +80,11 @@ final class Ledger {
     final Session session;
     final long tag;
     final int length;
-    Fate fate = Fate.PENDING;
+    Outcome outcome = Outcome.PENDING;
     boolean delivered;
+
+    /** Whether a later message of its stream was delivered first. */
+    boolean skipped;
 
     Entry(int id, Session session, long tag, int length) {
       this.id = id;
@@ -85,11 +101,16 @@ final class Ledger {
 
     @Override
     public String toString() {
-      return "message %d (%d bytes, tag %d, %s) on %s".formatted(id, length, tag, fate, session);
+      return "message %d (%d bytes, tag %d, %s) on %s".formatted(id, length, tag, outcome, session);
     }
   }
 
+  /** Every life of every node. */
+  final List<Actor> actors = new ArrayList<>();
+
   final List<Entry> entries = new ArrayList<>();
+
+  /** Those of gates only. */
   final Map<Gate, Session> sessions = new LinkedHashMap<>();
 
   /** Kept, not thrown, because the engine rightly swallows what callbacks throw. */
@@ -112,8 +133,22 @@ final class Ledger {
     }
   }
 
-  /** Checks a message that a node was given, and returns its gate. */
+  /** Runs a test's own callback, and keeps what it throws. */
+  void guard(Runnable callback) {
+    try {
+      callback.run();
+    } catch (RuntimeException | AssertionError e) {
+      check(false, "a callback threw " + e, Arrays.asList(e.getStackTrace()));
+    }
+  }
+
+  /** Checks a message that a node was given on a tag, and returns its gate. */
   Session delivered(Actor receiver, Gate source, long tag, byte[] bytes) {
+    return delivered(receiver, sender -> session(receiver, sender, source), tag, bytes);
+  }
+
+  /** Takes the function from the message's sender to the receiving end. */
+  Session delivered(Actor receiver, Function<Actor, Session> end, long tag, byte[] bytes) {
     int id = bytes.length < SHORTEST ? -1 : ByteBuffer.wrap(bytes).order(LITTLE_ENDIAN).getInt();
     if (id < 0 || id >= entries.size()) {
       check(false, "a message that nobody sent arrived", receiver);
@@ -129,10 +164,15 @@ final class Ledger {
     check(last == null || last.id < id, "out of order", entry);
     for (Entry earlier : from.sent) {
       if (earlier.tag == tag && earlier.id < id && (last == null || earlier.id > last.id)) {
-        check(earlier.fate == Fate.CANCELLED, "overtaken", earlier);
+        // The sender may not have heard of a refusal yet. Its send must then never complete.
+        boolean unconfirmed =
+            earlier.outcome == Outcome.PENDING || earlier.outcome == Outcome.FAILED;
+        boolean mayBeRefused = unconfirmed && receiver.host.everOutOfMemory;
+        check(earlier.outcome.mayBeSkipped() || mayBeRefused, "overtaken", earlier);
+        earlier.skipped = true;
       }
     }
-    Session to = session(receiver, from.owner, source);
+    Session to = end.apply(from.owner);
     check(from.farEnd == null || from.farEnd.equals(to), "came through a second gate", entry);
     check(to.farEnd == null || to.farEnd.equals(from), "shares a gate with another's", entry);
     from.farEnd = to;

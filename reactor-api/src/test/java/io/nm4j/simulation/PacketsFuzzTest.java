@@ -24,13 +24,13 @@ public class PacketsFuzzTest {
 
   public static void fuzzerTestOneInput(byte[] bytes) {
     Input input = new Input(bytes);
-    try (Meddler meddler = new Meddler(input)) {
-      meddler.run(_ -> true, 16, packet -> damage(input, packet));
+    try (FuzzedCluster nodes = new FuzzedCluster(input)) {
+      nodes.run(_ -> true, 16, packet -> damage(input, packet));
     }
   }
 
   private static Packet damage(Input input, Packet packet) {
-    byte[] bytes = Meddler.encode(packet);
+    byte[] bytes = FuzzedCluster.encode(packet);
     for (int changes = 1 + input.below(3); changes > 0; changes--) {
       bytes = input.damage(bytes, input.flag() ? LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN);
     }

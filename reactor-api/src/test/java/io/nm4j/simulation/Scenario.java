@@ -5,8 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nm4j.TagPattern;
 import io.nm4j.bridge.NodeAccess;
 import io.nm4j.core.spi.Failure;
+import io.nm4j.core.wire.Feature;
 import io.nm4j.simulation.Ledger.Entry;
-import io.nm4j.simulation.Ledger.Fate;
+import io.nm4j.simulation.Ledger.Outcome;
 import io.nm4j.simulation.Ledger.Session;
 import io.nm4j.softhca.Adapter;
 import io.nm4j.softhca.Profile;
@@ -34,23 +35,26 @@ final class Scenario implements AutoCloseable {
   private final SplittableRandom random;
   private final Ledger ledger = new Ledger();
 
-  /** Every life of every node, and the latest life on each adapter. */
-  private final List<Actor> actors = new ArrayList<>();
+  private final List<Actor> actors = ledger.actors;
 
+  /** The latest life of the node on each adapter. */
   private final List<Actor> latest = new ArrayList<>();
+
   private final Map<Actor, Adapter.Usage> fresh = new HashMap<>();
   private final Set<Set<Adapter>> everCut = new HashSet<>();
   private final List<Packet> datagrams = new ArrayList<>();
-  private final boolean disasters;
+  private final boolean outages;
   private final boolean heavyLoss;
-  private final boolean vector;
+  private final boolean preconnected;
+  private final Actor.Focus focus;
 
   Scenario(long seed) {
     cluster = new Cluster(seed);
     random = cluster.random.split();
-    disasters = random.nextInt(3) > 0;
+    outages = random.nextInt(3) > 0;
     heavyLoss = random.nextInt(10) == 0;
-    vector = random.nextInt(4) == 0;
+    preconnected = random.nextInt(4) == 0;
+    focus = pick(List.of(Actor.Focus.values()));
   }
 
   /** Runs and checks it. Returns a summary, which is the same for every run of a seed. */
@@ -62,12 +66,14 @@ final class Scenario implements AutoCloseable {
       int gap = random.nextInt(16);
       cluster.run(Duration.ofNanos(gap < 4 ? 0 : random.nextLong(gap < 15 ? 60_000 : 30_000_000)));
     }
-    calmDown();
-    long wanted = random.nextInt(Actor.TAGS);
+    endFaults();
+    long wanted = random.nextInt(MessageCalls.TAGS);
     drain(new TagPattern(wanted, -1));
     checkDeliveries(entry -> entry.tag == wanted);
+    living().forEach(actor -> actor.services.drain());
     drain(TagPattern.ANY);
-    checkDeliveries(_ -> true);
+    checkDeliveries(entry -> entry.tag != Ledger.CONNECTION_TAG);
+    actors.forEach(actor -> actor.services.check());
     checkGates();
     closeGates();
     closeNodes();
@@ -82,6 +88,7 @@ final class Scenario implements AutoCloseable {
   @Override
   public void close() {
     cluster.close();
+    actors.forEach(actor -> actor.memory.closeAll());
   }
 
   private void start() {
@@ -92,21 +99,23 @@ final class Scenario implements AutoCloseable {
       profile = random.nextInt(4) == 0 ? profile.withCompletionQueueEntries(96) : profile;
       latest.add(launch(cluster.fabric.add(profile), kind.equals(Profile.NO_SRQ)));
     }
-    if (vector) {
+    if (preconnected) {
       SimulatedNode.preconnect(latest.stream().map(actor -> actor.host).toList());
     }
   }
 
-  private Actor launch(Adapter adapter, boolean roomy) {
+  private Actor launch(Adapter adapter, boolean withoutSrq) {
     SimulatedNode host =
         cluster.node(
             adapter,
             "peer.timeout=" + TIMEOUT.toMillis() + "ms",
-            "ib.memory=" + (roomy ? "640k" : pick(List.of("128k", "256k", "640k"))),
+            "ib.memory=" + (withoutSrq ? "640k" : pick(List.of("128k", "256k", "640k"))),
             "ib.send.depth=" + pick(List.of(2, 4, 64)),
             "tag.window=" + pick(List.of("32k", "64k", "512k")),
-            "gate.budget=" + pick(List.of("32k", "128k", "4m")));
-    Actor actor = new Actor("node " + actors.size(), host, ledger, random.split());
+            "gate.budget=" + pick(List.of("32k", "128k", "4m")),
+            "node.budget=" + pick(List.of("256k", "1m", "64m")),
+            "features=" + (random.nextBoolean() ? Feature.ALL : random.nextInt(Feature.ALL)));
+    Actor actor = new Actor("node " + actors.size(), host, ledger, random.split(), focus);
     actors.add(actor);
     fresh.put(actor, adapter.usage());
     return actor;
@@ -122,11 +131,11 @@ final class Scenario implements AutoCloseable {
               .withReordering(0.02, Duration.ofNanos(1L << random.nextInt(14, 22)));
     }
     cluster.fabric.setFaults(faults);
-    cluster.fabric.setFilter(packet -> packet.service != QueuePair.Type.UD || haunt(packet));
+    cluster.fabric.setFilter(packet -> packet.service != QueuePair.Type.UD || replay(packet));
   }
 
   /** Repeats this datagram later, and has an old one reach its sender ahead of any answer. */
-  private boolean haunt(Packet datagram) {
+  private boolean replay(Packet datagram) {
     if (random.nextInt(4) == 0) {
       cluster.fabric.inject(datagram, 1L << random.nextInt(12, 28));
     }
@@ -151,13 +160,39 @@ final class Scenario implements AutoCloseable {
         peer.equals(actor)
             ? latest.get((slot + random.nextInt(latest.size())) % latest.size())
             : peer;
-    switch (random.nextInt(disasters ? 0 : 5, 100)) {
+    switch (random.nextInt(outages ? 0 : 5, 100)) {
       case 0 -> actor.host.crash();
       case 1 -> actor.closeNode();
       case 2 -> cut(actor.host.adapter, peer.host.adapter);
       case 3, 4 -> pause(actor);
       case 5, 6 -> actor.closeGate(actor.sessionWith(peer));
+      case 9, 10 -> exhaustHeap(actor.host);
+      case 7, 8 -> largeMessages(actor, peer);
       default -> actor.act(actor.sessionWith(peer));
+    }
+  }
+
+  /** Many large messages on one tag, with cancels on both sides while they move. */
+  private void largeMessages(Actor sender, Actor receiver) {
+    long tag = random.nextInt(MessageCalls.TAGS);
+    int count = random.nextInt(3, 12);
+    List<CheckedSubscriber<?>> calls = new ArrayList<>();
+    for (int i = 0; i < count; i++) {
+      calls.add(sender.messages.sendLarge(sender.sessionWith(receiver), tag));
+      if (receiver.isAlive()) {
+        calls.add(receiver.messages.receiveLarge(receiver.sessionWith(sender), tag));
+      }
+    }
+    for (int cancels = random.nextInt(count); cancels > 0; cancels--) {
+      cluster.fabric.schedule(random.nextLong(1L << random.nextInt(14, 20)), pick(calls)::cancel);
+    }
+  }
+
+  private void exhaustHeap(SimulatedNode host) {
+    if (outages && random.nextInt(6) == 0) {
+      host.failInTimer(random.nextLong(100_000));
+    } else if (outages) {
+      host.failingAllocations = random.nextInt(1, 4);
     }
   }
 
@@ -179,29 +214,32 @@ final class Scenario implements AutoCloseable {
     return random.nextLong(random.nextBoolean() ? 2_000_000 : 2 * TIMEOUT.toNanos());
   }
 
-  private void calmDown() {
+  private void endFaults() {
     cluster.run(Duration.ofNanos(aWhile()));
-    actors.forEach(actor -> actor.whims = 0);
+    actors.forEach(actor -> actor.callsFromCallbacks = 0);
+    actors.forEach(actor -> actor.host.failingAllocations = 0);
     cluster.run(TIMEOUT.multipliedBy(2));
     cluster.fabric.setFaults(Faults.NONE);
     cluster.fabric.setFilter(_ -> true);
   }
 
   private void drain(TagPattern tags) {
-    living().forEach(actor -> actor.drain(tags));
+    living().forEach(actor -> actor.messages.drain(tags));
     cluster.run(TIMEOUT.multipliedBy(3));
   }
 
   private void checkDeliveries(Predicate<Entry> wanted) {
     for (Entry entry : ledger.entries.stream().filter(wanted).toList()) {
       Session session = entry.session;
-      boolean kept = session.peer.isAlive() && !session.peer.shunned.contains(session.owner);
-      if (entry.fate == Fate.CONFIRMED && kept) {
+      boolean kept = session.peer.isAlive() && !session.peer.closedPeers.contains(session.owner);
+      if (entry.outcome == Outcome.CONFIRMED && kept) {
         ledger.check(entry.delivered, "confirmed, yet lost", entry);
-      } else if (session.ending == null && entry.fate != Fate.CANCELLED) {
+      } else if (session.ending == null && !entry.outcome.mayBeSkipped()) {
         ledger.check(entry.delivered, "wanted, yet stuck on an open gate", entry);
         ledger.check(
-            entry.fate != Fate.PENDING && entry.fate != Fate.FAILED, "not completed", entry);
+            entry.outcome != Outcome.PENDING && entry.outcome != Outcome.FAILED,
+            "not completed",
+            entry);
       }
     }
     assertThat(ledger.violations).isEmpty();
@@ -218,14 +256,17 @@ final class Scenario implements AutoCloseable {
       }
     }
     for (Actor actor : actors) {
-      for (Watcher<?> watcher : actor.watchers) {
-        boolean over = watcher.session != null && watcher.session.ending != null;
-        ledger.check(!over || !watcher.isOpen(), "never ended", watcher);
+      for (CheckedSubscriber<?> subscriber : actor.subscribers) {
+        boolean over = subscriber.session != null && subscriber.session.ending != null;
+        over |= subscriber.mustEnd;
+        ledger.check(!over || !subscriber.isOpen(), "never ended", subscriber);
       }
       // The engine dials again when a new link breaks, which would hide a bad handshake.
-      boolean calm = !disasters && !heavyLoss;
-      ledger.check(!calm || actor.host.counter("connections.failed") == 0, "a link broke", actor);
-      boolean quiet = vector && calm && actors.stream().allMatch(a -> a.shunned.isEmpty());
+      boolean faultless = !outages && !heavyLoss;
+      ledger.check(
+          !faultless || actor.host.counter("connections.failed") == 0, "a link broke", actor);
+      boolean quiet =
+          preconnected && faultless && actors.stream().allMatch(a -> a.closedPeers.isEmpty());
       ledger.check(!quiet || actor.host.counter("datagrams.sent") == 0, "sent a datagram", actor);
     }
     assertThat(ledger.violations).isEmpty();
@@ -236,7 +277,7 @@ final class Scenario implements AutoCloseable {
     Actor one = session.owner;
     Actor other = session.peer;
     boolean paused = one.everPaused || other.everPaused;
-    boolean closed = one.shunned.contains(other) || other.shunned.contains(one);
+    boolean closed = one.closedPeers.contains(other) || other.closedPeers.contains(one);
     boolean worked = session.farEnd != null;
     return heavyLoss
         || !one.isAlive()
@@ -248,6 +289,8 @@ final class Scenario implements AutoCloseable {
 
   private void closeGates() {
     for (Actor actor : living()) {
+      actor.windows.check();
+      actor.memory.closeAll();
       actors.forEach(peer -> actor.closeGate(actor.sessionWith(peer)));
     }
     for (Session session : ledger.sessions.values()) {
@@ -256,12 +299,14 @@ final class Scenario implements AutoCloseable {
     cluster.run(TIMEOUT.multipliedBy(3));
     for (Actor actor : living()) {
       Adapter.Usage usage = actor.host.adapter.usage();
-      int unusedSlots = vector ? latest.size() - 1 : 0;
+      int unusedSlots = preconnected ? latest.size() - 1 : 0;
       assertThat(usage.queuePairs() - 1).as("queue pairs of %s", actor).isBetween(0, unusedSlots);
       assertThat(usage.sharedReceives()).isEqualTo(fresh.get(actor).sharedReceives());
       assertThat(usage.registeredBytes()).isEqualTo(fresh.get(actor).registeredBytes());
       assertThat(actor.host.counter("sends.buffers")).as("send buffers of %s", actor).isZero();
-      assertThat(actor.host.node.counters()).containsEntry("gates", 0L);
+      assertThat(actor.host.node.counters())
+          .containsEntry("gates", 0L)
+          .containsEntry("buffers.bytes", 0L);
       assertThat(actor.host.engine.loop().timers().earliest()).isEqualTo(Long.MAX_VALUE);
     }
   }
@@ -270,8 +315,11 @@ final class Scenario implements AutoCloseable {
     living().forEach(Actor::closeNode);
     cluster.await(TIMEOUT, () -> actors.stream().allMatch(a -> a.host.engine.closed().isDone()));
     for (Actor actor : actors) {
-      actor.watchers.forEach(watcher -> ledger.check(!watcher.isOpen(), "never ended", watcher));
-      ledger.check(actor.markersAreIntact(), "wrote to memory that it had given back", actor);
+      actor.services.readLeftovers();
+      actor.subscribers.forEach(
+          subscriber -> ledger.check(!subscriber.isOpen(), "never ended", subscriber));
+      actor.windows.check();
+      actor.memory.check();
       assertThat(actor.host.adapter.usage()).isEqualTo(Adapter.Usage.NONE);
       assertThat(actor.host.adapter.counters())
           .containsEntry("cq_overruns", 0L)

@@ -40,6 +40,11 @@ final class SimulatedNode implements Descriptors {
   final Engine engine;
   IbverbsDriver driver;
 
+  /** How many of the coming allocations fail. */
+  int failingAllocations;
+
+  boolean everOutOfMemory;
+
   private final Cluster cluster;
   private final Map<Integer, Runnable> handlers = new TreeMap<>();
   private final int preconnectLimit;
@@ -54,7 +59,9 @@ final class SimulatedNode implements Descriptors {
   SimulatedNode(Cluster cluster, Adapter adapter, Verbs devices, Map<String, String> settings) {
     this.cluster = cluster;
     this.adapter = adapter;
-    Platform platform = new Platform(cluster.fabric::now, cluster.random.split(), this);
+    Platform platform =
+        new Platform(
+            cluster.fabric::now, cluster.random.split(), this, this::perhapsFailAllocation);
     node =
         NodeAccess.get()
             .openThreadless(new Settings(settings), platform, made -> addDriver(made, devices));
@@ -75,6 +82,11 @@ final class SimulatedNode implements Descriptors {
     return engine.ownCounters().counter("ibverbs." + name).get();
   }
 
+  /** Makes a call that would wait in real time outside the loop, such as a {@code close}. */
+  void submit(Runnable call) {
+    engine.loop().submit(call);
+  }
+
   /** Stops the process, but not its device. */
   void pause() {
     paused = true;
@@ -85,6 +97,12 @@ final class SimulatedNode implements Descriptors {
     wake();
   }
 
+  /** Makes the heap run out in a timer. */
+  void failInTimer(long delayNanos) {
+    submit(() -> engine.loop().schedule(delayNanos, this::throwOutOfMemory));
+  }
+
+  /** Whether its process has ended, or its engine has failed. */
   boolean hasCrashed() {
     return crashed;
   }
@@ -93,10 +111,11 @@ final class SimulatedNode implements Descriptors {
   void crash() {
     if (!crashed && !engine.closed().isDone()) {
       crashed = true;
+      failingAllocations = 0;
       adapter.kill();
       engine.loop().submit(() -> engine.abort(new IllegalStateException("crashed")));
       while (!engine.closed().isDone()) {
-        engine.loop().step();
+        step();
       }
     }
   }
@@ -127,13 +146,13 @@ final class SimulatedNode implements Descriptors {
   @Override
   public void watch(int fd, Runnable onReadable) {
     handlers.put(fd, onReadable);
-    cluster.watchers.put(fd, this);
+    cluster.descriptorOwners.put(fd, this);
   }
 
   @Override
   public void unwatch(int fd) {
     handlers.remove(fd);
-    cluster.watchers.remove(fd);
+    cluster.descriptorOwners.remove(fd);
   }
 
   void wake() {
@@ -141,6 +160,29 @@ final class SimulatedNode implements Descriptors {
       turnIsNear = true;
       boolean slow = cluster.random.nextInt(16) == 0;
       takeTurnIn(cluster.random.nextLong(100, slow ? 100_000 : 3_000));
+    }
+  }
+
+  private void perhapsFailAllocation() {
+    if (failingAllocations > 0) {
+      failingAllocations--;
+      throwOutOfMemory();
+    }
+  }
+
+  private void throwOutOfMemory() {
+    everOutOfMemory = true;
+    throw new OutOfMemoryError("injected");
+  }
+
+  /** One cycle. An error that escapes it fails the engine, as it does on a progress thread. */
+  private int step() {
+    try {
+      return engine.loop().step();
+    } catch (OutOfMemoryError e) {
+      crashed = true;
+      engine.loop().runInLoop(() -> engine.abort(e));
+      return engine.loop().step();
     }
   }
 
@@ -177,7 +219,7 @@ final class SimulatedNode implements Descriptors {
     boolean slept = phase == Phase.ASLEEP;
     boolean signalled = slept && anyReadable();
     long arrivals = packets.get() + datagrams.get();
-    int work = engine.loop().step();
+    int work = step();
     if (slept && !signalled && packets.get() + datagrams.get() != arrivals) {
       // Without this check, the next liveness timer would hide the hang.
       throw new AssertionError("a node slept through a packet, and no descriptor woke it");

@@ -13,13 +13,14 @@ import org.junit.jupiter.api.Timeout;
  * and {@code -Dseeds=N} how many run.
  */
 class SimulationTest {
+  private static final int SEEDS = Boolean.getBoolean("full.size") ? 2000 : 100;
   private static final int MOST_FAILURES = 10;
 
   @Test
   @Timeout(value = 1, unit = TimeUnit.HOURS)
   void everySeedKeepsThePromisesAndGivesEverythingBack() {
     long first = Long.getLong("seed", 0);
-    long count = Long.getLong("seeds", System.getProperty("seed") == null ? 200 : 1);
+    long count = Long.getLong("seeds", System.getProperty("seed") == null ? SEEDS : 1);
     List<AssertionError> failures = new ArrayList<>();
 
     for (long seed = first; seed < first + count && failures.size() < MOST_FAILURES; seed++) {

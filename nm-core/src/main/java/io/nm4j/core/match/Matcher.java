@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * return.
  */
 public final class Matcher {
+  /** Runs before an array is made for a message. A test makes it throw. */
+  public final Runnable beforeAllocation;
+
   /** Queued messages that one stream delivers to a wildcard receive before the next stream. */
   private static final int MESSAGES_PER_TURN = 16;
 
@@ -71,7 +74,8 @@ public final class Matcher {
     }
   }
 
-  public Matcher(EventLoop loop, BufferRegistry buffers) {
+  public Matcher(EventLoop loop, BufferRegistry buffers, Runnable beforeAllocation) {
+    this.beforeAllocation = beforeAllocation;
     this.buffers = buffers;
     this.loop = loop;
   }

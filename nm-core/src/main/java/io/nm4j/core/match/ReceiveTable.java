@@ -118,6 +118,7 @@ public final class ReceiveTable {
     if (isObsolete(stream)) {
       listener.consumed(stream, length + Frame.CHARGE);
     } else {
+      matcher.beforeAllocation.run();
       stream.add(describe(stream, memory, offset, length));
       added(stream);
     }

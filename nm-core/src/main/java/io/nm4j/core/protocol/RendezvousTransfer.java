@@ -290,6 +290,7 @@ final class RendezvousTransfer extends PendingOffer {
   private boolean allocate(PostedReceive receive) {
     scratch = !receive.handler.keepsBytes();
     try {
+      matcher().beforeAllocation.run();
       array = scratch ? budget().scratch((int) length) : new byte[(int) length];
       return true;
     } catch (OutOfMemoryError tooLargeForThisHeap) {

@@ -77,7 +77,10 @@ final class Parts {
     ByteBuffer packed = ByteBuffer.wrap(bytes);
     for (int i = 0; i < lengths.length; i++) {
       if (chosen.test(i)) {
-        lengths[i] = packed.getInt();
+        lengths[i] = packed.remaining() < Integer.BYTES ? -1 : packed.getInt();
+        if (lengths[i] < 0 || (!isLong(i) && lengths[i] > packed.remaining())) {
+          throw new MalformedPartsException("part " + i + " is cut short, or has no valid length");
+        }
         arrays[i] = isLong(i) ? null : new byte[lengths[i]];
         if (!isLong(i)) {
           packed.get(get(i));
@@ -85,7 +88,7 @@ final class Parts {
       }
     }
     if (packed.hasRemaining()) {
-      throw new IllegalStateException("a message has " + packed.remaining() + " bytes too many");
+      throw new MalformedPartsException("it has " + packed.remaining() + " bytes too many");
     }
   }
 

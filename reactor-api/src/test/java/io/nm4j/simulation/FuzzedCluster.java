@@ -17,9 +17,9 @@ import java.util.function.UnaryOperator;
 
 /**
  * Two nodes on the simulated fabric that make whichever calls a fuzzer chooses, while it decides
- * the fate of their packets.
+ * the outcome of their packets.
  */
-final class Meddler implements AutoCloseable {
+final class FuzzedCluster implements AutoCloseable {
   private static final String[] SMALL = {
     "ib.memory=128k", "message.limit=1m", "peer.timeout=100ms"
   };
@@ -33,7 +33,7 @@ final class Meddler implements AutoCloseable {
   private final Input input;
   private final Profile profile;
 
-  Meddler(Input input) {
+  FuzzedCluster(Input input) {
     this.input = input;
     profile = input.oneOf(List.of(Profile.ROCE, Profile.INFINIBAND, Profile.NO_SRQ));
     one = cluster.node(profile, SMALL);

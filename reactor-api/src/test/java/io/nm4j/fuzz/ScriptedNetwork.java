@@ -29,12 +29,12 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.condition.OS;
 
 /** Whole nodes in virtual time, on links whose packets wait until a test lets them arrive. */
-final class Wires implements Descriptors {
+final class ScriptedNetwork implements Descriptors {
   static {
     ExpectedWarnings.hide();
   }
 
-  static final String DRIVER = "wire";
+  static final String DRIVER = "scripted";
 
   /** Far more than any script needs, so reaching it means that something spins. */
   private static final int MOST_STEPS = 20_000;
@@ -42,7 +42,7 @@ final class Wires implements Descriptors {
   private static final int PACKET_BYTES = 2 * Link.PACKET_BYTES;
   private static final MemorySegment ARRIVING = Arena.global().allocate(2 * PACKET_BYTES, 8);
   private static final MemorySegment PEERS_BUFFER = Arena.global().allocate(80_000, 8);
-  private static final List<MemorySegment> LOANS = new ArrayList<>();
+  private static final List<MemorySegment> CLAIM_BUFFERS = new ArrayList<>();
 
   /** Both ends of each link, in the order of their dials. */
   final List<End> ends = new ArrayList<>();
@@ -51,7 +51,7 @@ final class Wires implements Descriptors {
   private final SplittableRandom random;
   private long now;
 
-  Wires(long seed) {
+  ScriptedNetwork(long seed) {
     random = new SplittableRandom(seed);
   }
 
@@ -93,7 +93,7 @@ final class Wires implements Descriptors {
 
   @Override
   public void watch(int fd, Runnable onReadable) {
-    throw new AssertionError("a wire has no descriptor");
+    throw new AssertionError("a scripted link has no descriptor");
   }
 
   @Override
@@ -137,7 +137,7 @@ final class Wires implements Descriptors {
 
     @Override
     public List<Route> routes(byte[] address) {
-      return List.of(new Wire(this, hosts.get(address[0])));
+      return List.of(new ScriptedRoute(this, hosts.get(address[0])));
     }
 
     @Override
@@ -165,11 +165,11 @@ final class Wires implements Descriptors {
     }
   }
 
-  private final class Wire implements Route {
+  private final class ScriptedRoute implements Route {
     private final Host from;
     private final Host to;
 
-    Wire(Host from, Host to) {
+    ScriptedRoute(Host from, Host to) {
       this.from = from;
       this.to = to;
     }
@@ -184,7 +184,7 @@ final class Wires implements Descriptors {
 
     @Override
     public String description() {
-      return "a wire";
+      return "a scripted link";
     }
   }
 
@@ -200,7 +200,7 @@ final class Wires implements Descriptors {
     int admitted;
 
     private final Host host;
-    private final MemorySegment loan;
+    private final MemorySegment claimBuffer;
     private final LinkCapabilities capabilities =
         new LinkCapabilities(Link.PACKET_BYTES, false, null, this);
     private LinkListener listener;
@@ -213,10 +213,10 @@ final class Wires implements Descriptors {
     private End(Host host, LinkListener listener) {
       this.host = host;
       this.listener = listener;
-      if (LOANS.size() == ends.size()) {
-        LOANS.add(Arena.global().allocate(PACKET_BYTES, 8));
+      if (CLAIM_BUFFERS.size() == ends.size()) {
+        CLAIM_BUFFERS.add(Arena.global().allocate(PACKET_BYTES, 8));
       }
-      loan = LOANS.get(ends.size());
+      claimBuffer = CLAIM_BUFFERS.get(ends.size());
       ends.add(this);
     }
 
@@ -227,7 +227,7 @@ final class Wires implements Descriptors {
     @Override
     public boolean claim(int minimum, BufferClaim claim) {
       assertThat(minimum <= Link.PACKET_BYTES).as("a claim fits every link").isTrue();
-      claim.set(loan, 0, loan.byteSize() > minimum ? Link.PACKET_BYTES : minimum);
+      claim.set(claimBuffer, 0, claimBuffer.byteSize() > minimum ? Link.PACKET_BYTES : minimum);
       refused |= full;
       return !closed && !full;
     }
@@ -235,7 +235,7 @@ final class Wires implements Descriptors {
     @Override
     public void send(int length, boolean more) {
       if (length > 0) {
-        byte[] packet = loan.asSlice(0, length).toArray(JAVA_BYTE);
+        byte[] packet = claimBuffer.asSlice(0, length).toArray(JAVA_BYTE);
         peer.inbound.add(packet);
         peer.history.add(packet);
       }
@@ -277,7 +277,7 @@ final class Wires implements Descriptors {
         deliver(inbound.remove());
       } else if (inbound.isEmpty() && peer.closed) {
         closed = true;
-        listener.lost("the wire was pulled");
+        listener.lost("the peer closed the link");
       } else {
         return false;
       }

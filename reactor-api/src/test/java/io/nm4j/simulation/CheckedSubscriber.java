@@ -1,20 +1,21 @@
 package io.nm4j.simulation;
 
 import io.nm4j.GateClosedException;
+import io.nm4j.LimitExceededException;
 import io.nm4j.PeerLostException;
-import io.nm4j.SegmentTooSmallException;
-import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 
 /** A subscriber that holds its publisher to the rules of Reactive Streams. */
-final class Watcher<T> implements CoreSubscriber<T> {
+final class CheckedSubscriber<T> implements CoreSubscriber<T> {
   /** What a test's own decoder throws. */
-  static final class Planned extends RuntimeException {
+  static final class DecoderFailure extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    Planned() {
+    DecoderFailure() {
       super("planned", null, false, false);
     }
   }
@@ -29,6 +30,15 @@ final class Watcher<T> implements CoreSubscriber<T> {
 
   Runnable onCancel = () -> {};
 
+  /** The errors that this call may end with, besides those of any call. */
+  Predicate<Throwable> mayFailWith = _ -> false;
+
+  /** Whether the peer may have refused a message for lack of heap. */
+  BooleanSupplier mayLackMemory = () -> false;
+
+  /** Whether it must end once the faults have ended and every message is wanted. */
+  boolean mustEnd;
+
   private final Ledger ledger;
   private final String name;
   private Subscription subscription;
@@ -36,7 +46,7 @@ final class Watcher<T> implements CoreSubscriber<T> {
   private boolean ended;
   private boolean cancelled;
 
-  Watcher(Ledger ledger, Ledger.Session session, String name, long demand) {
+  CheckedSubscriber(Ledger ledger, Ledger.Session session, String name, long demand) {
     this.ledger = ledger;
     this.session = session;
     this.name = name;
@@ -72,7 +82,7 @@ final class Watcher<T> implements CoreSubscriber<T> {
   public void onNext(T value) {
     ledger.check(isOpen(), "a value after the end", this);
     ledger.check(demand-- > 0, "a value with no demand", this);
-    onValue.accept(value);
+    ledger.guard(() -> onValue.accept(value));
   }
 
   @Override
@@ -80,9 +90,8 @@ final class Watcher<T> implements CoreSubscriber<T> {
     ledger.check(
         error instanceof PeerLostException
             || error instanceof GateClosedException
-            || error instanceof SegmentTooSmallException
-            || error instanceof TimeoutException
-            || error instanceof Planned,
+            || (error instanceof LimitExceededException && mayLackMemory.getAsBoolean())
+            || mayFailWith.test(error),
         "an unexpected " + error,
         this);
     if (session != null && error instanceof PeerLostException) {
@@ -100,7 +109,7 @@ final class Watcher<T> implements CoreSubscriber<T> {
     ledger.check(!ended, "a second terminal signal", this);
     ended = true;
     if (!cancelled) {
-      onEnd.accept(error);
+      ledger.guard(() -> onEnd.accept(error));
     }
   }
 

@@ -53,6 +53,10 @@ final class SettingCatalog {
           .toList();
 
   private static final String PREFIX = "nm4j.";
+
+  /** The nm4j script reads this variable, and ranks inherit it. */
+  private static final String TOOL_VARIABLE = "NM4J_AOT_CACHE";
+
   private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
 
   private SettingCatalog() {}
@@ -103,6 +107,7 @@ final class SettingCatalog {
   private static void putIfOurs(
       Map<String, String> values, Map<String, String> stronger, String spelling, String value) {
     if (dotted(spelling).startsWith(PREFIX)
+        && !spelling.equals(TOOL_VARIABLE)
         && !value.isBlank()
         && !stronger.containsKey(properName(spelling))) {
       put(values, spelling, value);

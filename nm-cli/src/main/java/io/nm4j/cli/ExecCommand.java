@@ -1,5 +1,7 @@
 package io.nm4j.cli;
 
+import io.nm4j.cli.launch.AotCache;
+import io.nm4j.cli.launch.Program;
 import io.nm4j.ffi.Exec;
 import io.nm4j.ffi.NativeException;
 import java.io.IOException;
@@ -16,7 +18,10 @@ final class ExecCommand extends Subcommand {
   /** Replaces this process, as a child would not get the launcher's socket or signals. */
   @Override
   public Integer call() throws IOException {
-    NativeException failure = Exec.replaceProcess(program.program().command());
+    AotCache cache = AotCache.open();
+    Program rank = cache.apply(program.program(), 1);
+    cache.buildIfMissing();
+    NativeException failure = Exec.replaceProcess(rank.command());
     throw new IOException(failure.getMessage(), failure);
   }
 }

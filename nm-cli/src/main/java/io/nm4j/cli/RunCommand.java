@@ -1,5 +1,6 @@
 package io.nm4j.cli;
 
+import io.nm4j.cli.launch.AotCache;
 import io.nm4j.cli.launch.Job;
 import java.io.IOException;
 import java.time.Duration;
@@ -40,6 +41,9 @@ final class RunCommand extends Subcommand {
         size >= 1 && size <= MAX_RANKS,
         "-n is %d; it must be from 1 to %d".formatted(size, MAX_RANKS));
     Duration limit = parseTime("--timeout", timeout);
-    return Job.run(program.program(), size, tagged, limit);
+    AotCache cache = AotCache.open();
+    int status = Job.run(program.program(), cache, size, tagged, limit);
+    cache.buildIfMissing(); // Only now, so that it takes no core from the ranks.
+    return status;
   }
 }

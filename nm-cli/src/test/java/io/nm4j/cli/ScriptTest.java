@@ -87,6 +87,8 @@ class ScriptTest {
         Map.of(
             "PATH",
             bin + File.pathSeparator + System.getenv("PATH"),
+            "NM4J_AOT_CACHE",
+            "off",
             "JAVA_HOME",
             System.getProperty("java.home"));
     return new Tool(directory, environment, List.of(bin.resolve("second").toString(), "classpath"));

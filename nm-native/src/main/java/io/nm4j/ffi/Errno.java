@@ -1,10 +1,8 @@
 package io.nm4j.ffi;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout.PathElement;
 import java.lang.foreign.MemorySegment;
@@ -42,7 +40,7 @@ public final class Errno {
 
   private Errno() {}
 
-  /** The error number left by this thread's last call of a {@link Native#downcallErrno} handle. */
+  /** The error number left by this thread's last {@link Native#call}. */
   public static int last() {
     return CAPTURED.get().get(JAVA_INT, ERRNO);
   }
@@ -50,13 +48,11 @@ public final class Errno {
   /** An error in words, such as {@code Bad file descriptor (errno 9)}. */
   public static String describe(int errno) {
     try {
-      String text = Native.string((MemorySegment) Text.STRERROR.invokeExact(errno));
+      String text = Native.MEMORY.getString(Text.STRERROR.callLong(errno, 0, 0, 0, 0, 0));
       String remedy = errno == EMFILE ? "; raise the limit with \"ulimit -n\"" : "";
       return text + " (errno " + errno + ")" + remedy;
     } catch (NativeException unavailable) {
       return "errno " + errno;
-    } catch (Throwable t) {
-      throw Native.unchecked(t);
     }
   }
 
@@ -80,9 +76,8 @@ public final class Errno {
     }
   }
 
-  /** Bound on the first failure, which most runs never have. */
+  /** A class of its own, because Libc needs {@link #STATE} to initialise. */
   private static final class Text {
-    static final MethodHandle STRERROR =
-        Native.downcall(Native.libc(), "strerror", FunctionDescriptor.of(ADDRESS, JAVA_INT));
+    static final Libc STRERROR = new Libc("strerror");
   }
 }

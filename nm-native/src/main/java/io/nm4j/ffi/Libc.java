@@ -41,8 +41,13 @@ final class Libc {
               .formatted(
                   name, Native.unavailable().orElse("this C library is too old to have it")));
     }
+    return callAt(address, a, b, c, d, e, f);
+  }
+
+  /** See {@link Native#call}. */
+  static long callAt(MemorySegment function, long a, long b, long c, long d, long e, long f) {
     try {
-      return (long) CALL.invokeExact(address, a, b, c, d, e, f);
+      return (long) CALL.invokeExact(function, a, b, c, d, e, f);
     } catch (Throwable t) {
       throw Native.unchecked(t);
     }

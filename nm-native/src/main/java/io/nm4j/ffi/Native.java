@@ -68,16 +68,13 @@ public final class Native {
   }
 
   /**
-   * Like {@link #downcall}, with the same parameters, but the call leaves its error number in
-   * {@link Errno#last}. The function must not return a struct by value.
+   * Calls a function whose arguments, at most six, are integers or pointers, and leaves its error
+   * number in {@link Errno#last}. All such calls share one stub, so none has to be linked. Only the
+   * low half of the result counts if it is an {@code int}.
    */
-  public static MethodHandle downcallErrno(
-      SymbolLookup library, String name, FunctionDescriptor type, Linker.Option... options) {
-    return library
-        .find(name)
-        .map(symbol -> Linker.nativeLinker().downcallHandle(symbol, type, capturing(options)))
-        .map(handle -> MethodHandles.collectArguments(handle, 0, Errno.STATE))
-        .orElseGet(() -> missing(name, type.toMethodType()));
+  public static long call(MemorySegment function, long... arguments) {
+    long[] a = Arrays.copyOf(arguments, 6);
+    return Libc.callAt(function, a[0], a[1], a[2], a[3], a[4], a[5]);
   }
 
   /** A handle that takes a function's address as a segment, and then that function's arguments. */
@@ -108,12 +105,6 @@ public final class Native {
       throw error;
     }
     return thrown instanceof RuntimeException e ? e : new IllegalStateException(thrown);
-  }
-
-  private static Linker.Option[] capturing(Linker.Option[] options) {
-    Linker.Option[] all = Arrays.copyOf(options, options.length + 1);
-    all[options.length] = Linker.Option.captureCallState("errno");
-    return all;
   }
 
   private static MethodHandle missing(String name, MethodType type) {

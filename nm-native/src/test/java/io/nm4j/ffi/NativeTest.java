@@ -15,9 +15,8 @@ class NativeTest {
   private static final FunctionDescriptor INT_TO_INT = FunctionDescriptor.of(JAVA_INT, JAVA_INT);
 
   @Test
-  void aCapturingHandleKeepsItsSignatureAndLeavesTheErrorNumber() throws Throwable {
-    MethodHandle close = Native.downcallErrno(Native.libc(), "close", INT_TO_INT);
-    assertThat((int) close.invokeExact(-1)).isEqualTo(-1);
+  void aCallGivesItsResultAndLeavesTheErrorNumber() {
+    assertThat((int) Native.call(Native.libc().findOrThrow("close"), -1)).isEqualTo(-1);
     assertThat(Errno.last()).isEqualTo(Errno.EBADF);
   }
 

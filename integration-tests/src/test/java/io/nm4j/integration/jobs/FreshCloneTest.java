@@ -25,6 +25,7 @@ class FreshCloneTest {
             "env",
             "-u",
             "JAVA_HOME",
+            "NM4J_AOT_CACHE=off", // Its builder would outlive the test, in the user's home.
             "./nm4j",
             "run",
             "-n",

@@ -67,6 +67,10 @@ public record ClassPath(List<Path> entries) {
     return new ClassPath(Stream.concat(entries.stream(), later.entries.stream()).toList());
   }
 
+  ClassPath without(ClassPath others) {
+    return new ClassPath(entries.stream().filter(e -> !others.entries.contains(e)).toList());
+  }
+
   @Override
   public String toString() {
     return entries.stream().map(Path::toString).collect(Collectors.joining(File.pathSeparator));

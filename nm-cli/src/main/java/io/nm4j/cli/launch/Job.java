@@ -60,8 +60,15 @@ public final class Job {
    */
   public static int run(Program program, int size, boolean tagged, Duration timeout)
       throws IOException, InterruptedException {
+    return run(program, new AotCache(null), size, tagged, timeout);
+  }
+
+  /** The same, with ranks that start from a cache where they can. */
+  public static int run(Program program, AotCache cache, int size, boolean tagged, Duration timeout)
+      throws IOException, InterruptedException {
     try (var directory = new JobDirectory()) {
-      List<String> command = program.compiled(directory.resolve("classes")).command();
+      Program compiled = program.compiled(directory.resolve("classes"));
+      List<String> command = cache.apply(compiled, size).command();
       return new Job(directory, size).run(command, tagged, timeout);
     }
   }

@@ -60,13 +60,17 @@ public record Program(
 
   /** This program as classes, which go into a new directory if they must be compiled. */
   Program compiled(Path directory) throws IOException {
-    if (!isSource(main)) {
+    if (!isSource()) {
       return this;
     }
     boolean preview = jvmOptions.contains("--enable-preview");
     String mainClass =
         SourceCompiler.compile(Path.of(main), classPath, preview, Files.createDirectory(directory));
     return new Program(mainClass, ClassPath.of(directory).then(classPath), jvmOptions, arguments);
+  }
+
+  boolean isSource() {
+    return isSource(main);
   }
 
   private static boolean isSource(String name) {

@@ -90,7 +90,7 @@ final class Heartbeat {
   }
 
   private Duration interval() {
-    return timeout.dividedBy(INTERVALS_PER_TIMEOUT);
+    return Duration.ofNanos(timeout.toNanos() / INTERVALS_PER_TIMEOUT);
   }
 
   private void pong() {

@@ -16,6 +16,9 @@ public final class Units {
   private static final Pattern SEPARATOR = Pattern.compile("[,\\s]+");
   private static final List<String> SIZES = List.of("B", "KiB", "MiB", "GiB", "TiB");
 
+  /** Any number of this many digits fits a long. */
+  private static final int LONG_DIGITS = 18;
+
   private Units() {}
 
   /** Reads {@code 4096}, {@code 64k} or {@code 1.5 MiB}. Every unit is a power of 1024. */
@@ -101,9 +104,15 @@ public final class Units {
     if (!parts.matches()) {
       throw new IllegalArgumentException("it is not a number of zero or more");
     }
+    String number = parts.group(1).replace("_", "");
+    long unit = scale.applyAsLong(parts.group(2));
     try {
-      return new BigDecimal(parts.group(1).replace("_", ""))
-          .multiply(BigDecimal.valueOf(scale.applyAsLong(parts.group(2))))
+      // Initialising BigDecimal takes tens of milliseconds, which the defaults must not cost.
+      if (number.length() <= LONG_DIGITS && !number.contains(".")) {
+        return Math.multiplyExact(Long.parseLong(number), unit);
+      }
+      return new BigDecimal(number)
+          .multiply(BigDecimal.valueOf(unit))
           .setScale(0, RoundingMode.HALF_UP)
           .longValueExact();
     } catch (ArithmeticException e) {

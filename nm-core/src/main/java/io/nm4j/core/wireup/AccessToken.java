@@ -1,14 +1,15 @@
 package io.nm4j.core.wireup;
 
-import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
 
 /** A node's secret, which is proven and never sent. Immutable. */
 final class AccessToken {
   static final int PROOF_BYTES = 32;
-  private static final String ALGORITHM = "HmacSHA256";
+  private static final int BLOCK_BYTES = 64;
+  private static final byte INNER_PAD = 0x36;
+  private static final byte OUTER_PAD = 0x5c;
 
   static {
     // The runtime reads its security files on first use, which must not fall to the engine.
@@ -21,14 +22,17 @@ final class AccessToken {
     this.bytes = bytes.clone();
   }
 
+  /**
+   * HMAC-SHA256, as RFC 2104 defines it. {@code javax.crypto.Mac} gives the same result, but its
+   * first use loads every security provider before its own, which is a tenth of a rank's start.
+   */
   byte[] sign(byte[] statement) {
-    try {
-      Mac mac = Mac.getInstance(ALGORITHM);
-      mac.init(new SecretKeySpec(bytes, ALGORITHM));
-      return mac.doFinal(statement);
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("every Java runtime must have " + ALGORITHM, e);
-    }
+    MessageDigest sha256 = sha256();
+    byte[] key = bytes.length > BLOCK_BYTES ? sha256.digest(bytes) : bytes;
+    sha256.update(padded(key, INNER_PAD));
+    byte[] inner = sha256.digest(statement);
+    sha256.update(padded(key, OUTER_PAD));
+    return sha256.digest(inner);
   }
 
   boolean signed(byte[] statement, byte[] proof) {
@@ -37,5 +41,24 @@ final class AccessToken {
 
   boolean sameAs(AccessToken other) {
     return MessageDigest.isEqual(bytes, other.bytes);
+  }
+
+  private static byte[] padded(byte[] key, byte pad) {
+    if (key.length == 0) {
+      throw new IllegalArgumentException("an empty token proves nothing");
+    }
+    byte[] block = Arrays.copyOf(key, BLOCK_BYTES);
+    for (int i = 0; i < block.length; i++) {
+      block[i] ^= pad;
+    }
+    return block;
+  }
+
+  private static MessageDigest sha256() {
+    try {
+      return MessageDigest.getInstance("SHA-256");
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("every Java runtime must have SHA-256", e);
+    }
   }
 }

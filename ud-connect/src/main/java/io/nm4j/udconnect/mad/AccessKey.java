@@ -14,6 +14,11 @@ public record AccessKey(long high, long low) {
 
   private static final String HMAC = "HmacSHA256";
 
+  static {
+    // The runtime reads its security files on first use, which must not fall to the engine.
+    var _ = new AccessKey(0, 0).hmac(new byte[Mad.HMAC_OFFSET]);
+  }
+
   public static AccessKey generate(RandomGenerator random) {
     return new AccessKey(random.nextLong(), random.nextLong());
   }

@@ -18,11 +18,17 @@ import org.jspecify.annotations.Nullable;
  * most one packet in each direction.
  */
 final class BufferPool {
-  static final int BATCH_BYTES = 4 * MAX_RECORD;
+  /** A write has a fixed cost in the kernel, which is negligible at about 1 MiB. */
+  private static final int MOST_PACKETS_PER_BATCH = 33;
 
+  private static final int FEWEST_PACKETS_PER_BATCH = 4;
+  private static final long MOST_BYTES = 128 << 20;
   private static final int SPARE = 8;
   private static final int HEAP_SHARE = 16;
   private static final long TRIM_NANOS = SECONDS.toNanos(10);
+
+  /** The size of a buffer for a batch. It is smaller in a small heap, so that there are several. */
+  final int batchBytes;
 
   private final Deque<WriteBuffer> freeBatches = new ArrayDeque<>();
   private final Deque<WriteBuffer> freeSingles = new ArrayDeque<>();
@@ -35,7 +41,12 @@ final class BufferPool {
   /** By default the limit on direct memory equals {@code maxHeap}. */
   BufferPool(Timers timers, long maxHeap) {
     trim = timers.timer(this::trim);
-    batchesLeft = Math.clamp(maxHeap / HEAP_SHARE / BATCH_BYTES, SPARE, 1024);
+    long share = Math.min(maxHeap / HEAP_SHARE, MOST_BYTES);
+    batchBytes =
+        MAX_RECORD
+            * Math.clamp(
+                share / SPARE / MAX_RECORD, FEWEST_PACKETS_PER_BATCH, MOST_PACKETS_PER_BATCH);
+    batchesLeft = (int) Math.max(share / batchBytes, SPARE);
   }
 
   /** An empty buffer, for a batch if one is left. May throw {@link OutOfMemoryError}. */
@@ -46,7 +57,7 @@ final class BufferPool {
     if (batchesLeft == 0) {
       return acquireSingle();
     }
-    WriteBuffer buffer = new WriteBuffer(allocate(BATCH_BYTES));
+    WriteBuffer buffer = new WriteBuffer(allocate(batchBytes));
     batchesLeft--;
     return buffer;
   }
@@ -58,7 +69,7 @@ final class BufferPool {
 
   void release(WriteBuffer buffer) {
     buffer.clear();
-    Deque<WriteBuffer> free = buffer.bytes().capacity() == BATCH_BYTES ? freeBatches : freeSingles;
+    Deque<WriteBuffer> free = buffer.bytes().capacity() == batchBytes ? freeBatches : freeSingles;
     free.push(buffer);
     if (free.size() > SPARE && overflow == null && !trim.isSet()) {
       trim.setIn(TRIM_NANOS);

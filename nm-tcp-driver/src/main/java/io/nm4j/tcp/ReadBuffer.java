@@ -64,6 +64,12 @@ final class ReadBuffer {
     return available - HEADER < length ? 0 : (int) length;
   }
 
+  /** Whether {@link #next} would find a packet of this link, or a length to refuse. */
+  boolean holdsPacketOf(Reader reader) {
+    int available = buffer.position() - start - HEADER;
+    return reader == current && available >= 0 && memory.get(Framing.LENGTH, start) <= available;
+  }
+
   MemorySegment memory() {
     return memory;
   }

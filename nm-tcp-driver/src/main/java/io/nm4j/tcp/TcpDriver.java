@@ -120,7 +120,10 @@ public final class TcpDriver implements Driver {
   @Override
   public boolean arm() {
     assert host.isEngineThread();
-    // Readiness is level-triggered, and every whole packet that was read has been delivered.
+    // Readiness is level-triggered, but does not cover packets that have already been read.
+    if (links.paused != null) {
+      return false;
+    }
     links.stopBusyPolling();
     return true;
   }

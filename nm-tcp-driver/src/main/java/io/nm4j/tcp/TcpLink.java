@@ -5,6 +5,7 @@ import static java.nio.channels.SelectionKey.OP_WRITE;
 
 import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.LinkCapabilities;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.time.Timers;
 import java.io.EOFException;
@@ -55,6 +56,9 @@ final class TcpLink implements Link {
   /** Whether a claim failed, so that the listener awaits {@code writable}. */
   private boolean claimFailed;
 
+  /** Whether the listener awaits {@code caughtUp}. */
+  private boolean backlogReported;
+
   private String failure = "the peer closed its end, and the rest of its packets never came";
 
   TcpLink(TcpLinkPoller links, TcpConnection packets, TcpConnection keepalive) {
@@ -72,6 +76,11 @@ final class TcpLink implements Link {
     if (state == State.OPEN || state == State.FAILING) {
       this.listener = listener;
     }
+  }
+
+  @Override
+  public LinkCapabilities capabilities() {
+    return links.capabilities;
   }
 
   @Override
@@ -105,6 +114,13 @@ final class TcpLink implements Link {
     }
     output.claim(claim);
     return true;
+  }
+
+  @Override
+  public boolean hasBacklog() {
+    boolean backlog = links.input.holdsPacketOf(reader);
+    backlogReported |= backlog;
+    return backlog;
   }
 
   @Override
@@ -175,10 +191,15 @@ final class TcpLink implements Link {
     if (state == State.ENDED) {
       return 0;
     }
-    ReadBuffer input = links.input;
+    TcpLink paused = links.paused;
+    if (paused != null) {
+      // Only part of one packet can move out of the read buffer, so another link's pause ends here.
+      paused.deliver(/* mayPause= */ paused == this);
+      return 1;
+    }
     int bytes;
     try {
-      bytes = input.fill(reader, packets.channel);
+      bytes = links.input.fill(reader, packets.channel);
     } catch (OutOfMemoryError e) {
       throw new IOException("this process has no memory left for a receive buffer", e);
     }
@@ -192,13 +213,34 @@ final class TcpLink implements Link {
     if (state == State.OPEN && deadline.isSet()) {
       deadline.setIn(links.timeoutNanos);
     }
-    for (int length; listener != null && (length = input.next()) > 0; ) {
-      listener.received(input.memory(), input.take(length), length);
+    deliver(/* mayPause= */ true);
+    return 1;
+  }
+
+  /** Passes on the whole packets in the read buffer, which this link was the last to fill. */
+  private void deliver(boolean mayPause) {
+    ReadBuffer input = links.input;
+    links.paused = null;
+    try {
+      boolean pause = false;
+      for (int length; listener != null && (length = input.next()) > 0; ) {
+        if (pause) {
+          links.paused = this;
+          return;
+        }
+        listener.received(input.memory(), input.take(length), length);
+        pause = mayPause && listener != null && listener.wantsPause();
+      }
+    } catch (ProtocolException e) {
+      reportLoss(TcpConnection.reason(e));
+      return;
     }
     if (listener == null) {
       input.discard();
+    } else if (backlogReported) {
+      backlogReported = false;
+      listener.caughtUp();
     }
-    return 1;
   }
 
   private void flush() {

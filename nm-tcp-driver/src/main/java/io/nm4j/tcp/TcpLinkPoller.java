@@ -3,6 +3,8 @@ package io.nm4j.tcp;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.Channels;
 import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.LinkCapabilities;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -26,12 +28,16 @@ final class TcpLinkPoller {
   final DriverHost host;
   final BufferPool buffers;
   final ReadBuffer input;
+  final LinkCapabilities capabilities;
   final RetransmitMonitor retransmits;
   final Counter socketFull;
   final long timeoutNanos;
 
   /** Outgoing connects that have neither failed nor become a link. */
   final Set<PendingTcpLink> pending = new LinkedHashSet<>();
+
+  /** The link whose listener asked for a pause, and left whole packets in {@link #input}. */
+  @Nullable TcpLink paused;
 
   private final Channels channels;
   private final List<TcpLink> all = new ArrayList<>();
@@ -47,11 +53,17 @@ final class TcpLinkPoller {
     this.timeoutNanos = timeoutNanos;
     buffers = new BufferPool(host.timers(), Runtime.getRuntime().maxMemory());
     input = new ReadBuffer(buffers);
+    // The last packet of a turn may pass its end, and must still fit the same write.
+    int turnBytes = buffers.batchBytes - Framing.MAX_RECORD;
+    capabilities = new LinkCapabilities(Link.PACKET_BYTES, turnBytes, false, null, null);
     retransmits = new RetransmitMonitor(host.timers(), timeoutNanos);
     socketFull = host.counters().counter("tcp.socket.full");
   }
 
   int poll() {
+    if (paused != null) {
+      return paused.poll();
+    }
     if (busyPollsLeft == 0) {
       return 0;
     }
@@ -98,6 +110,9 @@ final class TcpLinkPoller {
       last.index = link.index;
     }
     lingering.remove(link);
+    if (paused == link) {
+      paused = null;
+    }
     if (lastActive == link) {
       lastActive = null;
     }

@@ -75,7 +75,29 @@ class BuffersTest {
     assertThat(bytes).isLessThan((4 << 20) + 500L * Framing.MAX_RECORD);
 
     pool.release(output);
-    assertThat(pool.acquire().bytes().capacity()).isEqualTo(BufferPool.BATCH_BYTES);
+    assertThat(pool.acquire().bytes().capacity()).isEqualTo(pool.batchBytes);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {32L << 20, 64L << 20, 256L << 20, 64L << 30})
+  void eightBatchesFitTheShareOfAnyHeap(long maxHeap) {
+    int batchBytes = new BufferPool(new Timers(() -> 0), maxHeap).batchBytes;
+    assertThat(8L * batchBytes).isBetween(32L * Framing.MAX_RECORD, maxHeap / 16);
+  }
+
+  @Test
+  void onlyAWholePacketOfTheSameLinkIsABacklog() throws Exception {
+    ByteArrayInputStream wire =
+        new ByteArrayInputStream(
+            HexFormat.of()
+                .parseHex("0800000000000000" + "0102030405060708" + "0800000000000000" + "01"));
+    ReadBuffer.Reader reader = new ReadBuffer.Reader();
+    input.fill(reader, Channels.newChannel(wire));
+    assertThat(input.holdsPacketOf(reader)).isTrue();
+    assertThat(input.holdsPacketOf(new ReadBuffer.Reader())).isFalse();
+
+    input.take(input.next());
+    assertThat(input.holdsPacketOf(reader)).isFalse();
   }
 
   private void append(byte[] packet) {

@@ -39,6 +39,14 @@ public interface Link {
     throw new UnsupportedOperationException();
   }
 
+  /**
+   * Whether more packets have arrived than the listener has been given. If so, {@link
+   * LinkListener#caughtUp} follows the last of them. Only a link with costly writes need say so.
+   */
+  default boolean hasBacklog() {
+    return false;
+  }
+
   /** The link may call this listener from now on, in place of the one that forwards to it. */
   default void redirect(LinkListener listener) {}
 

@@ -21,6 +21,9 @@ public interface LinkListener {
     return false;
   }
 
+  /** The packets that {@link Link#hasBacklog} reported have all been delivered. */
+  default void caughtUp() {}
+
   /**
    * The link has ended, or never came up. Comes once, after every packet that arrived. The engine
    * still calls {@link Link#close}.

@@ -54,6 +54,11 @@ final class FrameDispatcher implements LinkListener {
   }
 
   @Override
+  public void caughtUp() {
+    gate.owner.scheduleWrite();
+  }
+
+  @Override
   public void writable() {
     gate.owner.writable();
   }

@@ -129,7 +129,20 @@ final class RendezvousReceiver {
     }
     transfer.reply = type;
     replies.append(transfer.inReplies);
-    gate.owner.scheduleWrite();
+    if (!mayShareWrite(transfer)) {
+      gate.owner.scheduleWrite();
+    }
+  }
+
+  /**
+   * Whether a reply can wait for those to the packets that have already arrived. A write for each
+   * message would cost about as much as receiving it, unless the message is long.
+   */
+  private boolean mayShareWrite(RendezvousTransfer transfer) {
+    return transfer.reply == Frame.TAKEN
+        && transfer.expected
+        && transfer.length < gate.writer.turnBytes()
+        && gate.writer.linkHasBacklog();
   }
 
   /** Ends a rendezvous, and tells the sender how. */

@@ -6,6 +6,7 @@ import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
+import io.nm4j.core.driver.LinkCapabilities;
 import io.nm4j.core.wire.Frame;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,7 @@ public final class PacketWriter {
   private @Nullable Link link;
   private boolean blocked;
   private boolean cheap;
+  private int turnBytes = LinkCapabilities.TURN_BYTES;
   private boolean receiving;
 
   /** Whether the next message leaves as soon as it ends. */
@@ -59,6 +61,7 @@ public final class PacketWriter {
   public void attach(Link link) {
     this.link = link;
     cheap = link.capabilities().cheapPackets();
+    turnBytes = link.capabilities().turnBytes();
   }
 
   /** Forgets the link and any unsent frames. */
@@ -182,6 +185,11 @@ public final class PacketWriter {
     return (int) Math.min(wanted, limit - position - CHUNK_HEAD);
   }
 
+  /** See {@link Link#hasBacklog}. */
+  public boolean linkHasBacklog() {
+    return link != null && link.hasBacklog();
+  }
+
   /** Claims a whole packet, for the caller to send. Null if the link is busy. */
   public @Nullable BufferClaim claimWhole() {
     flush();
@@ -221,13 +229,18 @@ public final class PacketWriter {
 
   /** The bytes that a stream may write before the next has its turn. */
   public int turnBytes() {
-    return StreamScheduler.TURN_BYTES;
+    return turnBytes;
   }
 
-  /** A large message is complete. On a cheap link the next gets a packet of its own. */
+  /**
+   * A large message is complete. The next starts a new packet, so that the receiver can pause
+   * between the two until it has a receive for it.
+   */
   public void endOfMessage() {
     if (cheap) {
       flush();
+    } else {
+      nextPacket(SMALL_PACKET);
     }
   }
 

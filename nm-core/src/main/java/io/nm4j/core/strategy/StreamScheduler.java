@@ -7,9 +7,6 @@ import io.nm4j.core.collection.IntrusiveList;
  * engine.
  */
 public final class StreamScheduler {
-  /** The bytes that a stream may write before the next has its turn. */
-  public static final int TURN_BYTES = 64 * 1024;
-
   /** A source of frames. */
   public abstract static class Stream {
     /** Its entry in the scheduler's lists, or in a list of streams that wait for something else. */

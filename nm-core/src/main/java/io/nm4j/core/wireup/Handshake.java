@@ -146,6 +146,13 @@ final class Handshake implements LinkListener {
   }
 
   @Override
+  public void caughtUp() {
+    if (gateListener != null) {
+      gateListener.caughtUp();
+    }
+  }
+
+  @Override
   public void writable() {
     if (gateListener != null) {
       gateListener.writable();

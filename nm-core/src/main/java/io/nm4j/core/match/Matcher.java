@@ -364,7 +364,7 @@ public final class Matcher {
 
   /** Offers the head of a stream to a receive. Returns false if the stream has to wait. */
   private boolean deliverHead(ReceiveStream stream) {
-    PostedReceive receive = stream.isEmpty() ? null : receiveFor(stream);
+    PostedReceive receive = stream.isEmpty() || stream.isDiscarding() ? null : receiveFor(stream);
     if (receive == null) {
       return false;
     }

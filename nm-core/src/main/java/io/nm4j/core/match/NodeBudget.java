@@ -132,7 +132,7 @@ public final class NodeBudget {
     }
     if (isShort() && !open.isEmpty()) {
       long share = Math.max(0, limit / 4 * 3 - unread) / HEAP_PER_CREDIT / (4L * open.size());
-      int keep = Math.clamp(share, 2 * SMALLEST_GRANT, Integer.MAX_VALUE / 2);
+      int keep = Math.clamp(share, 0, Integer.MAX_VALUE / 2);
       for (var entry = open.first(); entry != null; entry = entry.next()) {
         entry.member().reclaim(keep);
       }

@@ -40,6 +40,7 @@ final class PinnedStream implements MessageQueue {
     while (stream.peek() != null) {
       stream.table.dequeue(stream);
     }
+    stream.table.endReceives(stream);
   }
 
   @Override

@@ -76,7 +76,9 @@ public final class PostedReceive implements ReceiveRequest, Runnable {
   @Override
   public void start() {
     runsOnAnyThread = handler.runsOnAnyThread();
-    blockedThread = runsOnAnyThread && !handler.isInternal() ? Thread.currentThread() : null; started = true; if (loop.deferIfNext(this)) {
+    blockedThread = runsOnAnyThread && !handler.isInternal() ? Thread.currentThread() : null;
+    started = true;
+    if (loop.deferIfNext(this)) {
       selector.matcher().deferred(this);
     } else {
       loop.submit(this);

@@ -64,6 +64,13 @@ public final class ReceiveStream extends UnexpectedQueue {
     return receives == null ? List.of() : receives.snapshot();
   }
 
+  /**
+   * Whether its messages are dropped, so that an offer behind them must not be delivered either.
+   */
+  boolean isDiscarding() {
+    return pin != null && pin.discarding;
+  }
+
   boolean isDetached() {
     return pin != null && pin.detached;
   }

@@ -196,14 +196,14 @@ public final class ReceiveTable {
   }
 
   void endReceives(ReceiveStream stream) {
-    if (stream.isEmpty()) {
+    if (stream.isEmpty() || stream.isDiscarding()) {
       stream.postedReceives().forEach(this::unserved);
       forgetIfUnused(stream);
     }
   }
 
   boolean isObsolete(ReceiveStream stream) {
-    return (stream.pin != null && stream.pin.discarding)
+    return stream.isDiscarding()
         || matcher.policies.of(stream.space).isObsolete(gate, stream.space, stream.tag);
   }
 
@@ -286,7 +286,7 @@ public final class ReceiveTable {
           selector.pinned() != null
               ? selector.pinned()
               : streams.get(selector.space(), selector.value());
-      return stream != null && !stream.isEmpty();
+      return stream != null && !stream.isEmpty() && !stream.isDiscarding();
     }
     for (var entry = unexpected.first(); entry != null; entry = entry.next()) {
       if (selector.matches(entry.member())) {

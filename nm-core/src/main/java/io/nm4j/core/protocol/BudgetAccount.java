@@ -32,6 +32,7 @@ public final class BudgetAccount extends NodeBudget.Account {
 
   private int loweringTo = NOT_LOWERING;
   private boolean frameDue;
+  private long arrivedAtLastReclaim;
 
   /** Whether the peer has shown a need for more since the grant last grew. */
   private boolean needsMore;
@@ -123,7 +124,11 @@ public final class BudgetAccount extends NodeBudget.Account {
   @Override
   protected void reclaim(int keep) {
     int unread = gate == null ? 0 : gate.creditReceiver.unread();
-    int kept = unread == 0 ? keep : Math.max(keep, LARGEST_COST);
+    long arrived = gate == null ? 0 : gate.eagerReceiver.arrived();
+    // An idle gate may be left with nothing, and a busy one keeps enough for a few small messages.
+    int least = unread != 0 ? LARGEST_COST : arrived == arrivedAtLastReclaim ? 0 : SMALL_BUDGET / 4;
+    int kept = Math.max(keep, least);
+    arrivedAtLastReclaim = arrived;
     if (gate != null && loweringTo == NOT_LOWERING && budget - unread > 2 * kept) {
       loweringTo = unread + kept;
       frameDue = true;

@@ -69,7 +69,7 @@ public final class EagerSender {
       return false;
     }
     end(stream, offset, (int) length);
-    writer.flush();
+    table.wroteDirectly();
     return true;
   }
 
@@ -81,6 +81,7 @@ public final class EagerSender {
       return false;
     }
     nesting++;
+    table.runOvertakenCompletions();
     send.finish();
     nesting--;
     return true;

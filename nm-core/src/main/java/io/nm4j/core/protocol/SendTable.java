@@ -35,6 +35,8 @@ public final class SendTable {
   private final AtomicInteger pending = new AtomicInteger();
   private final TagMap<SendStream> streams = new TagMap<>();
   private final ArrayDeque<PostedSend> finished = new ArrayDeque<>(2);
+  private int completing;
+  private int sendsWhileCompleting;
   private @Nullable SendStream recent;
   private @Nullable Failure ended;
 
@@ -67,12 +69,37 @@ public final class SendTable {
   public void runCompletions() {
     // A subscriber that retries on an ended gate adds to the queue, and must wait for a later call.
     PostedSend send;
+    completing++;
     for (int due = finished.size(); due > 0 && (send = finished.poll()) != null; due--) {
       if (send instanceof PublisherSend && loop.isBorrowed()) {
         loop.submit(send::finish);
       } else {
         send.finish();
       }
+    }
+    if (--completing == 0 && sendsWhileCompleting > 0) {
+      sendsWhileCompleting = 0;
+      gate.writer.flush();
+    }
+  }
+
+  /**
+   * A message has been written outside a turn. If completions are starting a series of sends, as
+   * under {@code flatMap}, all but the first share packets.
+   */
+  void wroteDirectly() {
+    if (completing == 0 || sendsWhileCompleting++ == 0) {
+      gate.writer.flush();
+    }
+  }
+
+  /**
+   * Runs the completions that are waiting for the running one to return. It may not for long, and
+   * {@code flatMap} searches all its unfinished sends each time that one finishes.
+   */
+  void runOvertakenCompletions() {
+    if (completing > 0 && !finished.isEmpty()) {
+      runCompletions();
     }
   }
 

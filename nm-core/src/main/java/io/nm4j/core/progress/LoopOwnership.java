@@ -35,6 +35,7 @@ public final class LoopOwnership implements CallerProgress {
 
   private static final long FIRST_CHECK = 100_000;
   private static final long LONGEST_CHECK = 1_000_000;
+  private static final int TIME_SLICES = 16;
   private static final int BORROWS_PER_POLL = 256;
 
   private final EventLoop loop;
@@ -51,6 +52,7 @@ public final class LoopOwnership implements CallerProgress {
   private volatile boolean lending;
   private volatile boolean applicationDrives;
   private volatile long spinNanos;
+  private volatile int checkScale = 1;
   private volatile int pollsPerClockRead = POLLS_PER_CLOCK_READ;
 
   /** What a borrower caught, for the progress thread to act on. */
@@ -110,9 +112,14 @@ public final class LoopOwnership implements CallerProgress {
     pollsPerClockRead = nanos == 0 ? 1 : POLLS_PER_CLOCK_READ;
   }
 
-  /** Has an idle thread yield its core after each poll, since others are waiting for it. */
+  /**
+   * Has an idle thread yield its core after each poll, since others are waiting for it. Each answer
+   * then waits for their turns too, so it polls for longer and is checked on less often.
+   */
   public void yieldWhilePolling() {
     pollsPerClockRead = 1;
+    spinNanos *= TIME_SLICES;
+    checkScale = TIME_SLICES;
     contention.alwaysYield();
   }
 
@@ -299,7 +306,7 @@ public final class LoopOwnership implements CallerProgress {
     Thread.interrupted();
     if (!sleep(Long.MAX_VALUE)) {
       // This thread may have preempted the borrower that woke it, so the count alone cannot tell.
-      boolean followsClosely = timers.now() - tookOverAt < LONGEST_CHECK / 2;
+      boolean followsClosely = timers.now() - tookOverAt < checkScale * LONGEST_CHECK / 2;
       standBy(borrowed, followsClosely || borrows.get() - borrowed > 1 ? FIRST_CHECK : 0);
     }
   }
@@ -337,12 +344,12 @@ public final class LoopOwnership implements CallerProgress {
    */
   private void standBy(long borrowed, long firstInterval) {
     long interval = firstInterval;
-    while (!lock.acquireOrPark(interval)) {
+    while (!lock.acquireOrPark(interval * checkScale)) {
       long before = borrowed;
       borrowed = borrows.get();
       boolean polled =
           borrowed - before > 1
-              && timers.now() - nextDescriptorPoll.getOpaque() < LONGEST_CHECK / 2;
+              && timers.now() - nextDescriptorPoll.getOpaque() < checkScale * LONGEST_CHECK / 2;
       interval = polled ? Math.clamp(2 * interval, FIRST_CHECK, LONGEST_CHECK) : 0;
     }
     long now = timers.now();

@@ -11,6 +11,7 @@ import reactor.core.Exceptions;
 final class Failures {
   private static final Thread OTHER_THREAD = neverStarted();
 
+  @SuppressWarnings("StaticAssignmentOfThrowable") // For when no exception can be allocated.
   private static final Throwable LOST_WITHOUT_HEAP =
       new PeerLostException("the gate or its node failed, and the heap is full");
 

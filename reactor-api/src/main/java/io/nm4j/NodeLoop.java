@@ -28,7 +28,6 @@ public final class NodeLoop implements AutoCloseable {
   private final Node node;
   private final ApplicationProgress progress;
   private final AtomicBoolean wakeUpPending = new AtomicBoolean();
-  private final Runnable wokenUp = () -> wakeUpPending.set(false);
 
   private NodeLoop(Node node) {
     this.node = node;
@@ -67,7 +66,7 @@ public final class NodeLoop implements AutoCloseable {
   /** Makes the poll that is under way, or else the next one, return. Any thread. */
   public void wakeUp() {
     if (!wakeUpPending.getAndSet(true)) {
-      node.engine().executor().submit(wokenUp);
+      node.engine().executor().submit(() -> wakeUpPending.set(false));
     }
   }
 

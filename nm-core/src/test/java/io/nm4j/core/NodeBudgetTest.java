@@ -227,7 +227,9 @@ class NodeBudgetTest {
       for (Taker taker : takers) {
         assertThat(numbers(taker.messages)).as("seed %d", seed).isEqualTo(upTo(40));
       }
-      server.engine.gates().forEach(Endpoint::close);
+      for (Endpoint gate : server.engine.gates()) {
+        var _ = gate.close();
+      }
       network.pass(Duration.ofMillis(30));
       assertThat(network.hosts).allMatch(host -> host.counter("budget.used") == 0);
     }

@@ -120,7 +120,7 @@ record CollectiveCall(Kind kind, int seed, int root, int length) {
 
   /** The sum of the vectors of a range of ranks. Each rank has its own bits in every element. */
   private long[] sum(int first, int end) {
-    long ranks = IntStream.range(first, end).mapToLong(rank -> 1L << 6 * rank).sum();
+    long ranks = IntStream.range(first, end).mapToLong(rank -> 1L << (6 * rank)).sum();
     long[] sum = new long[length / Long.BYTES];
     Arrays.setAll(sum, i -> ranks * (seed + i + 1));
     return sum;

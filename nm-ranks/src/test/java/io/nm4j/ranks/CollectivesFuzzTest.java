@@ -139,6 +139,7 @@ public class CollectivesFuzzTest {
   }
 
   /** Its first words are where the schedules keep counts and lengths. */
+  @SuppressWarnings("ByteBufferBackingArray") // It comes from ByteBuffer.allocate.
   private byte[] payload() {
     ByteBuffer payload = words(below(2) == 0 ? 4 * below(12) : Math.clamp(number(), 0, 17_000));
     while (payload.remaining() >= Integer.BYTES && payload.position() < 32) {
@@ -149,9 +150,10 @@ public class CollectivesFuzzTest {
 
   private byte[] watchdogMessage() {
     long key = sequence();
+    var kinds = List.of(WatchdogMessage.Kind.values());
     byte[] bytes =
         new WatchdogMessage(
-                WatchdogMessage.Kind.values()[below(WatchdogMessage.Kind.values().length)],
+                kinds.get(below(kinds.size())),
                 (int) number(),
                 worldSpace(),
                 worldSpace(),

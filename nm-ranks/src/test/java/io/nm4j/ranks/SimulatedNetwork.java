@@ -90,6 +90,7 @@ final class SimulatedNetwork implements Descriptors {
   @Override
   public void unwatch(int fd) {}
 
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Packet(long arrival, byte[] bytes) {}
 
   private final class Host implements Driver {

@@ -50,7 +50,7 @@ public final class ServiceRegistry {
         ConnectionMultiplexer.CONTROL_SPACE,
         ConnectionMultiplexer.CONTROL_SPACE,
         new TagSpacePolicy() {
-          /** A CLOSE that overtook a TAKEN would fail a send whose message was received. */
+          // A CLOSE that overtook a TAKEN would fail a send whose message was received.
           @Override
           public boolean followsControlFrames(int space, long tag) {
             return true;

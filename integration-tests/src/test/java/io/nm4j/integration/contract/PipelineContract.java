@@ -42,8 +42,8 @@ public interface PipelineContract extends Contract {
     Pair pair = cluster().pair();
     int count = 8;
     int slot = 400_000;
-    try (RegisteredBuffer from = pair.a().allocate(count * slot);
-        RegisteredBuffer to = pair.b().allocate(count * slot)) {
+    try (RegisteredBuffer from = pair.a().allocate((long) count * slot);
+        RegisteredBuffer to = pair.b().allocate((long) count * slot)) {
       for (int round = 0; round < 3; round++) {
         // Later messages are shorter, so they are whole sooner.
         List<MemorySegment> sources =
@@ -170,10 +170,11 @@ public interface PipelineContract extends Contract {
       assertThatThrownBy(() -> await(pair.toB().sendGathered(TAG, good, confined.allocate(1))))
           .hasMessageContaining("confined");
     }
-    Arena shared = Arena.ofShared();
-    var sent = pair.toB().sendGathered(TAG, good, shared.allocate(1)).toFuture();
-    await(pair.toA().probe(TAG));
-    shared.close();
+    CompletableFuture<Void> sent;
+    try (Arena shared = Arena.ofShared()) {
+      sent = pair.toB().sendGathered(TAG, good, shared.allocate(1)).toFuture();
+      await(pair.toA().probe(TAG));
+    }
     var received = pair.toA().receiveOne(TAG).toFuture();
 
     assertThatThrownBy(() -> await(Mono.fromFuture(sent)))

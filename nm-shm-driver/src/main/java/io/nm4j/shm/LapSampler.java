@@ -28,6 +28,11 @@ final class LapSampler {
   /** The best choice's rate is the highest of late, since preemption only ever lowers one. */
   private static final double DECAY = 0.9;
 
+  /** What a longer lap must gain, since it takes more of the caches from the program. */
+  private static final double MARGIN = 1.1;
+
+  private static final int NONE = -1;
+
   private record Choice(int lap, int packet) {}
 
   private final LongSupplier clock;
@@ -36,6 +41,10 @@ final class LapSampler {
   private double bestRate;
   private int current;
   private int lastTried;
+
+  /** The choice that the last trial displaced. It is tried next, since one sample may be luck. */
+  private int displaced = NONE;
+
   private int trials;
   private long bytesUntilTrial;
 
@@ -95,20 +104,26 @@ final class LapSampler {
       bestRate = Math.max(rate, DECAY * bestRate);
       bytesUntilTrial -= sampleBytes;
       if (bytesUntilTrial <= 0) {
-        current = nextTrial();
+        current = displaced != NONE ? displaced : nextTrial();
       }
     } else {
-      if (rate > bestRate) {
+      boolean won = weighted(rate, current, best) > weighted(bestRate, best, current);
+      displaced = won && current != displaced ? best : NONE;
+      if (won) {
         best = current;
         bestRate = rate;
       }
       current = best;
       // A new link tries the short laps soon. The longest costs most, and touches the most memory.
       bytesUntilTrial =
-          (++trials < choices.size() - 2 ? 2 : TRIAL_SPACING)
+          (++trials < choices.size() - 2 || displaced != NONE ? 2 : TRIAL_SPACING)
               * (sampleBytes + choices.get(before).lap);
     }
     settled = current == before;
+  }
+
+  private double weighted(double rate, int choice, int other) {
+    return choices.get(choice).lap > choices.get(other).lap ? rate / MARGIN : rate;
   }
 
   private int nextTrial() {

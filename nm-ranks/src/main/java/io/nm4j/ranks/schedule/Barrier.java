@@ -3,9 +3,14 @@ package io.nm4j.ranks.schedule;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** A dissemination barrier: after round k, a rank has heard from the 2^k ranks before it. */
+/**
+ * A dissemination barrier: after round k, a rank has heard from the 2^k ranks before it. In a small
+ * world each rank tells all others in one round instead, so ranks that share a core take one turn.
+ */
 public final class Barrier extends Schedule<Void> {
   private static final MemorySegment EMPTY = MemorySegment.ofArray(new byte[0]);
+
+  private static final int ONE_ROUND_RANKS = 8;
 
   private int distance = 1;
 
@@ -18,9 +23,14 @@ public final class Barrier extends Schedule<Void> {
     if (distance >= size) {
       return false;
     }
-    round.send(rankAt(rank, distance), EMPTY);
-    round.receive(rankAt(rank, -distance), EMPTY);
-    distance *= 2;
+    int radix = size <= ONE_ROUND_RANKS ? size : 2;
+    for (int step = 1; step < radix; step++) {
+      round.send(rankAt(rank, step * distance), EMPTY);
+    }
+    for (int step = 1; step < radix; step++) {
+      round.receive(rankAt(rank, -step * distance), EMPTY);
+    }
+    distance *= radix;
     return true;
   }
 

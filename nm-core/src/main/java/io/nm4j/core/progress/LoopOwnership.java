@@ -156,6 +156,7 @@ public final class LoopOwnership implements CallerProgress {
           return;
         }
         if (++borrowedPolls < pollsPerClockRead) {
+          Thread.onSpinWait();
           continue;
         }
         borrowedPolls = 0;
@@ -282,6 +283,8 @@ public final class LoopOwnership implements CallerProgress {
         } else {
           contention.idle(now);
         }
+      } else {
+        Thread.onSpinWait();
       }
     }
   }

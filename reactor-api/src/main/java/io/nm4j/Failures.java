@@ -40,6 +40,7 @@ final class Failures {
       case CLOSED -> new GateClosedException(failure.message());
       case LOST -> new PeerLostException(failure.message(), failure.cause());
       case ABORTED -> new ConnectionAbortedException(failure.message());
+      case OUTCOME_UNKNOWN -> new AtomicOutcomeUnknownException(failure.message());
       case LIMIT -> new LimitExceededException(failure.message());
       case TOO_SMALL -> new SegmentTooSmallException(failure.message(), failure.needed());
       case CALLER -> Objects.requireNonNull(failure.cause());

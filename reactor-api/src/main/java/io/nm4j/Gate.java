@@ -7,6 +7,7 @@ import io.nm4j.service.ConnectionMultiplexer;
 import io.nm4j.status.StatusResponder;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
@@ -165,6 +166,14 @@ public final class Gate extends MessageSource implements AutoCloseable {
   /** Once connected, why each other driver does not serve this gate. */
   public Map<String, String> unusedDrivers() {
     return endpoint.unusedDrivers();
+  }
+
+  /**
+   * The paths that this gate uses now, and then those that have failed and not come back. Empty
+   * unless the gate is open.
+   */
+  public List<Rail> rails() {
+    return endpoint.rails().stream().map(Rail::new).toList();
   }
 
   /** A snapshot of this gate's counters, by name. */

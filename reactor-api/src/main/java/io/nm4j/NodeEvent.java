@@ -15,8 +15,12 @@ public final class NodeEvent {
     LOST,
     /** One of the two nodes turned the other away, as for a wrong token or secret, or a limit. */
     REFUSED,
-    /** This node dialled, and a better driver that both nodes run did not connect. */
-    FALLBACK
+    /** A better driver that both nodes run did not connect, or a gate has lost its rails on it. */
+    FALLBACK,
+    /** One {@link Rail} of a gate has failed, and the gate goes on with nothing lost. */
+    RAIL_LOST,
+    /** The path of a lost rail has a rail again. */
+    RAIL_RESTORED
   }
 
   private final GateEvent event;
@@ -34,6 +38,8 @@ public final class NodeEvent {
       case LOST -> Kind.LOST;
       case REFUSED -> Kind.REFUSED;
       case FALLBACK -> Kind.FALLBACK;
+      case RAIL_LOST -> Kind.RAIL_LOST;
+      case RAIL_RESTORED -> Kind.RAIL_RESTORED;
     };
   }
 

@@ -67,6 +67,11 @@ public final class NodeStatus {
       return Collections.unmodifiableMap(gate.unusedDrivers());
     }
 
+    /** As {@link Gate#rails}. */
+    public List<Rail> rails() {
+      return gate.rails().stream().map(Rail::new).toList();
+    }
+
     /** As {@link Gate#counters}. */
     public Map<String, Long> counters() {
       return Collections.unmodifiableMap(gate.counters());

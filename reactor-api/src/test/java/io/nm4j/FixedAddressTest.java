@@ -36,6 +36,7 @@ import reactor.util.retry.Retry;
 
 class FixedAddressTest {
   private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
+  private static final int TCP_HELLO_BYTES = 16;
   private static final String SECRET = "correct horse battery staple";
 
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
@@ -235,9 +236,16 @@ class FixedAddressTest {
     List<Socket> sockets = new ArrayList<>();
     for (ByteArrayOutputStream recording : link) {
       sockets.add(keep(new Socket(LOOPBACK, port)));
-      recording.writeTo(sockets.getLast().getOutputStream());
+      sockets.getLast().getOutputStream().write(recording.toByteArray(), 0, TCP_HELLO_BYTES);
     }
-    awaitHangUp(sockets.get(link.get(0).size() > link.get(1).size() ? 0 : 1));
+    // A connection that goes on before its hello is answered never becomes a link.
+    int packets = link.get(0).size() > link.get(1).size() ? 0 : 1;
+    byte[] bytes = link.get(packets).toByteArray();
+    Socket socket = sockets.get(packets);
+    socket.setSoTimeout((int) PATIENCE.toMillis());
+    assertThat(socket.getInputStream().readNBytes(TCP_HELLO_BYTES)).hasSize(TCP_HELLO_BYTES);
+    socket.getOutputStream().write(bytes, TCP_HELLO_BYTES, bytes.length - TCP_HELLO_BYTES);
+    awaitHangUp(socket);
   }
 
   private static void awaitHangUp(Socket socket) throws IOException {

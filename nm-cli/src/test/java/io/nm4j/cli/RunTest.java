@@ -80,13 +80,14 @@ class RunTest {
     }
   }
 
-  /** Only a polling thread borrows the engine, so a count of 0 shows that every rank slept. */
   @Test
-  void ranksThatOutnumberTheirCoresDoNotSpin() throws Exception {
-    String options = "run -n 2 -XX:ActiveProcessorCount=1 --counters";
-    try (var job = Tool.scenario(directory, options, "join")) {
-      assertThat(job.expectStatus(0).err().lines())
-          .contains("rank 0 progress.loans 0", "rank 1 progress.loans 0");
+  void onlyRanksThatOutnumberTheirCoresYield() throws Exception {
+    for (int cores : new int[] {1, 2}) {
+      String options = "run -n 2 -XX:ActiveProcessorCount=%d --counters".formatted(cores);
+      try (var job = Tool.scenario(directory, options, "join")) {
+        assertThat(job.expectStatus(0).err().contains("rank 0 progress.oversubscribed 1"))
+            .isEqualTo(cores == 1);
+      }
     }
   }
 

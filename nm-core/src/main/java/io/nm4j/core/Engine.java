@@ -1,5 +1,6 @@
 package io.nm4j.core;
 
+import io.nm4j.core.budget.NodeBudget;
 import io.nm4j.core.collection.Heap;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Descriptors;
@@ -12,7 +13,6 @@ import io.nm4j.core.gate.GateEvents;
 import io.nm4j.core.gate.GateTable;
 import io.nm4j.core.log.Log;
 import io.nm4j.core.match.Matcher;
-import io.nm4j.core.match.NodeBudget;
 import io.nm4j.core.progress.DescriptorPoller;
 import io.nm4j.core.progress.EventLoop;
 import io.nm4j.core.progress.LoopOwnership;
@@ -20,6 +20,7 @@ import io.nm4j.core.progress.OsScheduler;
 import io.nm4j.core.protocol.ProtocolContext;
 import io.nm4j.core.protocol.ReassemblyBudget;
 import io.nm4j.core.protocol.rma.BufferRegistry;
+import io.nm4j.core.rail.RailContext;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.core.spi.AllocatedBuffer;
@@ -148,6 +149,8 @@ public final class Engine implements NodeEngine {
         new GateContext(
             id,
             protocols,
+            new RailContext(
+                loop, protocols.budget(), peerTimeout, settings.get(EngineSettings.RAILS)),
             drivers,
             idleDrivers,
             Feature.ALL & settings.get(EngineSettings.FEATURES),
@@ -324,6 +327,7 @@ public final class Engine implements NodeEngine {
   public void oversubscribed() {
     if (!settings.has(EngineSettings.SPIN)) {
       ownership.yieldWhilePolling();
+      counters.derive("progress.oversubscribed", () -> 1);
     }
   }
 

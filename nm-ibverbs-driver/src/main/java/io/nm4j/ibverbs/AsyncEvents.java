@@ -76,9 +76,14 @@ final class AsyncEvents implements AutoCloseable {
       case CQ_ERROR, SRQ_ERROR, DEVICE_FATAL -> onFatal.accept("it reported " + type);
       case SRQ_LIMIT_REACHED -> receives.limitReached();
       case GID_CHANGE -> port.refreshGidIndex();
-      // The port may be back within peer.timeout, so its connections are left to their retries.
-      case PORT_ERROR -> PORT_DOWN.log("RDMA port {} went down", port.name());
-      case PORT_ACTIVE -> PORT_UP.log("RDMA port {} is active again", port.name());
+      case PORT_ERROR -> {
+        PORT_DOWN.log("RDMA port {} went down", port.name());
+        connections.portChanged(false);
+      }
+      case PORT_ACTIVE -> {
+        PORT_UP.log("RDMA port {} is active again", port.name());
+        connections.portChanged(true);
+      }
       case LID_CHANGE, PKEY_CHANGE ->
           PORT_CHANGED.log(
               "RDMA port {} reported {}; if peers cannot reach this node, open a new one",

@@ -12,6 +12,7 @@ import io.nm4j.srq.CompletionPump;
 import io.nm4j.srq.ReceivePool;
 import io.nm4j.udconnect.connect.Connector;
 import io.nm4j.udconnect.connect.RefusedException;
+import io.nm4j.udconnect.connect.Rejection;
 import io.nm4j.udconnect.datagram.ContextAddress;
 import io.nm4j.udconnect.datagram.UdEndpoint;
 import io.nm4j.udconnect.mad.Management;
@@ -19,6 +20,7 @@ import io.nm4j.udconnect.query.NodeInfo;
 import io.nm4j.udconnect.query.Queries;
 import io.nm4j.verbs.Completions;
 import io.nm4j.verbs.Device;
+import io.nm4j.verbs.Gid;
 import io.nm4j.verbs.ProtectionDomain;
 import io.nm4j.verbs.Verbs;
 import io.nm4j.verbs.VerbsException;
@@ -176,6 +178,11 @@ final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
   }
 
   @Override
+  public Gid gid() {
+    return address.context().gid();
+  }
+
+  @Override
   public void firstPacket(RcLink link) {
     connector.firstPacketReceived(link.info().queuePair());
     vector.activate(link);
@@ -192,8 +199,8 @@ final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
   }
 
   @Override
-  public void draining(RcLink link, boolean tellPeer) {
-    connector.release(link.info().queuePair(), tellPeer && failure == null);
+  public void draining(RcLink link, @Nullable Rejection tellPeer) {
+    connector.release(link.info().queuePair(), failure == null ? tellPeer : null);
     vector.forget(link);
   }
 

@@ -22,9 +22,6 @@ public final class IbverbsDriver implements Driver {
 
   public static final List<Setting<?>> SETTINGS = IbverbsSettings.ALL;
 
-  /** Each route that fails costs a share of the connect deadline. */
-  private static final int MAX_ROUTES = 4;
-
   private final List<HcaContext> contexts = new ArrayList<>();
 
   private IbverbsDriver() {}
@@ -81,8 +78,7 @@ public final class IbverbsDriver implements Driver {
 
   @Override
   public List<Route> routes(byte[] address) throws UnusableException {
-    List<PortPair> pairs = PortPair.between(contexts, address);
-    return List.copyOf(pairs.subList(0, Math.min(pairs.size(), MAX_ROUTES)));
+    return List.copyOf(PortPair.between(contexts, address));
   }
 
   @Override

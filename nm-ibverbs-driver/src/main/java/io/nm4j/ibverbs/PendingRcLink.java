@@ -32,6 +32,13 @@ final class PendingRcLink extends PendingLink implements ConnectListener<RcLink>
   @Override
   public void failed(String reason) {
     if (!closed) {
+      listener.failed(reason, 0);
+    }
+  }
+
+  @Override
+  public void peerGone(String reason) {
+    if (!closed) {
       listener.lost(reason);
     }
   }

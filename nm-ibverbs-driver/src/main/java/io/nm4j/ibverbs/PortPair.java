@@ -2,8 +2,10 @@ package io.nm4j.ibverbs;
 
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.NetworkPath;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
+import io.nm4j.verbs.Gid;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -44,6 +46,17 @@ record PortPair(HcaContext local, PortAddress remote) implements Route {
   @Override
   public Link dial(LinkListener listener) throws UnusableException {
     return local.dial(remote.context(), listener);
+  }
+
+  /** A GID that stands for an IP address is written as TCP writes that address. */
+  static NetworkPath path(Gid local, Gid remote) {
+    return new NetworkPath(
+        local.toInetAddress().getHostAddress(), remote.toInetAddress().getHostAddress());
+  }
+
+  @Override
+  public NetworkPath path() {
+    return path(local.gid(), remote.context().gid());
   }
 
   @Override

@@ -4,6 +4,7 @@ import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkCapabilities;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.NetworkPath;
 import io.nm4j.core.driver.Rdma;
 import io.nm4j.udconnect.connect.QueuePairInfo;
 import io.nm4j.udconnect.connect.RcEndpoint;
@@ -48,10 +49,16 @@ final class RcLink implements Link, Rdma, RcEndpoint {
   private boolean awaitingFirstPacket = true;
   private boolean blocked;
   private boolean finSent;
+  private boolean timedOut;
+  private boolean keepaliveLate;
   private boolean completedSinceTick;
   private LinkCapabilities capabilities = LinkCapabilities.PACKETS_ONLY;
   private @Nullable Gid remoteGid;
   private int silentTicks;
+
+  /** The ticks since the last completion, whatever the link waits for. */
+  private int quietTicks;
+
   private int closingTicks;
 
   RcLink(RcLinkTable connections, QueuePair queuePair, QueuePairInfo info, SendQueue sends) {
@@ -103,6 +110,21 @@ final class RcLink implements Link, Rdma, RcEndpoint {
   public void redirect(LinkListener gate) {
     if (listener != null) {
       listener = gate;
+    }
+  }
+
+  @Override
+  public @Nullable NetworkPath path() {
+    return remoteGid == null ? null : PortPair.path(connections.owner.gid(), remoteGid);
+  }
+
+  @Override
+  public void abort() {
+    listener = null;
+    sends.cancelClaim();
+    if (state == State.OPEN) {
+      state = State.CLOSING;
+      drain("closed", Rejection.UNKNOWN_CONNECTION);
     }
   }
 
@@ -168,7 +190,17 @@ final class RcLink implements Link, Rdma, RcEndpoint {
 
   @Override
   public void dropped(String reason) {
-    drain(reason, false);
+    drain(reason, null);
+  }
+
+  @Override
+  public void timedOutAtPeer(String reason) {
+    if (quietTicks <= 1) {
+      // Our own packets pass, but the peer has used most of its time on a path that drops some.
+      completedSinceTick = false;
+      quietTicks = KeepaliveTiming.TICKS;
+    }
+    dropped(reason);
   }
 
   /** Starts to carry packets, and to send keepalives. */
@@ -190,7 +222,7 @@ final class RcLink implements Link, Rdma, RcEndpoint {
     }
     if (length == 0) {
       failure = PEER_CLOSED;
-      drain(failure, false);
+      drain(failure, null);
       reportLoss();
     } else if (listener != null) {
       listener.received(memory, offset, length);
@@ -225,8 +257,9 @@ final class RcLink implements Link, Rdma, RcEndpoint {
     if (state != State.OPEN && state != State.CLOSING) {
       return false;
     }
+    quietTicks = completedSinceTick ? 0 : quietTicks + 1;
     if (state == State.CLOSING && ++closingTicks > KeepaliveTiming.TICKS) {
-      drain("the peer did not take the last packets", false);
+      drain("the peer did not take the last packets", null);
     } else if (completedSinceTick) {
       completedSinceTick = false;
       silentTicks = 0;
@@ -244,7 +277,16 @@ final class RcLink implements Link, Rdma, RcEndpoint {
     return true;
   }
 
+  /** Tells the listener when a keepalive has been unanswered for a tick, and when that ends. */
+  void reportLateKeepalive() {
+    if (keepaliveLate != (silentTicks > 0)) {
+      keepaliveLate = !keepaliveLate;
+      pathChanged(!keepaliveLate);
+    }
+  }
+
   void fail(Status status) {
+    timedOut |= status == Status.RETRY_EXCEEDED && state != State.DRAINING;
     fail(
         switch (status) {
           case RETRY_EXCEEDED ->
@@ -256,15 +298,26 @@ final class RcLink implements Link, Rdma, RcEndpoint {
 
   void fail(String reason) {
     // After our own close no disconnect is sent: the peer's keepalives detect the failure.
-    drain(reason, state != State.CLOSING);
+    Rejection why = timedOut ? Rejection.TIMED_OUT : Rejection.UNKNOWN_CONNECTION;
+    drain(reason, state == State.CLOSING ? null : why);
   }
 
   /** Tells the engine, if it still listens, that nothing more will come. */
   void reportLoss() {
     LinkListener last = listener;
     listener = null;
-    if (last != null) {
+    if (last != null && failure.equals(PEER_CLOSED)) {
       last.lost(failure);
+    } else if (last != null) {
+      // A link whose packets wait for a paused peer is quiet too, but its path works.
+      int ticks = Math.min(completedSinceTick ? 0 : quietTicks + 1, KeepaliveTiming.TICKS - 2);
+      last.failed(failure, (ticks + 1) * connections.tickNanos);
+    }
+  }
+
+  void pathChanged(boolean up) {
+    if (state == State.OPEN && listener != null) {
+      listener.pathChanged(up);
     }
   }
 
@@ -288,7 +341,7 @@ final class RcLink implements Link, Rdma, RcEndpoint {
         return;
       }
       if (finSent) {
-        drain("closed", false);
+        drain("closed", null);
       } else {
         finSent = true;
         sends.postFin();
@@ -298,7 +351,7 @@ final class RcLink implements Link, Rdma, RcEndpoint {
     }
   }
 
-  private void drain(String reason, boolean tellPeer) {
+  private void drain(String reason, @Nullable Rejection tellPeer) {
     if (state != State.DRAINING) {
       if (state == State.OPEN && !reason.equals(PEER_CLOSED)) {
         connections.failures.increment();

@@ -12,6 +12,7 @@ import io.nm4j.udconnect.connect.QueuePairInfo;
 import io.nm4j.udconnect.connect.RefusedException;
 import io.nm4j.udconnect.connect.Rejection;
 import io.nm4j.verbs.Completions;
+import io.nm4j.verbs.Gid;
 import io.nm4j.verbs.QueuePair;
 import io.nm4j.verbs.Status;
 import io.nm4j.verbs.VerbsException;
@@ -24,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 final class RcLinkTable implements AutoCloseable {
   /** Is told when a link comes into use or leaves it. */
   interface Owner {
+    /** The GID of the port. */
+    Gid gid();
+
     /** A link's first packet is about to be delivered. */
     void firstPacket(RcLink link);
 
@@ -31,7 +35,7 @@ final class RcLinkTable implements AutoCloseable {
     @Nullable LinkListener offer(RcLink link);
 
     /** A link is out of use, and must not be handed out any more. */
-    void draining(RcLink link, boolean tellPeer);
+    void draining(RcLink link, @Nullable Rejection tellPeer);
   }
 
   /** Links that wait this long, while no buffer comes back, get overflow buffers. */
@@ -41,12 +45,12 @@ final class RcLinkTable implements AutoCloseable {
   final DriverHost host;
   final Owner owner;
   final Counter failures;
+  final long tickNanos;
 
   private final PoolSizes sizes;
   private final SendPool sends;
   private final ReceivePool receives;
   private final QueuePairDrainer drainer;
-  private final long tickNanos;
   private final Timers.Timer ticker;
   private final Timers.Timer starvationCheck;
   private final Int2ObjectHashMap<RcLink> byQueuePair = new Int2ObjectHashMap<>();
@@ -181,6 +185,11 @@ final class RcLinkTable implements AutoCloseable {
     }
   }
 
+  /** The port has gone down, or has come back. */
+  void portChanged(boolean up) {
+    List.copyOf(byQueuePair.values()).forEach(link -> link.pathChanged(up));
+  }
+
   /** The device says that a failed queue pair will take no more shared receives. */
   void lastWqeReached(QueuePair queuePair) {
     RcLink link = byQueuePair.get(queuePair.number());
@@ -234,7 +243,7 @@ final class RcLinkTable implements AutoCloseable {
     }
   }
 
-  void drain(RcLink link, boolean tellPeer) {
+  void drain(RcLink link, @Nullable Rejection tellPeer) {
     owner.draining(link, tellPeer);
     drainer.begin(link);
   }
@@ -251,8 +260,10 @@ final class RcLinkTable implements AutoCloseable {
   private void tick() {
     sends.shrinkIfIdle();
     boolean watching = false;
-    for (RcLink link : byQueuePair.values()) {
+    // A copy, since a listener may dial.
+    for (RcLink link : List.copyOf(byQueuePair.values())) {
       watching |= link.tick();
+      link.reportLateKeepalive();
     }
     if (watching) {
       ticker.setIn(tickNanos);

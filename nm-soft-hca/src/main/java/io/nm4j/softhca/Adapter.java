@@ -111,6 +111,17 @@ public final class Adapter implements Verbs {
     openDevices.clear();
   }
 
+  /** Moves every connected reliable queue pair to the error state, as a faulty device might. */
+  public synchronized void breakConnections() {
+    for (SoftDevice device : List.copyOf(openDevices)) {
+      for (SoftResource resource : List.copyOf(device.resources)) {
+        if (resource instanceof SoftQueuePair queuePair) {
+          queuePair.breakIfConnected();
+        }
+      }
+    }
+  }
+
   /** Raises DEVICE_FATAL on every open device, then {@linkplain #kill kills} them. */
   public synchronized void fail() {
     openDevices.forEach(device -> device.raise(AsyncEvent.Type.DEVICE_FATAL, null));

@@ -244,6 +244,13 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
     }
   }
 
+  void breakIfConnected() {
+    if (type == Type.RC && state == State.RTS) {
+      device.raise(AsyncEvent.Type.QP_FATAL, this);
+      enterError();
+    }
+  }
+
   /** An unreliable send has failed, which stops only the send queue. */
   void enterSendError() {
     if (state == State.RTS) {

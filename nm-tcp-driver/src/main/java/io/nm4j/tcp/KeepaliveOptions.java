@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 
 /**
  * TCP keepalive settings. The peer's kernel answers, so a paused peer is not taken for dead.
@@ -25,6 +26,11 @@ record KeepaliveOptions(int seconds, int count) {
     // The kernel's timers fire up to an eighth late, and the last keepalive waits one more period.
     long periods = timeout.toMillis() * 8 / 9 / (1000L * seconds);
     return new KeepaliveOptions(seconds, (int) Math.max(1, periods - 1));
+  }
+
+  /** How long a path has been silent when its keepalives fail. */
+  long silentNanos() {
+    return TimeUnit.SECONDS.toNanos((long) seconds * (count + 1));
   }
 
   void apply(SocketChannel channel) throws IOException {

@@ -7,6 +7,7 @@ import io.nm4j.core.driver.AcceptLoop;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.PendingLink;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 
@@ -89,7 +90,12 @@ final class PendingTcpLink extends PendingLink {
     } catch (IOException e) {
       boolean refused = packets.wasRefused() || keepalive.wasRefused();
       close();
-      listener.lost(refused ? AcceptLoop.REFUSAL : TcpConnection.reason(e));
+      String reason = refused ? AcceptLoop.REFUSAL : TcpConnection.reason(e);
+      if (e instanceof ConnectException && !refused) {
+        listener.lost(reason);
+      } else {
+        listener.failed(reason, 0);
+      }
     }
   }
 

@@ -70,6 +70,11 @@ final class RetransmitMonitor {
     }
   }
 
+  /** The longest that data can have been stuck when that is reported. */
+  long stuckNanos() {
+    return (STUCK_SAMPLES + 1) * tickNanos;
+  }
+
   void close() {
     ticker.cancel();
     watched.clear();

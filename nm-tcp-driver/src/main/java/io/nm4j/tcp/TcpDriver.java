@@ -6,6 +6,7 @@ import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.NetworkPath;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.EngineSettings;
@@ -151,6 +152,7 @@ public final class TcpDriver implements Driver {
     var _ =
         List.of(
             EndpointRoute.class,
+            Paths.class,
             PendingTcpLink.class,
             TcpConnection.class,
             UnusableException.class,
@@ -223,6 +225,11 @@ public final class TcpDriver implements Driver {
         undo.run();
         throw new UnusableException(TcpConnection.reason(e), e);
       }
+    }
+
+    @Override
+    public NetworkPath path() {
+      return Paths.to(peer);
     }
 
     @Override

@@ -7,11 +7,13 @@ import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkCapabilities;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.NetworkPath;
 import io.nm4j.core.time.Timers;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
+import java.net.Socket;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +27,11 @@ import org.jspecify.annotations.Nullable;
 final class TcpLink implements Link {
   /** Enough reads to empty any socket's buffer; the bound stops a peer that keeps sending. */
   private static final int LAST_READS = 256;
+
+  /** A dying process closes both connections within this time of each other. */
+  private static final long CLOSE_SKEW_NANOS = 20_000_000;
+
+  private static final long CLOSED_BY_PEER = -1;
 
   private enum State {
     OPEN,
@@ -43,6 +50,7 @@ final class TcpLink implements Link {
   private final TcpLinkPoller links;
   private final TcpConnection packets;
   private final TcpConnection keepalive;
+  private final NetworkPath path;
   private final ReadBuffer.Reader reader = new ReadBuffer.Reader();
   private final RetransmitMonitor.Sender sender;
   private final Timers.Timer deadline;
@@ -61,10 +69,18 @@ final class TcpLink implements Link {
 
   private String failure = "the peer closed its end, and the rest of its packets never came";
 
+  /** How long the path had not worked when the link failed, unless the peer closed it. */
+  private long silentNanos = CLOSED_BY_PEER;
+
+  /** Whether the keepalive connection ended in order, as it does when the peer's process ends. */
+  private boolean peerClosed;
+
   TcpLink(TcpLinkPoller links, TcpConnection packets, TcpConnection keepalive) {
     this.links = links;
     this.packets = packets;
     this.keepalive = keepalive;
+    Socket socket = packets.channel.socket();
+    path = Paths.between(socket.getLocalAddress(), socket.getInetAddress());
     sender = links.retransmits.new Sender(packets, this::onDataStuck);
     deadline = links.host.timers().timer(this::onDeadline);
     packets.await(OP_READ, this::poll);
@@ -76,6 +92,24 @@ final class TcpLink implements Link {
     if (state == State.OPEN || state == State.FAILING) {
       this.listener = listener;
     }
+  }
+
+  @Override
+  public void redirect(LinkListener next) {
+    if (listener != null) {
+      listener = next;
+    }
+  }
+
+  @Override
+  public NetworkPath path() {
+    return path;
+  }
+
+  @Override
+  public void abort() {
+    resetOnClose();
+    end();
   }
 
   @Override
@@ -108,7 +142,7 @@ final class TcpLink implements Link {
       try {
         output = links.buffers.acquire();
       } catch (OutOfMemoryError e) {
-        fail("this process has no memory left for a send buffer");
+        fail("this process has no memory left for a send buffer", 0);
         return false;
       }
     }
@@ -158,9 +192,13 @@ final class TcpLink implements Link {
     int work = stalled ? resume() : 0;
     try {
       return work + read();
-    } catch (IOException e) {
+    } catch (EOFException e) {
       reportLoss(TcpConnection.reason(e));
       return 1;
+    } catch (IOException e) {
+      packets.await(0);
+      failOnReset(e, silence(e));
+      return 0;
     }
   }
 
@@ -257,7 +295,7 @@ final class TcpLink implements Link {
         packets.channel.shutdownOutput();
       }
     } catch (IOException e) {
-      fail(TcpConnection.reason(e));
+      failOnReset(e, 0);
     }
   }
 
@@ -306,30 +344,52 @@ final class TcpLink implements Link {
       if (bytes < 0) {
         // Its last packets may still be in flight, and keepalives have ended, so set a deadline.
         keepalive.close();
-        if (!deadline.isSet()) {
-          deadline.setIn(links.timeoutNanos);
+        peerClosed = true;
+        if (state == State.FAILING || !deadline.isSet()) {
+          deadline.setIn(state == State.FAILING ? 0 : links.timeoutNanos);
         }
       }
     } catch (IOException e) {
       keepalive.close();
-      fail("the TCP path to the peer failed: " + TcpConnection.reason(e));
+      fail("the TCP path to the peer failed: " + TcpConnection.reason(e), silence(e));
     }
   }
 
   private void onDataStuck() {
     // The end of the stream would wait behind the data, but a reset is small enough to pass.
+    // The other connection ends in order, so the peer waits no longer for a new link than we do.
     packets.resetOnClose();
-    keepalive.resetOnClose();
     fail(
         "the TCP path to the peer failed: data timed out unacknowledged; if small messages pass,"
-            + " check the MTU along the path");
+            + " check the MTU along the path",
+        links.retransmits.stuckNanos());
+  }
+
+  private void resetOnClose() {
+    packets.resetOnClose();
+    keepalive.resetOnClose();
+  }
+
+  /** A dying process resets a connection with unread data too, so the other one must decide. */
+  private void failOnReset(IOException e, long silent) {
+    boolean undecided = state == State.OPEN && !peerClosed;
+    fail(TcpConnection.reason(e), silent);
+    if (undecided) {
+      deadline.setIn(CLOSE_SKEW_NANOS);
+    }
+  }
+
+  /** How long the path was silent before a read failed. Java has no type for a reset. */
+  private long silence(IOException e) {
+    return "Connection reset".equals(e.getMessage()) ? 0 : links.keepaliveSilenceNanos;
   }
 
   /** Ends the link from a timer, because {@link Link} methods must not call the listener. */
-  private void fail(String reason) {
+  private void fail(String reason, long silent) {
     if (state == State.OPEN) {
       state = State.FAILING;
       failure = reason;
+      silentNanos = silent;
       // The engine may hold a claim on the buffer, so it is kept until the link ends.
       stopAwaitingWritable();
       deadline.setIn(0);
@@ -339,6 +399,9 @@ final class TcpLink implements Link {
   }
 
   private void onDeadline() {
+    if (state == State.FAILING && keepalive.channel.isOpen()) {
+      onKeepaliveReadable();
+    }
     try {
       int reads = 0;
       while (listener != null && reads < LAST_READS && read() > 0) {
@@ -357,9 +420,16 @@ final class TcpLink implements Link {
 
   private void reportLoss(String reason) {
     LinkListener target = listener;
+    boolean byPeer = peerClosed || silentNanos == CLOSED_BY_PEER;
+    if (silentNanos == 0) {
+      // An orderly close would tell the peer that this process has ended.
+      resetOnClose();
+    }
     end();
-    if (target != null) {
+    if (target != null && byPeer) {
       target.lost(reason);
+    } else if (target != null) {
+      target.failed(reason, silentNanos);
     }
   }
 }

@@ -5,6 +5,7 @@ import io.nm4j.core.driver.Channels;
 import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkCapabilities;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -32,6 +33,7 @@ final class TcpLinkPoller {
   final RetransmitMonitor retransmits;
   final Counter socketFull;
   final long timeoutNanos;
+  final long keepaliveSilenceNanos;
 
   /** Outgoing connects that have neither failed nor become a link. */
   final Set<PendingTcpLink> pending = new LinkedHashSet<>();
@@ -51,6 +53,7 @@ final class TcpLinkPoller {
     this.host = host;
     this.channels = channels;
     this.timeoutNanos = timeoutNanos;
+    keepaliveSilenceNanos = KeepaliveOptions.within(Duration.ofNanos(timeoutNanos)).silentNanos();
     buffers = new BufferPool(host.timers(), Runtime.getRuntime().maxMemory());
     input = new ReadBuffer(buffers);
     // The last packet of a turn may pass its end, and must still fit the same write.

@@ -9,11 +9,13 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.nm4j.Node;
 import io.nm4j.NodeHealth;
+import io.nm4j.Rail;
 import io.nm4j.core.driver.DriverNames;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
@@ -51,6 +53,9 @@ public final class NodeMetrics implements MeterBinder, AutoCloseable {
           "events.lost",
           "events.refused",
           "events.fallback",
+          "rails.added",
+          "rails.lost",
+          "rails.resent",
           "progress.blocked");
   private static final Map<String, String> TIMES =
       Map.of(
@@ -161,6 +166,13 @@ public final class NodeMetrics implements MeterBinder, AutoCloseable {
                   .tags(tags.and("driver", driver))
                   .register(registry));
     }
+    for (Rail.State state : Rail.State.values()) {
+      all.add(
+          () ->
+              Gauge.builder(PREFIX + "rails", node, owner -> railsIn(owner, state))
+                  .tags(tags.and("state", state.name().toLowerCase(Locale.ROOT)))
+                  .register(registry));
+    }
     all.add(
         () ->
             Gauge.builder(PREFIX + "healthy", node, owner -> owner.health().isHealthy() ? 1 : 0)
@@ -181,6 +193,14 @@ public final class NodeMetrics implements MeterBinder, AutoCloseable {
       snapshot = last;
     }
     return last.counters;
+  }
+
+  private static double railsIn(Node node, Rail.State state) {
+    return (double)
+        node.gates().stream()
+            .flatMap(gate -> gate.rails().stream())
+            .filter(rail -> rail.state() == state)
+            .count();
   }
 
   private static double gatesOn(Node node, String driver) {

@@ -88,6 +88,7 @@ final class GateSampler {
         sent,
         received,
         new Status.Some<>(largest, stalls.size()),
-        WaitReports.receives(receives));
+        WaitReports.receives(receives),
+        gate.rails());
   }
 }

@@ -1,5 +1,6 @@
 package io.nm4j.status;
 
+import io.nm4j.core.spi.RailStatus;
 import io.nm4j.udconnect.query.NodeInfo;
 import java.util.List;
 import java.util.Map;
@@ -56,7 +57,8 @@ public record Status(
       long sentLately,
       long receivedLately,
       Some<Stall> stalls,
-      Some<Receive> receives) {}
+      Some<Receive> receives,
+      List<RailStatus> rails) {}
 
   /** Whose tag it is. The order is the code on the wire. */
   public enum Space {

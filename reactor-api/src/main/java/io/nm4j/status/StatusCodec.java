@@ -2,6 +2,7 @@ package io.nm4j.status;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.nm4j.core.spi.RailStatus;
 import io.nm4j.status.Status.Gate;
 import io.nm4j.status.Status.Port;
 import io.nm4j.status.Status.Reason;
@@ -29,9 +30,9 @@ import java.util.function.Supplier;
  * number, a flag or an enum has 8 bytes, little-endian. Text, in UTF-8, a list and a map follow
  * their size.
  *
- * <p>The first release refuses a reason that it does not know, so PUBLISHER is written as LINK. If
- * there is one, a list follows the last field, with the true reason of each stall in turn. Bytes
- * after that list are left for later releases.
+ * <p>The first release refuses a reason that it does not know, so PUBLISHER is written as LINK. Two
+ * lists that it does not read may follow the last field: the true reason of each stall in turn, and
+ * the rails of each gate. Bytes after them are left for later releases.
  */
 public final class StatusCodec {
   private static final int LONGEST_TEXT = 512;
@@ -57,11 +58,15 @@ public final class StatusCodec {
         throw new IllegalArgumentException("it is not a status");
       }
       ByteBuffer again = in.slice().order(ByteOrder.LITTLE_ENDIAN);
-      Reader reader = new Reader(in, Collections.emptyIterator());
+      Reader reader = new Reader(in, Collections.emptyIterator(), Collections.emptyIterator());
       Status status = reader.status();
-      return in.remaining() < Long.BYTES
-          ? status
-          : new Reader(again, reader.list(in::getLong).iterator()).status();
+      if (in.remaining() < Long.BYTES) {
+        return status;
+      }
+      List<Long> reasons = reader.list(in::getLong);
+      List<List<RailStatus>> rails =
+          in.remaining() >= Long.BYTES ? reader.list(() -> reader.list(reader::rail)) : List.of();
+      return new Reader(again, reasons.iterator(), rails.iterator()).status();
     } catch (BufferUnderflowException e) {
       throw new IllegalArgumentException("it is cut short", e);
     }
@@ -83,9 +88,21 @@ public final class StatusCodec {
           status.gates().stream()
               .flatMap(gate -> gate.stalls().first().stream().map(Stall::reason))
               .toList();
-      if (reasons.contains(Reason.PUBLISHER)) {
+      boolean hasRails = status.gates().stream().anyMatch(gate -> !gate.rails().isEmpty());
+      if (hasRails || reasons.contains(Reason.PUBLISHER)) {
         list(reasons, reason -> numbers(reason.ordinal()));
       }
+      if (hasRails) {
+        list(status.gates(), gate -> list(gate.rails(), this::rail));
+      }
+    }
+
+    void rail(RailStatus rail) {
+      text(rail.driver());
+      text(rail.localAddress());
+      text(rail.remoteAddress());
+      numbers(
+          rail.state().ordinal(), rail.bytesSent(), rail.bytesReceived(), rail.bytesPerSecond());
     }
 
     void port(Port port) {
@@ -159,7 +176,8 @@ public final class StatusCodec {
     }
   }
 
-  private record Reader(ByteBuffer in, Iterator<Long> trueReasons) {
+  private record Reader(
+      ByteBuffer in, Iterator<Long> trueReasons, Iterator<List<RailStatus>> rails) {
     Status status() {
       return new Status(
           in.getLong(),
@@ -188,7 +206,19 @@ public final class StatusCodec {
           in.getLong(),
           in.getLong(),
           some(this::stall),
-          some(this::receive));
+          some(this::receive),
+          rails.hasNext() ? rails.next() : List.of());
+    }
+
+    RailStatus rail() {
+      return new RailStatus(
+          text(),
+          text(),
+          text(),
+          oneOf(RailStatus.State.values()),
+          in.getLong(),
+          in.getLong(),
+          in.getLong());
     }
 
     Stall stall() {

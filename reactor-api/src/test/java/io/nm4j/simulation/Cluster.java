@@ -23,6 +23,9 @@ final class Cluster implements AutoCloseable {
   final SplittableRandom random;
   final Map<Integer, SimulatedNode> descriptorOwners = new HashMap<>();
 
+  /** Whether a node now and then takes up to 100 µs for a step, as a busy host does. */
+  boolean hostsStall = true;
+
   private final List<SimulatedNode> nodes = new ArrayList<>();
   private long events;
 
@@ -45,6 +48,10 @@ final class Cluster implements AutoCloseable {
 
   SimulatedNode node(Adapter adapter, String... settings) {
     return node(adapter, adapter, settings);
+  }
+
+  SimulatedNode node(Ports ports, String... settings) {
+    return node(ports.get(0), ports, settings);
   }
 
   SimulatedNode node(Adapter adapter, Verbs devices, String... settings) {

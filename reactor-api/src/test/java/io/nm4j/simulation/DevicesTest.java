@@ -11,10 +11,8 @@ import io.nm4j.PeerLostException;
 import io.nm4j.RegisteredBuffer;
 import io.nm4j.softhca.Adapter;
 import io.nm4j.softhca.Profile;
-import io.nm4j.verbs.Device;
 import io.nm4j.verbs.GidEntry;
 import io.nm4j.verbs.Port;
-import io.nm4j.verbs.Verbs;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -159,7 +157,7 @@ class DevicesTest {
   void aNodeWithTwoPortsReachesEachPeerOnThePortThatCanAndOutlivesTheFailureOfOne() {
     Adapter ethernet = cluster.fabric.add("eth", Profile.ROCE);
     Adapter infiniband = cluster.fabric.add("ib", Profile.INFINIBAND);
-    SimulatedNode both = cluster.node(ethernet, together(ethernet, infiniband));
+    SimulatedNode both = cluster.node(Ports.of(ethernet, infiniband));
     SimulatedNode roce = cluster.node(Profile.ROCE);
     SimulatedNode ib = cluster.node(Profile.INFINIBAND);
     exchange(cluster, both, roce, 8);
@@ -182,7 +180,7 @@ class DevicesTest {
       cluster.fabric.healAll();
       cluster.fabric.partition(cut, peer.adapter);
 
-      send(cluster, cluster.node(first, together(first, second)), peer, 8);
+      send(cluster, cluster.node(Ports.of(first, second)), peer, 8);
     }
   }
 
@@ -213,19 +211,5 @@ class DevicesTest {
         .map(entry -> entry.gid().toString())
         .findFirst()
         .orElseThrow();
-  }
-
-  private static Verbs together(Adapter one, Adapter two) {
-    return new Verbs() {
-      @Override
-      public List<String> deviceNames() {
-        return List.of(one.deviceNames().getFirst(), two.deviceNames().getFirst());
-      }
-
-      @Override
-      public Device open(String name) {
-        return (one.deviceNames().contains(name) ? one : two).open(name);
-      }
-    };
   }
 }

@@ -6,7 +6,9 @@ import java.util.regex.Pattern;
 
 /** Keeps the thousands of losses that simulations and fuzzers cause off the console. */
 public final class ExpectedWarnings {
-  private static final Pattern EVENT = Pattern.compile("node \\w+: (lost|refused|fallback): ");
+  private static final Pattern EVENT =
+      Pattern.compile(
+          "node \\w+: (lost|refused|fallback|rail \\w+): |RDMA port \\S+ (went down|is active)");
 
   private ExpectedWarnings() {}
 

@@ -106,6 +106,8 @@ final class Ledger {
   }
 
   /** Every life of every node. */
+  boolean railsMayFail;
+
   final List<Actor> actors = new ArrayList<>();
 
   final List<Entry> entries = new ArrayList<>();

@@ -13,6 +13,7 @@ import io.nm4j.softhca.Adapter;
 import io.nm4j.softhca.Profile;
 import io.nm4j.softhca.fabric.Faults;
 import io.nm4j.softhca.wire.Packet;
+import io.nm4j.verbs.Port;
 import io.nm4j.verbs.QueuePair;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,6 +32,8 @@ import java.util.function.Predicate;
 final class Scenario implements AutoCloseable {
   private static final Duration TIMEOUT = Duration.ofMillis(200);
 
+  private static final int RAILS = 1 << 4;
+
   private final Cluster cluster;
   private final SplittableRandom random;
   private final Ledger ledger = new Ledger();
@@ -47,6 +50,10 @@ final class Scenario implements AutoCloseable {
   private final boolean heavyLoss;
   private final boolean preconnected;
   private final Actor.Focus focus;
+  private final RailFaults railFaults;
+
+  /** Whether every node announces rails, and their rails are disturbed. */
+  private final boolean rails;
 
   Scenario(long seed) {
     cluster = new Cluster(seed);
@@ -55,6 +62,9 @@ final class Scenario implements AutoCloseable {
     heavyLoss = random.nextInt(10) == 0;
     preconnected = random.nextInt(4) == 0;
     focus = pick(List.of(Actor.Focus.values()));
+    rails = random.nextBoolean();
+    railFaults = new RailFaults(cluster.fabric, random.split(), TIMEOUT);
+    ledger.railsMayFail = rails || outages || heavyLoss;
   }
 
   /** Runs and checks it. Returns a summary, which is the same for every run of a seed. */
@@ -97,27 +107,30 @@ final class Scenario implements AutoCloseable {
       Profile profile = kind.withMtu(pick(List.of(1024, 4096, 4096)));
       profile = random.nextBoolean() ? profile.withoutLastWqeEvent() : profile;
       profile = random.nextInt(4) == 0 ? profile.withCompletionQueueEntries(96) : profile;
-      latest.add(launch(cluster.fabric.add(profile), kind.equals(Profile.NO_SRQ)));
+      Ports ports = Ports.add(cluster.fabric, profile, rails ? random.nextInt(1, 4) : 1);
+      latest.add(launch(ports, kind.equals(Profile.NO_SRQ)));
     }
     if (preconnected) {
       SimulatedNode.preconnect(latest.stream().map(actor -> actor.host).toList());
     }
   }
 
-  private Actor launch(Adapter adapter, boolean withoutSrq) {
+  private Actor launch(Ports ports, boolean withoutSrq) {
+    int features = random.nextBoolean() ? Feature.ALL : random.nextInt(Feature.ALL);
     SimulatedNode host =
         cluster.node(
-            adapter,
+            ports,
+            "rails=" + pick(List.of("auto", "auto", "1", "2")),
             "peer.timeout=" + TIMEOUT.toMillis() + "ms",
             "ib.memory=" + (withoutSrq ? "640k" : pick(List.of("128k", "256k", "640k"))),
             "ib.send.depth=" + pick(List.of(2, 4, 64)),
             "tag.window=" + pick(List.of("32k", "64k", "512k")),
             "gate.budget=" + pick(List.of("32k", "128k", "4m")),
             "node.budget=" + pick(List.of("256k", "1m", "64m")),
-            "features=" + (random.nextBoolean() ? Feature.ALL : random.nextInt(Feature.ALL)));
+            "features=" + (rails ? features | RAILS : features));
     Actor actor = new Actor("node " + actors.size(), host, ledger, random.split(), focus);
     actors.add(actor);
-    fresh.put(actor, adapter.usage());
+    fresh.put(actor, ports.usage());
     return actor;
   }
 
@@ -131,7 +144,11 @@ final class Scenario implements AutoCloseable {
               .withReordering(0.02, Duration.ofNanos(1L << random.nextInt(14, 22)));
     }
     cluster.fabric.setFaults(faults);
-    cluster.fabric.setFilter(packet -> packet.service != QueuePair.Type.UD || replay(packet));
+    cluster.fabric.setFilter(
+        packet -> {
+          railFaults.packetSent();
+          return packet.service != QueuePair.Type.UD || replay(packet);
+        });
   }
 
   /** Repeats this datagram later, and has an old one reach its sender ahead of any answer. */
@@ -151,7 +168,8 @@ final class Scenario implements AutoCloseable {
     Actor actor = latest.get(slot);
     if (!actor.isAlive()) {
       if (actor.host.engine.closed().isDone() && random.nextInt(3) == 0) {
-        latest.set(slot, launch(actor.host.adapter, fresh.get(actor).sharedReceives() == 0));
+        actor.host.ports.adapters().forEach(port -> Ports.setState(port, Port.State.ACTIVE));
+        latest.set(slot, launch(actor.host.ports, fresh.get(actor).sharedReceives() == 0));
       }
       return;
     }
@@ -160,10 +178,13 @@ final class Scenario implements AutoCloseable {
         peer.equals(actor)
             ? latest.get((slot + random.nextInt(latest.size())) % latest.size())
             : peer;
+    if (rails && random.nextInt(10) == 0) {
+      railFaults.prepare(actor.host.ports, peer.host.ports);
+    }
     switch (random.nextInt(outages ? 0 : 5, 100)) {
       case 0 -> actor.host.crash();
       case 1 -> actor.closeNode();
-      case 2 -> cut(actor.host.adapter, peer.host.adapter);
+      case 2 -> cut(actor.host.ports, peer.host.ports);
       case 3, 4 -> pause(actor);
       case 5, 6 -> actor.closeGate(actor.sessionWith(peer));
       case 9, 10 -> exhaustHeap(actor.host);
@@ -196,11 +217,16 @@ final class Scenario implements AutoCloseable {
     }
   }
 
-  private void cut(Adapter one, Adapter other) {
+  private void cut(Ports one, Ports other) {
     if (!one.equals(other)) {
-      everCut.add(Set.of(one, other));
-      cluster.fabric.partition(one, other);
-      cluster.fabric.schedule(aWhile(), () -> cluster.fabric.heal(one, other));
+      everCut.add(Set.of(one.get(0), other.get(0)));
+      long duration = aWhile();
+      for (Adapter here : one.adapters()) {
+        for (Adapter there : other.adapters()) {
+          cluster.fabric.partition(here, there);
+          cluster.fabric.schedule(duration, () -> cluster.fabric.heal(here, there));
+        }
+      }
     }
   }
 
@@ -219,6 +245,7 @@ final class Scenario implements AutoCloseable {
     actors.forEach(actor -> actor.callsFromCallbacks = 0);
     actors.forEach(actor -> actor.host.failingAllocations = 0);
     cluster.run(TIMEOUT.multipliedBy(2));
+    railFaults.end();
     cluster.fabric.setFaults(Faults.NONE);
     cluster.fabric.setFilter(_ -> true);
   }
@@ -262,7 +289,7 @@ final class Scenario implements AutoCloseable {
         ledger.check(!over || !subscriber.isOpen(), "never ended", subscriber);
       }
       // The engine dials again when a new link breaks, which would hide a bad handshake.
-      boolean faultless = !outages && !heavyLoss;
+      boolean faultless = !outages && !heavyLoss && !rails;
       ledger.check(
           !faultless || actor.host.counter("connections.failed") == 0, "a link broke", actor);
       boolean quiet =
@@ -272,7 +299,10 @@ final class Scenario implements AutoCloseable {
     assertThat(ledger.violations).isEmpty();
   }
 
-  /** A pause may spoil connecting or closing, which have deadlines, but never a working gate. */
+  /**
+   * A pause may spoil connecting or closing, which have deadlines, but never a working gate. A
+   * paused node cannot replace a rail, and a gate that has closed cannot send its CLOSE again.
+   */
   private boolean mayBeLost(Session session) {
     Actor one = session.owner;
     Actor other = session.peer;
@@ -283,8 +313,9 @@ final class Scenario implements AutoCloseable {
         || !one.isAlive()
         || !other.isAlive()
         || everCut.contains(new HashSet<>(List.of(one.host.adapter, other.host.adapter)))
-        || (paused && closed)
-        || ((paused || closed) && !worked);
+        || (paused && (closed || rails))
+        || (closed && rails)
+        || ((paused || closed || rails) && !worked);
   }
 
   private void closeGates() {
@@ -298,9 +329,12 @@ final class Scenario implements AutoCloseable {
     }
     cluster.run(TIMEOUT.multipliedBy(3));
     for (Actor actor : living()) {
-      Adapter.Usage usage = actor.host.adapter.usage();
-      int unusedSlots = preconnected ? latest.size() - 1 : 0;
-      assertThat(usage.queuePairs() - 1).as("queue pairs of %s", actor).isBetween(0, unusedSlots);
+      Adapter.Usage usage = actor.host.ports.usage();
+      int ports = actor.host.ports.adapters().size();
+      int unusedSlots = preconnected ? ports * (latest.size() - 1) : 0;
+      assertThat(usage.queuePairs() - ports)
+          .as("queue pairs of %s", actor)
+          .isBetween(0, unusedSlots);
       assertThat(usage.sharedReceives()).isEqualTo(fresh.get(actor).sharedReceives());
       assertThat(usage.registeredBytes()).isEqualTo(fresh.get(actor).registeredBytes());
       assertThat(actor.host.counter("sends.buffers")).as("send buffers of %s", actor).isZero();
@@ -320,7 +354,7 @@ final class Scenario implements AutoCloseable {
           subscriber -> ledger.check(!subscriber.isOpen(), "never ended", subscriber));
       actor.windows.check();
       actor.memory.check();
-      assertThat(actor.host.adapter.usage()).isEqualTo(Adapter.Usage.NONE);
+      assertThat(actor.host.ports.usage()).isEqualTo(Adapter.Usage.NONE);
       assertThat(actor.host.adapter.counters())
           .containsEntry("cq_overruns", 0L)
           .containsEntry("queue_full", 0L);

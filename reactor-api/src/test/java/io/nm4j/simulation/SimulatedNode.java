@@ -36,6 +36,7 @@ final class SimulatedNode implements Descriptors {
   }
 
   final Adapter adapter;
+  final Ports ports;
   final Node node;
   final Engine engine;
   IbverbsDriver driver;
@@ -59,6 +60,7 @@ final class SimulatedNode implements Descriptors {
   SimulatedNode(Cluster cluster, Adapter adapter, Verbs devices, Map<String, String> settings) {
     this.cluster = cluster;
     this.adapter = adapter;
+    ports = devices instanceof Ports several ? several : Ports.of(adapter);
     Platform platform =
         new Platform(
             cluster.fabric::now, cluster.random.split(), this, this::perhapsFailAllocation);
@@ -112,7 +114,7 @@ final class SimulatedNode implements Descriptors {
     if (!crashed && !engine.closed().isDone()) {
       crashed = true;
       failingAllocations = 0;
-      adapter.kill();
+      ports.adapters().forEach(Adapter::kill);
       engine.loop().submit(() -> engine.abort(new IllegalStateException("crashed")));
       while (!engine.closed().isDone()) {
         step();
@@ -158,7 +160,7 @@ final class SimulatedNode implements Descriptors {
   void wake() {
     if (!turnIsNear) {
       turnIsNear = true;
-      boolean slow = cluster.random.nextInt(16) == 0;
+      boolean slow = cluster.hostsStall && cluster.random.nextInt(16) == 0;
       takeTurnIn(cluster.random.nextLong(100, slow ? 100_000 : 3_000));
     }
   }

@@ -3,6 +3,7 @@ package io.nm4j.simulation;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.nm4j.AtomicOutcomeUnknownException;
 import io.nm4j.RegisteredBuffer;
 import io.nm4j.RemoteWindow;
 import io.nm4j.Window;
@@ -257,6 +258,9 @@ final class WindowCalls {
     subscriber.mayFailWith =
         error ->
             (readOnly && error instanceof UnsupportedOperationException)
+                || (error instanceof AtomicOutcomeUnknownException
+                    && ledger.railsMayFail
+                    && what.contains("And"))
                 || (error instanceof IllegalStateException
                     && (target.closing || !session.peer.isAlive()));
     String rule = "not refused by a " + (readOnly ? "read-only" : "closed") + " window";

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.nm4j.core.spi.RailStatus;
 import io.nm4j.status.Status.Reason;
 import io.nm4j.status.Status.Receive;
 import io.nm4j.status.Status.Some;
@@ -39,7 +40,8 @@ class StatusCodecTest {
                   6,
                   7,
                   new Some<>(List.of(new Stall(Reason.NO_DEMAND, Space.CONNECTION, 8, 9, 10)), 1),
-                  RECEIVES)),
+                  RECEIVES,
+                  List.of())),
           RECEIVES);
 
   @Test
@@ -83,12 +85,27 @@ class StatusCodecTest {
     assertThat(StatusCodec.decode(bytes)).as("unknown").isEqualTo(stalledFor(Reason.LINK));
   }
 
+  @Test
+  void railsFollowWhereTheFirstReleaseStopsReading() {
+    var rail = new RailStatus("tcp", "192.0.2.1", "192.0.2.2", RailStatus.State.STANDBY, 1, 2, 3);
+    Status status = stalledFor(Reason.LINK, List.of(rail, rail));
+    byte[] bytes = StatusCodec.encode(status);
+
+    assertThat(bytes).startsWith(StatusCodec.encode(stalledFor(Reason.LINK)));
+    assertThat(StatusCodec.decode(bytes)).isEqualTo(status);
+  }
+
   private static Status stalledFor(Reason reason) {
+    return stalledFor(reason, List.of());
+  }
+
+  private static Status stalledFor(Reason reason, List<RailStatus> rails) {
     var stalls =
         List.of(
             new Stall(Reason.CREDIT, Space.USER, 1, 2, 3), new Stall(reason, Space.USER, 4, 5, 0));
     var gate =
-        new Status.Gate("0a", "shm", "", Map.of(), Map.of(), 0, 0, new Some<>(stalls, 2), RECEIVES);
+        new Status.Gate(
+            "0a", "shm", "", Map.of(), Map.of(), 0, 0, new Some<>(stalls, 2), RECEIVES, rails);
     return new Status(1, 2, Map.of(), Map.of(), List.of(), 1, 1, List.of(gate), RECEIVES);
   }
 

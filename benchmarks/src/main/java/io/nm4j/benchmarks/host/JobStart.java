@@ -2,7 +2,9 @@ package io.nm4j.benchmarks.host;
 
 import io.nm4j.benchmarks.suite.Build;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -11,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 /** The time from typing {@code nm4j run} of a source file until every rank has passed a barrier. */
 final class JobStart implements Implementation {
   private static final String PASSED = "passed at ";
+
+  private static final String BUILDER = "io.nm4j.cli.launch.AotBuilder";
+  private static final Duration CACHE_TIMEOUT = Duration.ofMinutes(3);
 
   private final Build build;
   private final int ranks;
@@ -28,16 +33,25 @@ final class JobStart implements Implementation {
     return build.name() + " run";
   }
 
-  /** A first small job leaves whatever the tool and the kernel cache between jobs. */
+  /** A first small job leaves whatever the tool and the kernel cache, the AOT cache included. */
   @Override
   public void start(Host host) throws IOException, InterruptedException {
     this.host = host;
     var _ = nanosToPass(2);
+    long deadline = System.nanoTime() + CACHE_TIMEOUT.toNanos();
+    while (ProcessHandle.allProcesses().anyMatch(JobStart::buildsCache)
+        && System.nanoTime() < deadline) {
+      Thread.sleep(Duration.ofSeconds(1));
+    }
   }
 
   @Override
   public double runRound(int size, int count) throws IOException, InterruptedException {
     return nanosToPass(ranks);
+  }
+
+  private static boolean buildsCache(ProcessHandle process) {
+    return process.info().arguments().stream().flatMap(Arrays::stream).anyMatch(BUILDER::equals);
   }
 
   private double nanosToPass(int count) throws IOException, InterruptedException {

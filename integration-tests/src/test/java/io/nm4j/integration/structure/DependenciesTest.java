@@ -55,10 +55,12 @@ class DependenciesTest {
   private static final String CORE_LAYERS =
       """
       core.collection core.counter core.log core.setting core.time
-      core.driver core.wire
+      core.budget core.driver core.wire
       core.spi
-      core.progress core.strategy
-      core.protocol.rma core.watchdog
+      core.progress
+      core.rail core.watchdog
+      core.strategy
+      core.protocol.rma
       core.match
       core.protocol
       core.gate

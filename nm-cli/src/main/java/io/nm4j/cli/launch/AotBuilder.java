@@ -121,7 +121,8 @@ final class AotBuilder {
     options.add("-XX:AOTConfiguration=" + scratch.resolve(use + "-%p"));
     if (use == Use.RANK) {
       // Ranks compile at once whatever training compiled, so that must not include start-up code.
-      options.add(AotCache.COMPILE_LATER);
+      options.addAll(AotCache.PROFILE_LATER);
+      options.addAll(Program.OPTIMISE_LATER);
     } else {
       // These run the compiler, whose profiles would only make the JIT work on code that is done.
       options.addAll(List.of("-XX:-AOTRecordTraining", "-XX:TieredStopAtLevel=1"));

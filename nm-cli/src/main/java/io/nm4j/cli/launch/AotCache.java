@@ -37,7 +37,11 @@ public final class AotCache {
    * Where ranks outnumber cores, compiling code that runs only at the start takes a core from a
    * rank. Hot code still reaches the optimising compiler, and the cache names nm4j's in advance.
    */
-  static final String COMPILE_LATER = "-XX:CompileThresholdScaling=10";
+  static final List<String> PROFILE_LATER =
+      List.of(
+          "-XX:Tier3InvocationThreshold=2000",
+          "-XX:Tier3MinInvocationThreshold=1000",
+          "-XX:Tier3CompileThreshold=20000");
 
   private static final String DETACH_SCRIPT = "nice -n 19 \"$@\" </dev/null >\"$0\" 2>&1 &";
   private static final Set<String> INHERITED_VARIABLES =
@@ -76,7 +80,7 @@ public final class AotCache {
     var options = new ArrayList<>(OPTIONS);
     options.add("-XX:AOTCache=" + file);
     if (ranks > Runtime.getRuntime().availableProcessors()) {
-      options.add(COMPILE_LATER);
+      options.addAll(PROFILE_LATER);
     }
     options.addAll(program.jvmOptions());
     // The JVM accepts a cache only if the class path starts with the one that was recorded.

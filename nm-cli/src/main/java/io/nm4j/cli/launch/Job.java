@@ -68,7 +68,7 @@ public final class Job {
       throws IOException, InterruptedException {
     try (var directory = new JobDirectory()) {
       Program compiled = program.compiled(directory.resolve("classes"));
-      List<String> command = cache.apply(compiled, size).command();
+      List<String> command = cache.apply(compiled, size).forRanks(size).command();
       return new Job(directory, size).run(command, tagged, timeout);
     }
   }

@@ -20,6 +20,14 @@ import java.util.zip.ZipException;
 public record Program(
     String main, ClassPath classPath, List<String> jvmOptions, List<String> arguments) {
 
+  /** Ten to thirty times the JVM's own thresholds, which a hot loop still passes at once. */
+  static final List<String> OPTIMISE_LATER =
+      List.of(
+          "-XX:Tier4InvocationThreshold=100000",
+          "-XX:Tier4MinInvocationThreshold=20000",
+          "-XX:Tier4CompileThreshold=200000",
+          "-XX:Tier4BackEdgeThreshold=400000");
+
   /** A main class on this JVM's own class path. */
   public static Program of(Class<?> main, List<String> jvmOptions, List<String> arguments) {
     return new Program(main.getName(), ClassPath.tool(), jvmOptions, arguments);
@@ -67,6 +75,19 @@ public record Program(
     String mainClass =
         SourceCompiler.compile(Path.of(main), classPath, preview, Files.createDirectory(directory));
     return new Program(mainClass, ClassPath.of(directory).then(classPath), jvmOptions, arguments);
+  }
+
+  /**
+   * Where ranks outnumber cores, each rank's optimising compiler keeps other ranks waiting for
+   * whole time slices. So it is left to the code that is hottest. The user's options win.
+   */
+  Program forRanks(int ranks) {
+    if (ranks <= Runtime.getRuntime().availableProcessors()) {
+      return this;
+    }
+    var options = new ArrayList<>(OPTIMISE_LATER);
+    options.addAll(jvmOptions);
+    return new Program(main, classPath, options, arguments);
   }
 
   boolean isSource() {

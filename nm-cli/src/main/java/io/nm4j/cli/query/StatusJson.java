@@ -1,6 +1,7 @@
 package io.nm4j.cli.query;
 
 import io.nm4j.cli.report.OutputFields;
+import io.nm4j.core.spi.RailStatus;
 import io.nm4j.status.Status;
 import java.util.HexFormat;
 
@@ -39,11 +40,23 @@ public final class StatusJson {
         .with("ended", gate.ended().isEmpty() ? null : gate.ended())
         .with("unusedDrivers", gate.unusedDrivers())
         .with("counters", gate.counters())
+        .with("rails", gate.rails().stream().map(StatusJson::rail).toList())
         .with("sentWhileWatched", gate.sentLately())
         .with("receivedWhileWatched", gate.receivedLately())
         .with("stallCount", gate.stalls().total())
         .with("stalls", gate.stalls().first().stream().map(StatusJson::stall).toList())
         .withAll(receives(gate.receives()));
+  }
+
+  private static OutputFields rail(RailStatus rail) {
+    return new OutputFields()
+        .with("driver", rail.driver())
+        .with("local", rail.localAddress())
+        .with("remote", rail.remoteAddress())
+        .with("state", rail.state())
+        .with("bytesSent", rail.bytesSent())
+        .with("bytesReceived", rail.bytesReceived())
+        .with("bytesPerSecond", rail.bytesPerSecond());
   }
 
   private static OutputFields stall(Status.Stall stall) {

@@ -5,6 +5,7 @@ import static io.nm4j.cli.report.Amounts.size;
 
 import io.nm4j.cli.report.Amounts;
 import io.nm4j.cli.report.Table;
+import io.nm4j.core.spi.RailStatus;
 import io.nm4j.status.Status;
 import io.nm4j.status.Status.Gate;
 import io.nm4j.status.Status.Receive;
@@ -17,6 +18,7 @@ import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -39,6 +41,7 @@ public record StatusText(PrintWriter out, String node) {
     section("Stalled", status.gates().stream().flatMap(gate -> stalls(gate).stream()).toList());
     section("Receives", receives(status));
     section("Gates", gates(status));
+    section("Rails", rails(status, !query.peer().isEmpty()));
     if (!query.peer().isEmpty()) {
       status.gates().forEach(this::print);
     }
@@ -178,6 +181,30 @@ public record StatusText(PrintWriter out, String node) {
       lines.add("%d not listed; use --gates or --peer".formatted(more));
     }
     return lines;
+  }
+
+  /** Unless {@code all} are wanted, it leaves out the gates that have one rail, in use. */
+  private static List<String> rails(Status status, boolean all) {
+    Table table =
+        new Table().row("peer", "driver", "from", "to", "state", "sent", "received", "measured");
+    boolean any = false;
+    for (Gate gate : status.gates()) {
+      for (RailStatus rail : gate.rails()) {
+        if (all || gate.rails().size() > 1 || rail.state() != RailStatus.State.ACTIVE) {
+          any = true;
+          table.row(
+              gate.peer(),
+              rail.driver(),
+              rail.localAddress(),
+              rail.remoteAddress(),
+              rail.state().name().toLowerCase(Locale.ROOT),
+              size(rail.bytesSent()),
+              size(rail.bytesReceived()),
+              rail.bytesPerSecond() == 0 ? "" : size(rail.bytesPerSecond()) + "/s");
+        }
+      }
+    }
+    return any ? table.lines() : List.of();
   }
 
   private static String stalledTime(long nanos) {

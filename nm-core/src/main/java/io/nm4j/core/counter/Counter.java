@@ -2,9 +2,10 @@ package io.nm4j.core.counter;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.function.LongSupplier;
 
 /** A number that the engine's thread writes and any thread reads. */
-public final class Counter {
+public final class Counter implements LongSupplier {
   private static final VarHandle VALUE;
 
   static {
@@ -28,6 +29,11 @@ public final class Counter {
   /** Sets a level, such as the bytes in use. */
   public void set(long level) {
     value = level;
+  }
+
+  @Override
+  public long getAsLong() {
+    return get();
   }
 
   public long get() {

@@ -1,5 +1,7 @@
 package io.nm4j.core.driver;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * A reliable, ordered, two-way carrier of packets, owned by the engine.
  *
@@ -25,7 +27,7 @@ public interface Link {
   /**
    * Ends the claim, and sends its first {@code length} bytes as one packet.
    *
-   * @param length a multiple of 8; 0 sends nothing
+   * @param length a multiple of 8; 0 sends nothing, and with no claim open only ends a batch
    * @param more whether a {@link #claim} follows at once; the link may then hold the packet for a
    *     batch, until a send without {@code more} or a claim that fails
    */
@@ -58,6 +60,19 @@ public interface Link {
   /** The other end, for a person to read; empty if unknown. Only while the link is connected. */
   default String remoteAddress() {
     return "";
+  }
+
+  /**
+   * The ends of a connected link that can fail while the peer lives, and so may be one of a gate's
+   * rails. Such a link must implement {@link #redirect}. Null for any other.
+   */
+  default @Nullable NetworkPath path() {
+    return null;
+  }
+
+  /** As {@link #close}, but packets and RDMA requests in either direction stop at once. */
+  default void abort() {
+    close();
   }
 
   /** The connected link that this one delegates to. The engine may use it directly. */

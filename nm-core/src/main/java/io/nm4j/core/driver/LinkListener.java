@@ -10,7 +10,7 @@ public interface LinkListener {
   /** A dialled link can now carry packets. Comes before its first packet. */
   void connected();
 
-  /** One whole packet, in native memory that is valid only during this call. */
+  /** One whole packet, in memory that is valid only during this call. */
   void received(MemorySegment memory, long offset, int length);
 
   /** A claim that failed is worth trying again. */
@@ -25,8 +25,23 @@ public interface LinkListener {
   default void caughtUp() {}
 
   /**
-   * The link has ended, or never came up. Comes once, after every packet that arrived. The engine
-   * still calls {@link Link#close}.
+   * The peer has closed or refused the link, as its process does when it dies. Comes once, after
+   * every packet that arrived. The engine still calls {@link Link#close}.
    */
   void lost(String reason);
+
+  /**
+   * In place of {@link #lost}, where the path or a device failed and the peer may be alive.
+   *
+   * @param silentNanos how long it may have been since the path last worked
+   */
+  default void failed(String reason, long silentNanos) {
+    lost(reason);
+  }
+
+  /**
+   * The local port has gone down or the peer's device is late to answer, or that has ended. The
+   * link itself may outlast it.
+   */
+  default void pathChanged(boolean up) {}
 }

@@ -1,5 +1,7 @@
 package io.nm4j.core.driver;
 
+import org.jspecify.annotations.Nullable;
+
 /** One path to one peer, such as a pair of ports. Called only by the engine. */
 public interface Route {
   /**
@@ -12,6 +14,11 @@ public interface Route {
    * @throws UnusableException if the attempt fails at once
    */
   Link dial(LinkListener listener) throws UnusableException;
+
+  /** The {@link Link#path} that its links would have now. Sends nothing. */
+  default @Nullable NetworkPath path() {
+    return null;
+  }
 
   /** Names both ends, for the error that tells a user why this path did not work. */
   String description();

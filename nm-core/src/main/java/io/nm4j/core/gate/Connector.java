@@ -1,5 +1,6 @@
 package io.nm4j.core.gate;
 
+import io.nm4j.core.rail.RailSet;
 import io.nm4j.core.wire.Contact;
 import java.util.Map;
 
@@ -23,4 +24,6 @@ public interface Connector {
   }
 
   Attempt newAttempt(GateEndpoint gate, Contact peer);
+
+  RailSet.Dialler newRailDialler(GateRails gate, Contact peer);
 }

@@ -4,6 +4,7 @@ import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Driver;
 import io.nm4j.core.progress.EventLoop;
 import io.nm4j.core.protocol.ProtocolContext;
+import io.nm4j.core.rail.RailContext;
 import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.NodeId;
@@ -25,6 +26,7 @@ import java.util.random.RandomGenerator;
 public record GateContext(
     NodeId id,
     ProtocolContext protocols,
+    RailContext rails,
     List<Driver> drivers,
     Map<String, String> idleDrivers,
     int features,
@@ -34,6 +36,11 @@ public record GateContext(
     Counters counters,
     GateEvents events,
     Function<Endpoint, Object> attach) {
+  /** The place of a running driver in the list, from 0 for the best. */
+  public int rankOf(String driver) {
+    return drivers.stream().map(Driver::name).toList().indexOf(driver);
+  }
+
   public EventLoop loop() {
     return protocols.loop();
   }

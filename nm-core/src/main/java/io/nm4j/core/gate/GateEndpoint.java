@@ -5,13 +5,13 @@ import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.progress.EventLoop;
-import io.nm4j.core.protocol.BudgetAccount;
 import io.nm4j.core.protocol.GateProtocols;
 import io.nm4j.core.protocol.PublisherSend;
 import io.nm4j.core.protocol.SendFence;
 import io.nm4j.core.protocol.SingleSend;
 import io.nm4j.core.protocol.rma.RmaEndpoint;
 import io.nm4j.core.protocol.rma.RmaRequest;
+import io.nm4j.core.rail.RdmaRails;
 import io.nm4j.core.spi.Completion;
 import io.nm4j.core.spi.ConnectFailure;
 import io.nm4j.core.spi.ElementSource;
@@ -21,18 +21,19 @@ import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.MessageQueue;
 import io.nm4j.core.spi.PendingWait;
 import io.nm4j.core.spi.PublisherSendRequest;
+import io.nm4j.core.spi.RailStatus;
 import io.nm4j.core.spi.Request;
 import io.nm4j.core.spi.RmaOperation;
 import io.nm4j.core.spi.Selector;
 import io.nm4j.core.spi.SendRequest;
 import io.nm4j.core.strategy.PacketWriter;
 import io.nm4j.core.wire.Contact;
-import io.nm4j.core.wire.CreditLimits;
 import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.NodeId;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -60,6 +61,9 @@ public final class GateEndpoint implements GateProtocols.Owner {
   /** Null if the peer dialled, and no user has asked for the gate. */
   final @Nullable Contact contact;
 
+  /** The last URL of the peer that a user gave, from which more rails can be dialled. */
+  volatile @Nullable Contact knownContact;
+
   final IntrusiveList.Entry<GateEndpoint> inTable = new IntrusiveList.Entry<>(this);
 
   private final NodeId peer;
@@ -80,6 +84,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
   private volatile Map<String, String> unusedDrivers = Map.of();
   private Runnable onOpen = () -> {};
   private Connector.@Nullable Attempt attempt;
+  private volatile @Nullable GateRails rails;
   private @Nullable Link link;
   private @Nullable Heartbeat heartbeat;
   private @Nullable Failure endReason;
@@ -92,6 +97,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
     this.table = table;
     this.peer = peer;
     this.contact = contact;
+    knownContact = contact;
     this.holdsToken = holdsToken;
     loop = node.loop();
     protocols = new GateProtocols(node.protocols(), this, counters);
@@ -199,6 +205,15 @@ public final class GateEndpoint implements GateProtocols.Owner {
   }
 
   @Override
+  public List<RailStatus> rails() {
+    GateRails several = rails;
+    if (state != State.OPEN) {
+      return List.of();
+    }
+    return several != null ? several.set.status() : List.of(reporter.onlyRail(counters));
+  }
+
+  @Override
   public CompletableFuture<Failure> ended() {
     return ended;
   }
@@ -221,23 +236,22 @@ public final class GateEndpoint implements GateProtocols.Owner {
   }
 
   /** Takes the link that both ends chose, and returns its listener. */
-  public LinkListener open(
-      Link chosen, String name, CreditLimits granted, BudgetAccount account, int features) {
+  public LinkListener open(ChosenLink chosen) {
     assert loop.inLoop();
+    String name = chosen.driver();
     Map<String, String> reasons = new LinkedHashMap<>(table.context.idleDrivers());
     String otherwise = attempt != null ? name + " comes first" : "the peer chose " + name;
     table.context.drivers().forEach(other -> reasons.put(other.name(), otherwise));
     if (attempt != null) {
       reasons.putAll(attempt.reasons());
     }
-    reporter.connected(name, chosen.remoteAddress(), attempt);
+    reporter.connected(name, chosen.link().remoteAddress(), attempt);
     stopDialling();
     reasons.remove(name);
     unusedDrivers = Collections.unmodifiableMap(reasons);
     driver = name;
-    link = chosen;
     state = State.OPEN;
-    LinkListener listener = protocols.open(chosen, granted, account, features);
+    LinkListener listener = openProtocols(chosen);
     if (table.context.heartbeatTimeout().isPositive() && !peer.isStatusClient()) {
       heartbeat().watch();
     }
@@ -375,6 +389,20 @@ public final class GateEndpoint implements GateProtocols.Owner {
     released.complete(null);
   }
 
+  /** Null unless it is connected, and more links may join it. */
+  @Nullable GateRails railsIfOpen() {
+    return link == null ? null : rails;
+  }
+
+  /** Small messages now take another driver. The reason is null if that is a better one. */
+  void driverChanged(String name, @Nullable String reason) {
+    Map<String, String> reasons = new LinkedHashMap<>(unusedDrivers);
+    reasons.put(driver, reason == null ? name + " comes first" : reason);
+    reasons.remove(name);
+    unusedDrivers = Collections.unmodifiableMap(reasons);
+    driver = name;
+  }
+
   State state() {
     return state;
   }
@@ -394,6 +422,20 @@ public final class GateEndpoint implements GateProtocols.Owner {
       protocols.stopReceiving(why, true);
       protocols.receives.endReceives();
     }
+  }
+
+  private LinkListener openProtocols(ChosenLink chosen) {
+    GateRails several =
+        chosen.railKey().length == 0
+            ? null
+            : new GateRails(table, this, protocols, reporter, chosen);
+    Link open = several == null ? chosen.link() : several.set.link();
+    RdmaRails rdma = several == null ? RdmaRails.of(open) : several.set.rdma();
+    link = open;
+    LinkListener frames =
+        protocols.open(open, rdma, chosen.granted(), chosen.account(), chosen.features());
+    rails = several;
+    return several == null ? frames : several.set.start(frames);
   }
 
   private void dial() {
@@ -448,6 +490,9 @@ public final class GateEndpoint implements GateProtocols.Owner {
     if (link != null) {
       link.close();
       link = null;
+    }
+    if (rails != null) {
+      rails.stopDialling();
     }
     protocols.rma.release();
     acks.end(loss != null ? loss : Objects.requireNonNull(endReason));

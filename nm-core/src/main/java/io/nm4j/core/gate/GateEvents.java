@@ -29,9 +29,10 @@ public final class GateEvents {
     for (Kind kind : Kind.values()) {
       // ping and stat print their own errors.
       boolean quiet = kind == Kind.CONNECTED || node.isStatusClient();
-      String name = kind.name().toLowerCase(Locale.ROOT);
+      String name = kind.name().toLowerCase(Locale.ROOT).replace('_', '.');
       Counter count = counters.counter("events.".concat(name));
-      outputs.put(kind, new Outputs(name, count, quiet ? Log.debug() : Log.warning()));
+      Log log = quiet ? Log.debug() : kind == Kind.RAIL_RESTORED ? Log.info() : Log.warning();
+      outputs.put(kind, new Outputs(name.replace('.', ' '), count, log));
     }
   }
 

@@ -1,7 +1,9 @@
 package io.nm4j.core.gate;
 
+import io.nm4j.core.counter.Counters;
 import io.nm4j.core.spi.ConnectFailure;
 import io.nm4j.core.spi.GateEvent.Kind;
+import io.nm4j.core.spi.RailStatus;
 import io.nm4j.core.wire.NodeId;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +41,30 @@ final class GateReporter {
       address = attempt.remoteAddress();
     }
     publish(detail != null && detail.isRefusal() ? Kind.REFUSED : Kind.LOST, reason);
+  }
+
+  /** Small messages now take this rail. The fallback is empty if its driver is a better one. */
+  void moved(RailStatus rail, String fallback) {
+    driver = rail.driver();
+    address = rail.remoteAddress();
+    if (!fallback.isEmpty()) {
+      publish(Kind.FALLBACK, fallback);
+    }
+  }
+
+  void railLost(RailStatus rail, String reason) {
+    events.publish(Kind.RAIL_LOST, peer.toString(), rail.driver(), rail.remoteAddress(), reason);
+  }
+
+  void railRestored(RailStatus rail) {
+    events.publish(Kind.RAIL_RESTORED, peer.toString(), rail.driver(), rail.remoteAddress(), "");
+  }
+
+  /** Describes the link of an open gate that has that one for life. Any thread. */
+  RailStatus onlyRail(Counters counters) {
+    long sent = counters.counter("bytes.sent").get();
+    long received = counters.counter("bytes.received").get();
+    return new RailStatus(driver, "", address, RailStatus.State.ACTIVE, sent, received, 0);
   }
 
   void closed(String reason) {

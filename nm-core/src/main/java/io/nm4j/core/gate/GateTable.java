@@ -6,6 +6,7 @@ import io.nm4j.core.log.Log;
 import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.FailureException;
+import io.nm4j.core.spi.RailStatus;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.NodeId;
 import java.util.ArrayList;
@@ -58,6 +59,7 @@ public final class GateTable {
     }
     for (GateEndpoint gate : gatesTo(peer.id())) {
       if (!gate.isClosing() && gate.holdsToken.test(peer)) {
+        gate.knownContact = peer;
         return gate;
       }
     }
@@ -90,8 +92,21 @@ public final class GateTable {
     return null;
   }
 
+  /** A gate that waits for a rail does not count: a peer that dials anew has given it up. */
   public synchronized boolean hasOpenGate(NodeId peer) {
-    return gatesTo(peer).stream().anyMatch(gate -> gate.state() == State.OPEN);
+    return gatesTo(peer).stream()
+        .anyMatch(
+            gate -> gate.state() == State.OPEN && gate.rails().stream().anyMatch(GateTable::isUp));
+  }
+
+  /** The rails of each connected gate to a peer, closing ones included. */
+  public synchronized List<GateRails> railsTo(NodeId peer) {
+    List<GateEndpoint> known = gatesTo(peer);
+    return (known.isEmpty() ? all.snapshot() : known)
+        .stream()
+            .filter(gate -> gate.peer().equals(peer))
+            .flatMap(gate -> Stream.ofNullable(gate.railsIfOpen()))
+            .toList();
   }
 
   public synchronized boolean isClosed() {
@@ -197,6 +212,10 @@ public final class GateTable {
       }
       gate.inTable.unlink();
     }
+  }
+
+  private static boolean isUp(RailStatus rail) {
+    return rail.state() != RailStatus.State.DOWN;
   }
 
   private static void addCounts(Map<String, Long> counts, Map<String, Long> sums) {

@@ -1,6 +1,6 @@
 package io.nm4j.core.protocol;
 
-import io.nm4j.core.match.NodeBudget;
+import io.nm4j.core.budget.NodeBudget;
 import io.nm4j.core.strategy.PacketWriter;
 import io.nm4j.core.wire.CreditLimits;
 import io.nm4j.core.wire.Feature;

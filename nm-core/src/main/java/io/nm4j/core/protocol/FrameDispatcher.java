@@ -157,6 +157,8 @@ final class FrameDispatcher implements LinkListener {
           gate.owner.pingReceived(number);
         }
       }
+      case Frame.REPULL -> rendezvous.chunksLost();
+      case Frame.KEY -> rma.imports().keyReceived(second, space, number);
       case Frame.ATTACH -> rma.exports().attach(second);
       case Frame.RELEASE -> rma.exports().released(second);
       case Frame.GRANT ->

@@ -7,6 +7,7 @@ import io.nm4j.core.match.ReceiveStream;
 import io.nm4j.core.match.ReceiveTable;
 import io.nm4j.core.match.TagSelector;
 import io.nm4j.core.protocol.rma.RmaEndpoint;
+import io.nm4j.core.rail.RdmaRails;
 import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.strategy.PacketWriter;
@@ -14,6 +15,7 @@ import io.nm4j.core.strategy.StreamScheduler;
 import io.nm4j.core.time.Timers;
 import io.nm4j.core.wire.CreditLimits;
 import io.nm4j.core.wire.Feature;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The protocols of one gate, wired to each other. Owned by the engine.
@@ -87,12 +89,17 @@ public final class GateProtocols implements ReceiveTable.Listener {
   }
 
   /** The gate has connected, to a peer that grants this much. Returns the link's listener. */
-  public LinkListener open(Link link, CreditLimits granted, BudgetAccount account, int features) {
+  public LinkListener open(
+      Link link,
+      @Nullable RdmaRails rdma,
+      CreditLimits granted,
+      BudgetAccount account,
+      int features) {
     creditReceiver.open(account);
     this.features = features;
     writer.attach(link);
     creditSender.grant(granted);
-    rma.open(link);
+    rma.open(rdma, link.capabilities().sharing());
     return new FrameDispatcher(this);
   }
 

@@ -1,7 +1,7 @@
 package io.nm4j.core.protocol;
 
+import io.nm4j.core.budget.NodeBudget;
 import io.nm4j.core.match.Matcher;
-import io.nm4j.core.match.NodeBudget;
 import io.nm4j.core.progress.EventLoop;
 import io.nm4j.core.protocol.rma.BufferRegistry;
 import io.nm4j.core.strategy.StagingBuffer;

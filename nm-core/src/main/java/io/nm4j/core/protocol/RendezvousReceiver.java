@@ -91,6 +91,15 @@ final class RendezvousReceiver {
     senderActive();
   }
 
+  /** Asks again for the rest of each message whose chunks were coming. */
+  void chunksLost() {
+    for (RendezvousTransfer transfer : List.copyOf(open.values())) {
+      if (transfer.awaitsChunks()) {
+        reply(transfer, Frame.PULL);
+      }
+    }
+  }
+
   void confirmReceived(int id, long attempt) {
     RendezvousTransfer transfer = open.get(id);
     if (transfer != null) {

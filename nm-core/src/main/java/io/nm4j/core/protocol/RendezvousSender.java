@@ -205,7 +205,7 @@ final class RendezvousSender {
       return 0;
     }
     if (!send.isCancelled()) {
-      writer.end(length);
+      writer.endChunk(length);
       offer.position += length;
       copied.add(length);
       if (!offer.hasChunks()) {

@@ -178,6 +178,10 @@ final class RendezvousTransfer extends PendingOffer {
     return (into != null || array != null) && (fetch == null) != (position == length);
   }
 
+  boolean awaitsChunks() {
+    return awaitsSender() && fetch == null;
+  }
+
   /** Whether another peer's message waits for the room or the receive that this holds. */
   boolean blocksOthers() {
     return into != null ? matcher().hasOtherSource(into, stream.table) : budget().isAwaited(this);

@@ -79,6 +79,17 @@ public final class EngineSettings {
           Duration.ofHours(24),
           "How long a callback may block the engine before it is logged and the node is unhealthy.");
 
+  /** The most that {@link #RAILS} can be, and what {@code auto} stands for. */
+  public static final int MAX_RAILS = 32;
+
+  public static final Setting<Integer> RAILS =
+      new Setting<>(
+          "rails",
+          "auto, or a number from 1 to " + MAX_RAILS,
+          "auto",
+          "The most paths that one gate uses at once.",
+          EngineSettings::rails);
+
   /** For the tool alone: it is in no catalogue, so no user can give it. */
   public static final Setting<Boolean> STATUS_CLIENT =
       Setting.flag("status.client", "false", "Whether this node is a run of ping or stat.");
@@ -98,10 +109,17 @@ public final class EngineSettings {
           MESSAGE_LIMIT,
           SEND_LIMIT,
           GATE_LIMIT,
+          RAILS,
           HEARTBEAT_TIMEOUT,
           WATCHDOG_THRESHOLD);
 
   private EngineSettings() {}
+
+  private static int rails(String text) {
+    return text.strip().equalsIgnoreCase("auto")
+        ? MAX_RAILS
+        : Setting.count("rails", "1", 1, MAX_RAILS, "").parser().apply(text);
+  }
 
   private static Duration heartbeatTimeout(String text) {
     if (text.strip().equalsIgnoreCase("off")) {

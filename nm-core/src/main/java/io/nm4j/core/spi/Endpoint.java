@@ -5,6 +5,7 @@ import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.NodeId;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -90,6 +91,9 @@ public interface Endpoint {
 
   /** Why each other driver is not the one in use, once connected. */
   Map<String, String> unusedDrivers();
+
+  /** Empty unless the gate is open. */
+  List<RailStatus> rails();
 
   Counters counters();
 

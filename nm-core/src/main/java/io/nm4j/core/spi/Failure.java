@@ -12,6 +12,8 @@ public final class Failure {
     LOST,
     /** A connection was ended with an error, by either side. */
     ABORTED,
+    /** An atomic operation may or may not have been applied. */
+    OUTCOME_UNKNOWN,
     LIMIT,
     TOO_SMALL,
     /** The caller's own code or memory threw {@link #cause}. */
@@ -53,6 +55,10 @@ public final class Failure {
     Failure failure = lost(message);
     failure.detail = detail;
     return failure;
+  }
+
+  public static Failure outcomeUnknown(String message) {
+    return new Failure(Kind.OUTCOME_UNKNOWN, message, 0, null);
   }
 
   public static Failure limit(String message) {

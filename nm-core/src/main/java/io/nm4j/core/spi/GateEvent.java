@@ -13,6 +13,8 @@ public record GateEvent(Kind kind, String peer, String driver, String address, S
     CONNECTED,
     LOST,
     REFUSED,
-    FALLBACK
+    FALLBACK,
+    RAIL_LOST,
+    RAIL_RESTORED
   }
 }

@@ -7,6 +7,7 @@ import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkCapabilities;
+import io.nm4j.core.rail.RailSender;
 import io.nm4j.core.wire.Frame;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,6 @@ public final class PacketWriter {
   private @Nullable Link link;
   private boolean blocked;
   private boolean cheap;
-  private int turnBytes = LinkCapabilities.TURN_BYTES;
   private boolean receiving;
 
   /** Whether the next message leaves as soon as it ends. */
@@ -61,7 +61,6 @@ public final class PacketWriter {
   public void attach(Link link) {
     this.link = link;
     cheap = link.capabilities().cheapPackets();
-    turnBytes = link.capabilities().turnBytes();
   }
 
   /** Forgets the link and any unsent frames. */
@@ -130,6 +129,15 @@ public final class PacketWriter {
     runSpace = NO_RUN;
   }
 
+  /** As {@link #end}, for a CHUNK. */
+  public void endChunk(int length) {
+    long start = position;
+    end(length);
+    if (link instanceof RailSender rails) {
+      rails.chunkWritten((int) (start - claim.offset()), (int) (position - claim.offset()));
+    }
+  }
+
   /**
    * Starts a message, which counts only once {@link #endMessage} is called. No writer of this node
    * may start a frame in between.
@@ -190,24 +198,6 @@ public final class PacketWriter {
     return link != null && link.hasBacklog();
   }
 
-  /** Claims a whole packet, for the caller to send. Null if the link is busy. */
-  public @Nullable BufferClaim claimWhole() {
-    flush();
-    drainStaging();
-    if (link == null || !nextPacket(link.capabilities().packetBytes())) {
-      return null;
-    }
-    position = limit = 0;
-    return claim;
-  }
-
-  /** Ends such a claim unused. */
-  public void cancelClaim() {
-    if (link != null) {
-      link.send(0, false);
-    }
-  }
-
   /** A packet from this peer is being read. What callbacks write is flushed at its end. */
   public void beginReceive() {
     receiving = true;
@@ -229,7 +219,7 @@ public final class PacketWriter {
 
   /** The bytes that a stream may write before the next has its turn. */
   public int turnBytes() {
-    return turnBytes;
+    return link == null ? LinkCapabilities.TURN_BYTES : link.capabilities().turnBytes();
   }
 
   /**

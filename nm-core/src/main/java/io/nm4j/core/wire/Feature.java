@@ -17,7 +17,9 @@ public enum Feature {
   HEARTBEAT(2),
 
   /** A connection can end with an error. */
-  CONNECTION_ABORT(3);
+  CONNECTION_ABORT(3),
+  /** Packets are numbered, and further links may join the gate. */
+  RAILS(4);
 
   /** The bits of all the features of this release. */
   public static final int ALL =

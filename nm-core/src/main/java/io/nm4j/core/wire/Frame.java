@@ -50,6 +50,8 @@ import java.nio.ByteOrder;
  *  PUSHED_OFFER id       tag          length       its chunks follow with no PULL
  *  BUDGET       bytes                              the space field is 1 if it is lower
  *  BUDGET_ACK
+ *  REPULL                                          chunks were lost with a rail
+ *  KEY          key      lease                     for the RDMA domain in the space field
  * </pre>
  */
 public final class Frame {
@@ -91,6 +93,8 @@ public final class Frame {
   public static final int PUSHED_OFFER = 33;
   public static final int BUDGET = 34;
   public static final int BUDGET_ACK = 35;
+  public static final int REPULL = 36;
+  public static final int KEY = 37;
 
   /** The largest message that travels without a rendezvous, the same on every driver. */
   public static final int EAGER_LIMIT = 16 * 1024;
@@ -127,7 +131,8 @@ public final class Frame {
       case FETCHED, CONFIRM, ATTACH, DENY, REVOKE, RELEASE -> 16;
       case OFFER, SPARE_OFFER, CHUNK, WANT, SOURCE, PUT, GET, ADD, SWAP -> 24;
       case GRANT -> 32;
-      case BUDGET, BUDGET_ACK -> 8;
+      case BUDGET, BUDGET_ACK, REPULL -> 8;
+      case KEY -> 16;
       case PUSHED_OFFER -> 24;
       default -> throw new MalformedException("a frame of unknown type " + type);
     };

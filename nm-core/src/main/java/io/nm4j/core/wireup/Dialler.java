@@ -4,6 +4,7 @@ import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.gate.ChosenLink;
 import io.nm4j.core.gate.Connector;
 import io.nm4j.core.gate.GateEndpoint;
 import io.nm4j.core.protocol.BudgetAccount;
@@ -29,6 +30,9 @@ final class Dialler implements Connector.Attempt {
   private static final long FIRST_RETRY = 20_000_000;
   private static final long INCOMING_CHECK = 5_000_000;
   private static final int MAX_RETRIES = 8;
+
+  /** For each driver, since each route that fails costs a share of the deadline. */
+  private static final int MAX_ROUTES = 16;
 
   private final Wireup wireup;
   private final GateEndpoint gate;
@@ -61,8 +65,8 @@ final class Dialler implements Connector.Attempt {
         if (address == null) {
           throw new UnusableException("the peer does not run it");
         }
-        driver
-            .routes(address)
+        driver.routes(address).stream()
+            .limit(MAX_ROUTES)
             .forEach(route -> attempts.add(new RouteAttempt(driver.name(), route)));
       } catch (UnusableException e) {
         unusable.put(driver.name(), String.valueOf(e.getMessage()));
@@ -80,7 +84,10 @@ final class Dialler implements Connector.Attempt {
       ProtocolContext protocols = wireup.node.protocols();
       BudgetAccount account = new BudgetAccount(protocols, true, 0);
       CreditLimits granted = new CreditLimits(protocols.limits().window(), account.budget());
-      self.listen(gate.open(self, DriverNames.SELF, granted, account, wireup.node.features()));
+      int features = wireup.node.features();
+      self.listen(
+          gate.open(
+              new ChosenLink(self, DriverNames.SELF, granted, account, features, new byte[0])));
     } else {
       gate.lose(HandshakePacket.Verdict.WRONG_TOKEN.reason);
     }

@@ -5,8 +5,10 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.gate.ChosenLink;
 import io.nm4j.core.gate.GateContext;
 import io.nm4j.core.gate.GateEndpoint;
+import io.nm4j.core.gate.GateRails;
 import io.nm4j.core.gate.GateTable;
 import io.nm4j.core.protocol.BudgetAccount;
 import io.nm4j.core.spi.ConnectFailure;
@@ -21,7 +23,7 @@ import io.nm4j.core.wireup.HandshakePacket.Hello;
 import io.nm4j.core.wireup.HandshakePacket.Verdict;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -68,6 +70,7 @@ final class Handshake implements LinkListener {
   /** The credit that the other end's PROOF grants, if budgets are variable. */
   private int grantedBudget;
 
+  private boolean peerDialled;
   private boolean connected;
   private boolean helloSent;
   private boolean proofSent;
@@ -128,10 +131,8 @@ final class Handshake implements LinkListener {
     if (gate != null) {
       gate.received(memory, offset, length);
     } else if (!over) {
-      byte[] packet = new byte[Math.min(length, HandshakePacket.LONGEST + 1)];
-      MemorySegment.copy(memory, JAVA_BYTE, offset, packet, 0, packet.length);
       try {
-        read(ByteBuffer.wrap(packet).order(ByteOrder.LITTLE_ENDIAN));
+        read(HandshakePacket.copyOf(memory, offset, length));
         sendWhatIsDue();
       } catch (MalformedException e) {
         reportRefusal("it sent " + e.getMessage());
@@ -181,7 +182,10 @@ final class Handshake implements LinkListener {
       if (id.equals(mine.id()) || (origin != null && !origin.gate.peer().equals(id))) {
         fail("node " + id + " answered there; the one in the URL may have ended", false);
       }
+    } else if (holdsToken == null && HandshakePacket.isJoin(packet)) {
+      joinReceived(theirs, HandshakePacket.readJoin(packet));
     } else if (holdsToken == null && HandshakePacket.readProof(packet, access, identity)) {
+      peerDialled = !Arrays.equals(access, new byte[access.length]);
       grantedBudget = HandshakePacket.budgetOfProof(packet);
       verify(theirs, access, identity);
     } else {
@@ -190,6 +194,10 @@ final class Handshake implements LinkListener {
   }
 
   private void serveBootstrap(BootstrapPacket packet) {
+    if (gates.isClosed()) {
+      fail("this node is closing", false);
+      return;
+    }
     if (bootstrap == null && wireup.bootstrap != null) {
       bootstrap = wireup.bootstrap.new Session();
     }
@@ -206,6 +214,27 @@ final class Handshake implements LinkListener {
               : "it called a fixed address, and this node has neither tcp.port nor a secret set");
       fail("a caller of the fixed address was refused: " + reply.step, false);
     }
+  }
+
+  /** The link is to be a rail of a gate that is open already. */
+  private void joinReceived(Hello peer, HandshakePacket.Join join) {
+    if (origin != null || !helloSent) {
+      fail("the peer's own dial crossed this one", true);
+      return;
+    }
+    for (GateRails gate : gates.railsTo(peer.id())) {
+      if (RailHandshake.proves(gate, join, peer, mine)) {
+        new RailHandshake(wireup.node, gate, peer.id(), driver, mine, _ -> railHandshakeEnded())
+            .answer(link(), peer, join);
+        return;
+      }
+    }
+    refuse(Verdict.NO_SUCH_GATE);
+  }
+
+  private void railHandshakeEnded() {
+    over = true;
+    wireup.finished(this);
   }
 
   private void verify(Hello peer, byte[] access, byte[] identity) {
@@ -308,14 +337,25 @@ final class Handshake implements LinkListener {
         hasVariableBudget()
             ? new CreditLimits(peer().limits().window(), grantedBudget)
             : peer().limits();
+    Link chosen = link().established();
+    int features = mine.features() & peer().features();
+    boolean hasRails =
+        Feature.RAILS.isIn(features)
+            && chosen.path() != null
+            && !mine.id().isStatusClient()
+            && !peer().id().isStatusClient();
+    byte[] railKey = hasRails ? railKey() : new byte[0];
     gateListener =
         gate.open(
-            link().established(),
-            driver,
-            granted,
-            Objects.requireNonNull(account),
-            mine.features() & peer().features());
-    link().established().redirect(gateListener);
+            new ChosenLink(
+                chosen, driver, granted, Objects.requireNonNull(account), features, railKey));
+    chosen.redirect(gateListener);
+  }
+
+  /** Made with the token of the node that was dialled, or of the lower id if both were. */
+  private byte[] railKey() {
+    AccessToken token = origin == null || (peerDialled && decides()) ? wireup.token : origin.token;
+    return token.sign(HandshakePacket.railKeyStatement(mine, peer()));
   }
 
   private void refuse(Verdict verdict) {
@@ -370,11 +410,7 @@ final class Handshake implements LinkListener {
   }
 
   private boolean trySend(byte[] packet) {
-    if (!link().claim(packet.length, claim)) {
-      return false;
-    }
-    sendClaimed(packet);
-    return true;
+    return HandshakePacket.trySend(link(), packet);
   }
 
   private void sendClaimed(byte[] packet) {

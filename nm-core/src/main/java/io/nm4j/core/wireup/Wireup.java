@@ -9,8 +9,10 @@ import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.gate.Connector;
 import io.nm4j.core.gate.GateContext;
 import io.nm4j.core.gate.GateEndpoint;
+import io.nm4j.core.gate.GateRails;
 import io.nm4j.core.gate.GateTable;
 import io.nm4j.core.log.Log;
+import io.nm4j.core.rail.RailSet;
 import io.nm4j.core.spi.ConnectFailure;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.NodeId;
@@ -59,9 +61,14 @@ public final class Wireup implements Connector {
     return new Dialler(this, gate, peer);
   }
 
-  /** Starts the handshake on a link that a peer dialled. Null if the node is closed. */
+  @Override
+  public RailSet.Dialler newRailDialler(GateRails gate, Contact peer) {
+    return new RailDialler(node, gate, peer);
+  }
+
+  /** Starts the handshake on a link that a peer dialled. Null once the last gate has closed. */
   public @Nullable LinkListener accept(String driver, Link link) {
-    if (gates.isClosed()) {
+    if (gates.isClosed() && gates.isEmpty()) {
       return null;
     }
     Handshake handshake = new Handshake(this, driver, null, this::rejected);

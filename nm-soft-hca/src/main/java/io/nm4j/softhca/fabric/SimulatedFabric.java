@@ -7,12 +7,14 @@ import io.nm4j.softhca.Profile;
 import io.nm4j.softhca.wire.Packet;
 import io.nm4j.softhca.wire.Route;
 import io.nm4j.verbs.Gid;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.IntConsumer;
@@ -33,7 +35,6 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class SimulatedFabric {
-  private static final long LATENCY_NANOS = 1000;
   private static final long DOORBELL_NANOS = 200;
 
   /** 198.18.0.0/15, which is set aside for tests. */
@@ -43,6 +44,7 @@ public final class SimulatedFabric {
 
   private final SplittableRandom random;
   private final TaskQueue tasks = new TaskQueue();
+  private final Map<Adapter, Endpoint> endpoints = new HashMap<>();
   private final Map<Integer, Adapter> byLid = new HashMap<>();
   private final Map<Gid, Adapter> byGid = new HashMap<>();
   private final Map<Gid, List<Adapter>> groups = new HashMap<>();
@@ -51,6 +53,7 @@ public final class SimulatedFabric {
   private Faults faults = Faults.NONE;
   private Predicate<Packet> filter = _ -> true;
   private IntConsumer onReadable = _ -> {};
+  private long latencyNanos = 1000;
   private long now;
   private int adapters;
   private int descriptors;
@@ -67,7 +70,9 @@ public final class SimulatedFabric {
   /** Adds an adapter. The n-th has LID n, or the n-th IPv4 address of the network. */
   public Adapter add(String deviceName, Profile profile) {
     adapters++;
-    return new Endpoint(deviceName, profile, adapters).adapter;
+    Endpoint endpoint = new Endpoint(deviceName, profile, adapters);
+    endpoints.put(endpoint.adapter, endpoint);
+    return endpoint.adapter;
   }
 
   /** Nanoseconds since the start. */
@@ -117,6 +122,16 @@ public final class SimulatedFabric {
   /** Delivers a packet after a delay, whatever the filter, the faults and the partitions. */
   public void inject(Packet packet, long delayNanos) {
     schedule(delayNanos, () -> deliver(null, packet));
+  }
+
+  /** Limits the payload that an adapter sends from now on. Packets queue at its port. */
+  public void setRate(Adapter adapter, double bitsPerSecond) {
+    Objects.requireNonNull(endpoints.get(adapter)).nanosPerByte = Byte.SIZE * 1e9 / bitsPerSecond;
+  }
+
+  /** Sets the time that a packet takes, once it has left its port. */
+  public void setLatency(Duration oneWay) {
+    latencyNanos = oneWay.toNanos();
   }
 
   /** Drops all packets between two adapters, those on their way included. */
@@ -178,6 +193,10 @@ public final class SimulatedFabric {
   private final class Endpoint implements Fabric {
     final Adapter adapter;
     private long lastArrival;
+    private double nanosPerByte;
+
+    /** When the last packet that was queued at the port has left it. */
+    private double portFree;
 
     Endpoint(String name, Profile profile, int ordinal) {
       adapter = new Adapter(name, profile, ordinal, NETWORK + ordinal, this);
@@ -205,7 +224,9 @@ public final class SimulatedFabric {
         return;
       }
       Runnable arrive = () -> deliver(adapter, packet);
-      lastArrival = Math.max(lastArrival, now + LATENCY_NANOS + upTo(faults.delayNanos()));
+      portFree = Math.max(portFree, (double) now) + nanosPerByte * packet.payload.length;
+      lastArrival =
+          Math.max(lastArrival, (long) portFree + latencyNanos + upTo(faults.delayNanos()));
       tasks.add(
           lastArrival + (happens(faults.reordering()) ? upTo(faults.holdNanos()) : 0), arrive);
       if (happens(faults.duplication())) {

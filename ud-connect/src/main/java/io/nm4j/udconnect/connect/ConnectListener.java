@@ -6,4 +6,9 @@ public interface ConnectListener<E extends RcEndpoint> {
   void connected(E end);
 
   void failed(String reason);
+
+  /** In place of {@link #failed}, where another node has taken the dialled one's address. */
+  default void peerGone(String reason) {
+    failed(reason);
+  }
 }

@@ -34,6 +34,10 @@ record ConnectMessage(
         sender, receiver, crossed, info, code == 0 ? null : Rejection.of(code));
   }
 
+  ConnectMessage because(Rejection why) {
+    return new ConnectMessage(sender, receiver, crossed, info, why);
+  }
+
   ByteBuffer encode() {
     return ByteBuffer.allocate(BYTES)
         .putLong(sender)

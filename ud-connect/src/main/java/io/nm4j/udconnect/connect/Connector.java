@@ -87,15 +87,15 @@ public final class Connector<E extends RcEndpoint> implements AutoCloseable {
   /**
    * Forgets a queue pair that is out of use. One that had no handshake is ignored.
    *
-   * @param tellPeer whether to send a disconnect, as the peer cannot learn it in band
+   * @param tellPeer why a disconnect is sent, as the peer cannot learn it in band; null for none
    */
-  public void release(int queuePair, boolean tellPeer) {
+  public void release(int queuePair, @Nullable Rejection tellPeer) {
     Connection<E> connection = tables.byQueuePair(queuePair);
     if (connection != null) {
       ConnectListener<E> listener = connection.listener();
       tables.remove(connection);
-      if (tellPeer) {
-        disconnect(connection);
+      if (tellPeer != null) {
+        disconnect(connection, tellPeer);
       }
       if (listener != null) {
         host.timers().timer(() -> listener.failed("its queue pair failed")).setIn(0);
@@ -161,7 +161,11 @@ public final class Connector<E extends RcEndpoint> implements AutoCloseable {
     }
     if (refusal != null) {
       drop(connection, refusal);
-      listener.failed(refusal);
+      if (status == MadStatus.STALE) {
+        listener.peerGone(refusal);
+      } else {
+        listener.failed(refusal);
+      }
       return;
     }
     Transaction ready =
@@ -182,7 +186,7 @@ public final class Connector<E extends RcEndpoint> implements AutoCloseable {
       connection.end.connect(connection.remote, reply.info());
       return null;
     } catch (RefusedException e) {
-      disconnect(connection);
+      disconnect(connection, Rejection.NO_PATH);
       return e.getMessage();
     }
   }
@@ -207,10 +211,15 @@ public final class Connector<E extends RcEndpoint> implements AutoCloseable {
   }
 
   private ByteBuffer onDisconnect(Mad mad) {
-    long id = ConnectMessage.decode(mad.data()).sender();
+    ConnectMessage message = ConnectMessage.decode(mad.data());
+    long id = message.sender();
     Connection<E> connection = tables.find(mad.sender(), known -> known.remoteId == id);
-    if (connection != null && id != 0) {
-      drop(connection, "the peer's end of the connection failed");
+    String reason = "the peer's end of the connection failed";
+    if (connection != null && id != 0 && message.rejection() == Rejection.TIMED_OUT) {
+      tables.remove(connection);
+      connection.end.timedOutAtPeer(reason);
+    } else if (connection != null && id != 0) {
+      drop(connection, reason);
     }
     return ByteBuffer.allocate(0);
   }
@@ -235,12 +244,13 @@ public final class Connector<E extends RcEndpoint> implements AutoCloseable {
   private void cancelDial(Connection<E> connection) {
     if (connection.state() instanceof Requesting) {
       drop(connection, "the dial was given up");
-      disconnect(connection);
+      disconnect(connection, Rejection.UNKNOWN_CONNECTION);
     }
   }
 
-  private void disconnect(Connection<E> connection) {
-    management.set(connection.remote, DISCONNECT, connection.message(), (_, _) -> {});
+  private void disconnect(Connection<E> connection, Rejection why) {
+    ByteBuffer message = ConnectMessage.decode(connection.message()).because(why).encode();
+    management.set(connection.remote, DISCONNECT, message, (_, _) -> {});
   }
 
   private Connection<E> add(ContextAddress remote, E end) {

@@ -14,4 +14,9 @@ public interface RcEndpoint {
 
   /** The connector has forgotten this end, which must free its queue pair. */
   void dropped(String reason);
+
+  /** In place of {@link #dropped}, where the peer has spent its retries on the connection. */
+  default void timedOutAtPeer(String reason) {
+    dropped(reason);
+  }
 }

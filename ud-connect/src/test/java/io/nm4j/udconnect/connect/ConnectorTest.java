@@ -134,7 +134,7 @@ class ConnectorTest {
     new Peer(1).dial(two);
     network.run(Duration.ofSeconds(1));
     List<LossyNetwork.Sent> old = List.copyOf(network.log);
-    two.connector.release(two.inUse.removeFirst().info.queuePair(), false);
+    two.connector.release(two.inUse.removeFirst().info.queuePair(), null);
     two.open.clear();
     Peer restarted = new Peer(1);
 

@@ -9,6 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,7 @@ public final class ExportedLeases {
   private final Long2ObjectHashMap<Lease> leases = new Long2ObjectHashMap<>();
   private final ArrayDeque<LeaseFrame> frames = new ArrayDeque<>(0);
   private int sources;
+  private int announcedDomains;
   private boolean attachPending;
   private boolean open = true;
 
@@ -26,6 +28,9 @@ public final class ExportedLeases {
     final int terms;
     final boolean source;
     boolean recalled;
+
+    /** The domains before this one have had their keys sent. */
+    int announcedDomains;
 
     Lease(MemoryWindow window, int terms, boolean source) {
       this.window = window;
@@ -83,7 +88,8 @@ public final class ExportedLeases {
 
   /** Whether the peer holds a lease through which it can fetch messages from a buffer. */
   public boolean canBeFetched(BufferRegion region) {
-    return leases.containsKey(region.source().id());
+    Lease lease = leases.get(region.source().id());
+    return lease != null && ((lease.terms & MemoryWindow.BY_RDMA) == 0 || domain() != null);
   }
 
   /** The window behind a lease that is in force, or null. */
@@ -98,8 +104,31 @@ public final class ExportedLeases {
     return lease != null && (lease.terms & MemoryWindow.RDMA_ATOMICS) == 0;
   }
 
+  /** The domain of the gate's best RDMA rail, or null if it has none now. */
   Rdma.@Nullable Domain domain() {
-    return gate.rdma == null ? null : gate.rdma.domain();
+    return gate.rdma == null ? null : gate.rdma.bestDomain();
+  }
+
+  /**
+   * The terms on which a window can be used by RDMA, or 0. A domain whose rails have failed counts
+   * too, since they may come back while the lease lasts.
+   */
+  int rdmaTerms(MemoryWindow window) {
+    Rdma.Domain best = domain();
+    List<Rdma.Domain> domains = domains();
+    return Stream.concat(Stream.ofNullable(best), domains.stream())
+        .filter(domain -> window.registrations.in(domain) != null)
+        .map(domain -> MemoryWindow.BY_RDMA | domains.indexOf(domain) << MemoryWindow.DOMAIN_SHIFT)
+        .findFirst()
+        .orElse(0);
+  }
+
+  /** Gives the peer the keys of its leases in the domains that are new to the gate. */
+  void announceKeys() {
+    if (announcedDomains < domains().size()) {
+      announcedDomains = domains().size();
+      leases.values().forEach(this::announceKeys);
+    }
   }
 
   boolean isOpen() {
@@ -133,7 +162,7 @@ public final class ExportedLeases {
         return false;
       }
       frames.remove();
-      attachPending &= next.type == Frame.REVOKE || isSource(next.id);
+      attachPending &= next.type == Frame.REVOKE || next.type == Frame.KEY || isSource(next.id);
     }
     return true;
   }
@@ -158,7 +187,7 @@ public final class ExportedLeases {
     if (sources == Sharing.LIMIT || source.isRevoked()) {
       return false;
     } else if (domain != null && source.registrations.in(domain) != null) {
-      terms = MemoryWindow.BY_RDMA;
+      terms = rdmaTerms(source);
     } else if (sharing != null && file != BufferPages.NO_FILE && sharing.share(source.id(), file)) {
       terms = MemoryWindow.MAPPED;
     } else {
@@ -176,12 +205,31 @@ public final class ExportedLeases {
     int key = 0;
     long address = 0;
     if ((lease.terms & MemoryWindow.BY_RDMA) != 0) {
-      Rdma.Domain domain = Objects.requireNonNull(domain());
+      Rdma.Domain domain = domains().get(lease.terms >>> MemoryWindow.DOMAIN_SHIFT);
       key = Objects.requireNonNull(window.registrations.in(domain)).remoteKey();
       address = pages.address();
     }
     leases.put(window.id(), lease);
     enqueue(new LeaseFrame(Frame.GRANT, window.id(), lease.terms, key, address, pages.byteSize()));
+    announceKeys(lease);
+  }
+
+  private void announceKeys(Lease lease) {
+    List<Rdma.Domain> domains = domains();
+    for (int i = lease.announcedDomains; i < domains.size(); i++) {
+      boolean needsKey =
+          (lease.terms & MemoryWindow.BY_RDMA) != 0
+              && i != lease.terms >>> MemoryWindow.DOMAIN_SHIFT;
+      Rdma.Registration memory = needsKey ? lease.window.registrations.in(domains.get(i)) : null;
+      if (memory != null) {
+        enqueue(new LeaseFrame(Frame.KEY, lease.window.id(), i, memory.remoteKey(), 0, 0));
+      }
+    }
+    lease.announcedDomains = domains.size();
+  }
+
+  private List<Rdma.Domain> domains() {
+    return gate.rdma == null ? List.of() : gate.rdma.domains();
   }
 
   private void enqueue(LeaseFrame frame) {

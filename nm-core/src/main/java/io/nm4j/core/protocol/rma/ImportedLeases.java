@@ -46,6 +46,14 @@ public final class ImportedLeases {
     gate.initiator().leaseChanged(id);
   }
 
+  /** The key of a lease in one more of the peer's domains. It may have crossed a RELEASE. */
+  public void keyReceived(long id, int domain, int key) {
+    ImportedLease lease = leases.get(id);
+    if (lease != null) {
+      lease.setKey(domain, key);
+    }
+  }
+
   public void denied(long id) {
     if (requesting && id == requestedId) {
       requesting = false;

@@ -24,6 +24,9 @@ public final class MemoryWindow implements AllocatedBuffer.Window {
   static final int RDMA_ATOMICS = 4;
   static final int MAPPED = 8;
 
+  /** The bits from here up hold the number of the domain that the lease's key is for. */
+  static final int DOMAIN_SHIFT = 8;
+
   final BufferRegion region;
   final boolean writable;
   final DeviceRegistrations registrations;
@@ -71,10 +74,10 @@ public final class MemoryWindow implements AllocatedBuffer.Window {
       return;
     }
     Rdma.Domain domain = peer.domain();
-    boolean byRdma = domain != null && registrations.in(domain) != null;
-    int terms = (writable ? WRITABLE : 0) | (byRdma ? BY_RDMA : 0);
+    int terms = (writable ? WRITABLE : 0) | peer.rdmaTerms(this);
     if (writable) {
-      Rdma.Atomics atomics = byRdma && domain != null ? domain.atomics() : Rdma.Atomics.NONE;
+      boolean byDevice = domain != null && registrations.in(domain) != null;
+      Rdma.Atomics atomics = byDevice && domain != null ? domain.atomics() : Rdma.Atomics.NONE;
       if (atomics == Rdma.Atomics.DOMAIN
           && domain != null
           && region.atomics.tryDevice(domain, this, peer)) {

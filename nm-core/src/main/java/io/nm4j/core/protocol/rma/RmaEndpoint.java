@@ -1,9 +1,8 @@
 package io.nm4j.core.protocol.rma;
 
 import io.nm4j.core.counter.Counters;
-import io.nm4j.core.driver.Link;
-import io.nm4j.core.driver.Rdma;
 import io.nm4j.core.driver.Sharing;
+import io.nm4j.core.rail.RdmaRails;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.strategy.PacketWriter;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +12,7 @@ public final class RmaEndpoint {
   final BufferRegistry regions;
   final Runnable connect;
   final Runnable scheduleWrite;
-  @Nullable Rdma rdma;
+  @Nullable RdmaRails rdma;
   @Nullable Sharing sharing;
   boolean closing;
 
@@ -65,9 +64,15 @@ public final class RmaEndpoint {
     return target;
   }
 
-  public void open(Link link) {
-    rdma = link.capabilities().rdma();
-    sharing = link.capabilities().sharing();
+  public void open(@Nullable RdmaRails rdma, @Nullable Sharing sharing) {
+    this.rdma = rdma;
+    this.sharing = sharing;
+  }
+
+  /** A rail has come or gone, or the peer has confirmed that it has gone. */
+  public void railsChanged() {
+    exports.announceKeys();
+    schedule.run();
   }
 
   /** False if the link filled first. */

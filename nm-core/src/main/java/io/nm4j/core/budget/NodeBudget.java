@@ -1,4 +1,4 @@
-package io.nm4j.core.match;
+package io.nm4j.core.budget;
 
 import io.nm4j.core.collection.IntrusiveList;
 import io.nm4j.core.counter.Counter;
@@ -29,7 +29,7 @@ public final class NodeBudget {
   private static final long REBALANCE_DELAY = 20_000_000;
 
   /** One gate's part of the budget. */
-  public abstract static class Account {
+  public static class Account {
     private final IntrusiveList.Entry<Account> inOpen = new IntrusiveList.Entry<>(this);
     private final IntrusiveList.Entry<Account> inWaiting = new IntrusiveList.Entry<>(this);
     private long unread;
@@ -38,10 +38,10 @@ public final class NodeBudget {
     protected Account() {}
 
     /** Calls {@link #grant} again, if the gate still needs more. */
-    protected abstract void retry();
+    protected void retry() {}
 
     /** Starts to take back the unspent credit beyond this much. */
-    protected abstract void reclaim(int keep);
+    protected void reclaim(int keep) {}
   }
 
   private final long limit;
@@ -79,6 +79,11 @@ public final class NodeBudget {
       rebalanceSoon();
     }
     return credit;
+  }
+
+  /** Whether one gate may have so many bytes for packets that it keeps. */
+  public boolean canSpare(long bytes) {
+    return bytes <= (limit - unread - reserved) / GRANT_DIVISOR;
   }
 
   /** Whether unread messages alone have used up what a new gate could be given. */

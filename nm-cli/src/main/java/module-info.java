@@ -8,6 +8,7 @@ module io.nm4j.cli {
   requires io.nm4j.ffi;
   requires io.nm4j.ibverbs;
   requires io.nm4j.ranks;
+  requires io.nm4j.tcp;
   requires java.logging;
   requires java.management;
   requires jdk.compiler;

@@ -26,6 +26,19 @@ final class Wiretap implements AutoCloseable {
     return listener.getLocalPort();
   }
 
+  void stopListening() throws IOException {
+    listener.close();
+  }
+
+  /** Resets every connection, as a firewall does that has forgotten them. */
+  void reset() throws IOException {
+    for (Socket socket : sockets) {
+      sockets.remove(socket);
+      socket.setSoLinger(true, 0);
+      socket.close();
+    }
+  }
+
   @Override
   public void close() throws IOException {
     listener.close();

@@ -37,6 +37,9 @@ class DoctorTest {
         .filteredOn(gid -> gid.get("chosen").asBoolean())
         .singleElement()
         .matches(gid -> gid.get("type").asText().equals("roce-v2"));
+    assertThat(report.get("rails"))
+        .map(rail -> rail.get("driver").asText())
+        .containsExactly("ibverbs");
     assertThat(out).doesNotContain("sesame", "barley");
   }
 

@@ -6,6 +6,7 @@ import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.NetworkPath;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.core.spi.Endpoint;
@@ -34,6 +35,9 @@ final class TestNetwork {
   final List<Host> hosts = new ArrayList<>();
   private final SplittableRandom random;
   private long now;
+
+  /** Whether wires can fail while their hosts live, so that gates have rails. */
+  boolean wiresHavePaths;
 
   TestNetwork(long seed) {
     random = new SplittableRandom(seed);
@@ -136,6 +140,10 @@ final class TestNetwork {
       engine.add(this);
     }
 
+    NetworkPath path() {
+      return wiresHavePaths ? NetworkPath.LOOPBACK : null;
+    }
+
     Endpoint gate(Host peer) {
       return gate(peer.engine.contact());
     }
@@ -189,6 +197,11 @@ final class TestNetwork {
               ends.add(ours);
               ours.peer.host.knocking.add(ours.peer);
               return ours;
+            }
+
+            @Override
+            public NetworkPath path() {
+              return Host.this.path();
             }
 
             @Override
@@ -253,6 +266,24 @@ final class TestNetwork {
     void empty() {
       full = false;
       host.engine.loop().runInLoop(listener::writable);
+    }
+
+    /** Breaks the wire, and loses what is on it. */
+    void reset() {
+      for (End end : List.of(this, peer)) {
+        end.closed = true;
+        end.host.engine.loop().runInLoop(() -> end.listener.failed("the wire was reset", 0));
+      }
+    }
+
+    @Override
+    public NetworkPath path() {
+      return host.path();
+    }
+
+    @Override
+    public void redirect(LinkListener next) {
+      listener = next;
     }
 
     void forge(byte[] packet) {

@@ -11,10 +11,12 @@ import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.setting.Setting;
+import io.nm4j.core.setting.Settings;
 import io.nm4j.ffi.InetSocket;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketException;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
 import java.time.Duration;
@@ -80,6 +82,16 @@ public final class TcpDriver implements Driver {
       driver.listen(new InetSocketAddress(address, port));
     }
     return driver;
+  }
+
+  /** The addresses that a node with these settings would give to its peers. */
+  public static List<InetAddress> advertisedAddresses(Settings settings)
+      throws UnusableException, SocketException {
+    List<InetAddress> all = new ArrayList<>();
+    for (InetAddress bound : LocalAddresses.resolve(settings.get(ADDRESS))) {
+      all.addAll(LocalAddresses.advertised(bound));
+    }
+    return all.stream().distinct().limit(Endpoints.MAX).toList();
   }
 
   /** The {@link #address} of a peer that listens there. */

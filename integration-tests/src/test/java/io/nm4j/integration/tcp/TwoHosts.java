@@ -19,16 +19,26 @@ final class TwoHosts implements AutoCloseable {
   TwoHosts() throws IOException, InterruptedException {
     hold(List.of("unshare", "--user", "--map-root-user", "--net"));
     hold(on(0, "unshare", "--net"));
-    run(0, "ip link add veth0 type veth peer name veth0 netns " + holders.get(1).pid());
+    addRail("veth0", "192.0.2.");
+  }
+
+  /** Joins the hosts by another veth pair, whose addresses end in 1 and 2. */
+  void addRail(String device, String prefix) throws IOException, InterruptedException {
+    run(
+        0,
+        "ip link add %1$s type veth peer name %1$s netns %2$d"
+            .formatted(device, holders.get(1).pid()));
     for (int host = 0; host < 2; host++) {
-      run(host, "ip address add " + address(host) + "/24 dev veth0");
-      run(host, "ip link set veth0 mtu 9000 gso_max_segs 1 up && ip link set lo up");
+      run(host, "ip address add %s%d/24 dev %s".formatted(prefix, host + 1, device));
+      run(host, "ip link set " + device + " mtu 9000 gso_max_segs 1 up && ip link set lo up");
     }
     for (int host = 0; host < 2; host++) {
       // The kernel notices the carrier up to a second later.
       run(
           host,
-          "for i in $(seq 600); do ip link show veth0 | grep -q 'state UP' && exit; sleep 0.1; done; exit 1");
+          "for i in $(seq 600); do ip link show "
+              + device
+              + " | grep -q 'state UP' && exit; sleep 0.1; done; exit 1");
     }
   }
 
@@ -76,7 +86,7 @@ final class TwoHosts implements AutoCloseable {
     assertThat(holder.inputReader().readLine()).isEqualTo("ready");
   }
 
-  private void run(int host, String script) throws IOException, InterruptedException {
+  void run(int host, String script) throws IOException, InterruptedException {
     Process process = start(on(host, "sh", "-c", "PATH=$PATH:/usr/sbin:/sbin; " + script));
     String output = process.inputReader().readAllAsString();
     assertThat(process.waitFor()).as("%s: %s", script, output).isZero();

@@ -44,6 +44,7 @@ public final class Doctor {
       List<String> ports =
           new RdmaCheck(report, new SystemFiles(Path.of("/")), requested).run(settings);
       new DriverCheck(report, requested).run(settings, ports);
+      new RailCheck(report, requested).run(settings, ports);
     }
     OutputFields all = report.finish();
     if (json) {

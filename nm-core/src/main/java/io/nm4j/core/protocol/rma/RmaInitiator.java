@@ -1,6 +1,5 @@
 package io.nm4j.core.protocol.rma;
 
-
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Rdma.Operation;
 import io.nm4j.core.progress.EventLoop;

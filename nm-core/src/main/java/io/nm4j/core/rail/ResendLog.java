@@ -31,7 +31,7 @@ final class ResendLog extends HeapAccount {
 
   private static final long[] EMPTY = {};
   private static final int SMALLEST_RING = 32;
-  private static final int FEW_WORDS = 8;
+  private static final int FEW_WORDS = 4;
 
   /** What a gate may keep even when the node's budget is used up, so that it can still reply. */
   private static final int FIRST_ALLOWANCE = (16 << 10) / Long.BYTES;
@@ -103,9 +103,15 @@ final class ResendLog extends HeapAccount {
     int mask = to.length - 1;
     int start = tail + 1;
     to[tail & mask] = (long) rail << 40 | (long) kind << 32 | (length >>> 3) << 16 | words;
-    if (words <= FEW_WORDS) {
-      for (int i = 0; i < words; i++) {
-        to[(start + i) & mask] = memory.get(WORD, offset + 8L * i);
+    if (words > 0 && words <= FEW_WORDS) {
+      // With no loop, which for so few words costs more to enter than to run.
+      to[start & mask] = memory.get(WORD, offset);
+      to[(start + words - 1) & mask] = memory.get(WORD, offset + keptBytes - Long.BYTES);
+      if (words > 2) {
+        to[(start + 1) & mask] = memory.get(WORD, offset + Long.BYTES);
+      }
+      if (words > 3) {
+        to[(start + 2) & mask] = memory.get(WORD, offset + 2 * Long.BYTES);
       }
     } else {
       int first = Math.min(words, to.length - (start & mask));

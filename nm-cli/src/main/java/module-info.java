@@ -16,4 +16,6 @@ module io.nm4j.cli {
 
   opens io.nm4j.cli to
       info.picocli;
+  opens io.nm4j.cli.bench to
+      com.google.gson;
 }

@@ -4,6 +4,7 @@ module io.nm4j.srq {
   requires static transitive org.jspecify;
   requires transitive io.nm4j.core;
   requires transitive io.nm4j.verbs;
+  requires org.agrona;
 
   exports io.nm4j.srq to
       io.nm4j.ibverbs;

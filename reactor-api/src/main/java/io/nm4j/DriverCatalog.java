@@ -65,8 +65,10 @@ final class DriverCatalog {
         } else {
           engine.skip(name, reason);
         }
-        // Whoever configured a driver expects it to run.
-        boolean expected = entry.settings.stream().anyMatch(settings::has);
+        // Whoever configured a driver, or has an RDMA device, expects it to be used.
+        boolean expected =
+            entry.settings.stream().anyMatch(settings::has)
+                || (name.equals(DriverNames.IBVERBS) && !e.isNoHardware());
         (expected ? CONFIGURED_DRIVER_IDLE : DRIVER_IDLE).log("{}", problem);
       }
     }
@@ -86,7 +88,7 @@ final class DriverCatalog {
 
   /** Processes that share their settings may all be given a port that only the server needs. */
   private static boolean startOnAnyPort(Engine engine, Settings settings, String failure) {
-    if (settings.get(TcpDriver.PORT) == 0) {
+    if (settings.get(TcpDriver.PORT).isAny()) {
       return false;
     }
     try {

@@ -7,6 +7,7 @@ import io.nm4j.core.setting.Setting;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.service.FixedAddress;
+import io.nm4j.tcp.PortRange;
 import io.nm4j.tcp.TcpDriver;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -46,15 +47,15 @@ final class FixedAddresses {
    */
   static void serve(Engine engine, Settings settings) {
     String secret = settings.get(SECRET);
-    int port = settings.get(TcpDriver.PORT);
+    PortRange port = settings.get(TcpDriver.PORT);
     if (!(engine.driver(DriverNames.TCP) instanceof TcpDriver tcp)
         || tcp.portFailure() != null
-        || (port == 0 && secret.isEmpty())) {
+        || (!port.isFixed() && secret.isEmpty())) {
       return;
     }
     if (secret.isEmpty() && !tcp.isLoopbackOnly() && !settings.get(INSECURE)) {
       throw new IllegalArgumentException(
-          ("tcp.port is %d and tcp.address is not loopback, so whoever reaches that port would be"
+          ("tcp.port is %s and tcp.address is not loopback, so whoever reaches that port would be"
                   + " admitted; set a secret, or set insecure=true to allow it")
               .formatted(port));
     }
@@ -66,7 +67,7 @@ final class FixedAddresses {
     if (engine.driver(DriverNames.TCP) instanceof TcpDriver tcp) {
       return tcp.portFailure();
     }
-    return settings.get(TcpDriver.PORT) != 0 && DriverCatalog.isAuto(settings)
+    return !settings.get(TcpDriver.PORT).isAny() && DriverCatalog.isAuto(settings)
         ? engine.idleDrivers().get(DriverNames.TCP)
         : null;
   }

@@ -53,8 +53,8 @@ class MetricsTest {
           .map(meter -> meter.getId().getName().substring("nm4j.".length()))
           .map(name -> name.equals("credit.stalled") ? name + ".nanos" : name)
           .map(name -> name.replace(".time", ".nanos"))
-          .contains("healthy")
-          .filteredOn(name -> !name.equals("healthy"))
+          .contains("healthy", "rails", "rails.lost")
+          .filteredOn(name -> !name.equals("healthy") && !name.startsWith("rails"))
           .isSubsetOf(pair.b.counters().keySet());
       assertThat(registry.get("nm4j.healthy").gauge().value()).isEqualTo(1);
       assertThat(registry.get("nm4j.events.connected").functionCounter().count()).isEqualTo(1);

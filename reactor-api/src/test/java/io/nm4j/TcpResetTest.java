@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -72,7 +73,7 @@ class TcpResetTest {
       var down = stream(toClient, toServer, arrived);
       int beforeReset = 100 * round;
       while (arrived.get() < beforeReset && !up.isDone()) {
-        Thread.yield();
+        LockSupport.parkNanos(50_000);
       }
       proxy.reset();
 

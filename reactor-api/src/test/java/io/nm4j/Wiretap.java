@@ -32,7 +32,7 @@ final class Wiretap implements AutoCloseable {
 
   /** Resets every connection, as a firewall does that has forgotten them. */
   void reset() throws IOException {
-    for (Socket socket : sockets) {
+    for (Socket socket : List.copyOf(sockets)) {
       sockets.remove(socket);
       socket.setSoLinger(true, 0);
       socket.close();

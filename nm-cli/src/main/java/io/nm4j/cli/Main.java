@@ -19,6 +19,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ClasspathCommand.class,
       DoctorCommand.class,
       PingCommand.class,
+      ReportCommand.class,
       StatCommand.class
     },
     footer = "%nExample:%n  nm4j run -n 4 examples/WordCount.java README.md")

@@ -87,7 +87,7 @@ class BenchTest {
       server.process.destroy();
       server.expectStatus(128 + 15);
       try (var late = bench("latency -Dnm4j.peer.timeout=200ms --peer " + url)) {
-        assertThat(late.expectStatus(1).err()).startsWith("nm4j: ").doesNotContain("\tat ");
+        assertThat(late.expectStatus(1).err()).contains("\nnm4j: lost ").doesNotContain("\tat ");
       }
     }
   }

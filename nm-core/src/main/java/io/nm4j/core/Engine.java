@@ -6,6 +6,7 @@ import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Descriptors;
 import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.DriverHost;
+import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.gate.GateContext;
@@ -57,6 +58,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -71,7 +73,7 @@ public final class Engine implements NodeEngine {
   public static final Map<String, List<String>> IDLE_METHODS =
       Map.of(
           LoopOwnership.class.getName(), List.of("sleep", "standBy", "closeOnceUnused"),
-          OsScheduler.class.getName(), List.of("yieldCore", "changeCore"),
+          OsScheduler.class.getName(), List.of("spin", "yieldCore", "changeCore"),
           DescriptorPoller.class.getName(), List.of("close"));
 
   private static final long CLOSE_CHECK_INTERVAL = 500_000;
@@ -332,8 +334,15 @@ public final class Engine implements NodeEngine {
   }
 
   @Override
-  public String rankUrl(int rank, int size, int limit) {
-    return contact(driver -> driver.wideAddress(rank, size, limit)).encode();
+  public String rankUrl(int rank, int size, int limit, IntPredicate onThisHost) {
+    int shm = drivers.stream().map(Driver::name).toList().indexOf(DriverNames.SHM);
+    return contact(
+            driver -> {
+              boolean afterShm = shm >= 0 && drivers.indexOf(driver) > shm;
+              return driver.wideAddress(
+                  rank, size, limit, peer -> !(afterShm && onThisHost.test(peer)));
+            })
+        .encode();
   }
 
   @Override
@@ -409,6 +418,8 @@ public final class Engine implements NodeEngine {
       abort(cause);
     } finally {
       FAILED.logThrown(cause, "node {} has failed", id);
+      // For the tasks that remain, which tell connections and listeners.
+      Heap.freeReserve();
     }
   }
 
@@ -468,6 +479,11 @@ public final class Engine implements NodeEngine {
     @Override
     public Descriptors descriptors() {
       return platform.descriptors();
+    }
+
+    @Override
+    public void offload(Runnable call, Runnable then) {
+      platform.elsewhere().accept(call, () -> loop.submit(then));
     }
 
     @Override

@@ -19,7 +19,7 @@ final class AsyncEvents implements AutoCloseable {
 
   private final Descriptors descriptors;
   private final Device device;
-  private final PortConfig port;
+  private final UsablePort port;
   private final RcLinkTable connections;
   private final ReceivePool receives;
   private final Consumer<String> onFatal;
@@ -28,7 +28,7 @@ final class AsyncEvents implements AutoCloseable {
   AsyncEvents(
       DriverHost host,
       Device device,
-      PortConfig port,
+      UsablePort port,
       RcLinkTable connections,
       ReceivePool receives,
       Consumer<String> onFatal) {
@@ -53,7 +53,7 @@ final class AsyncEvents implements AutoCloseable {
         events.increment();
         if (event.subject() instanceof QueuePair queuePair) {
           onQueuePair(event.type(), queuePair);
-        } else if (event.port() == 0 || event.port() == port.number()) {
+        } else if (event.port() == 0 || event.port() == port.name().number()) {
           onContext(event.type());
         }
       }
@@ -75,7 +75,9 @@ final class AsyncEvents implements AutoCloseable {
     switch (type) {
       case CQ_ERROR, SRQ_ERROR, DEVICE_FATAL -> onFatal.accept("it reported " + type);
       case SRQ_LIMIT_REACHED -> receives.limitReached();
-      case GID_CHANGE -> port.refreshGidIndex();
+      case GID_CHANGE ->
+          port.configs()
+              .forEach(config -> config.refreshGidIndex(device.gids(port.name().number())));
       case PORT_ERROR -> {
         PORT_DOWN.log("RDMA port {} went down", port.name());
         connections.portChanged(false);

@@ -14,6 +14,7 @@ final class BufferRegistrar implements Rdma.Domain {
   private final ProtectionDomain domain;
   private final DeviceLimits limits;
   private final PortName port;
+  private final int ordering;
 
   private record RegisteredRegion(MemoryRegion region) implements Rdma.Registration {
     @Override
@@ -32,7 +33,8 @@ final class BufferRegistrar implements Rdma.Domain {
     }
   }
 
-  BufferRegistrar(ProtectionDomain domain, DeviceLimits limits, PortName port) {
+  BufferRegistrar(ProtectionDomain domain, DeviceLimits limits, PortName port, int ordering) {
+    this.ordering = ordering;
     this.domain = domain;
     this.limits = limits;
     this.port = port;
@@ -44,8 +46,9 @@ final class BufferRegistrar implements Rdma.Domain {
     int atomic = atomics() == Rdma.Atomics.NONE ? 0 : Access.REMOTE_ATOMIC;
     int access =
         switch (rights) {
-          case NONE -> Access.LOCAL_WRITE;
-          case READ -> Access.REMOTE_READ;
+          // A window keeps its order, since its owner may read it with no completion.
+          case NONE -> Access.LOCAL_WRITE | ordering;
+          case READ -> Access.REMOTE_READ | ordering;
           case ALL -> Access.LOCAL_WRITE | Access.REMOTE_READ | Access.REMOTE_WRITE | atomic;
         };
     try {

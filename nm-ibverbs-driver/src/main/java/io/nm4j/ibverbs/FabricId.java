@@ -18,16 +18,6 @@ record FabricId(boolean software, GidEntry.Type type, int partition) {
         : one.isIpv4() == other.isIpv4() && isLinkLocal(one) == isLinkLocal(other);
   }
 
-  /** The length of the prefix that two addresses share; longer is nearer. Symmetric. */
-  int commonPrefixBits(Gid one, Gid other) {
-    if (type == GidEntry.Type.INFINIBAND) {
-      return one.equals(other) ? 2 * Long.SIZE : Long.SIZE;
-    }
-    return one.high() == other.high()
-        ? Long.SIZE + Long.numberOfLeadingZeros(one.low() ^ other.low())
-        : Long.numberOfLeadingZeros(one.high() ^ other.high());
-  }
-
   @Override
   public String toString() {
     String kind =

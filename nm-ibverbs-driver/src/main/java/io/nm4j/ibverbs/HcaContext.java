@@ -3,96 +3,104 @@ package io.nm4j.ibverbs;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.DriverHost;
-import io.nm4j.core.driver.Link;
-import io.nm4j.core.driver.LinkListener;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.log.Log;
 import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.srq.CompletionPump;
 import io.nm4j.srq.ReceivePool;
-import io.nm4j.udconnect.connect.Connector;
-import io.nm4j.udconnect.connect.RefusedException;
-import io.nm4j.udconnect.connect.Rejection;
-import io.nm4j.udconnect.datagram.ContextAddress;
 import io.nm4j.udconnect.datagram.UdEndpoint;
-import io.nm4j.udconnect.mad.Management;
 import io.nm4j.udconnect.query.NodeInfo;
-import io.nm4j.udconnect.query.Queries;
 import io.nm4j.verbs.Completions;
 import io.nm4j.verbs.Device;
-import io.nm4j.verbs.Gid;
 import io.nm4j.verbs.ProtectionDomain;
 import io.nm4j.verbs.Verbs;
 import io.nm4j.verbs.VerbsException;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
 
 /**
  * Everything that a node has on one port of one HCA. Owned by the engine.
  *
  * <pre>
  * HcaContext
- * ├─ Device, ProtectionDomain, PortConfig, RegisteredMemory
- * ├─ UdEndpoint → Management → Connector, Queries
- * ├─ VectorConnect
+ * ├─ Device, ProtectionDomain, RegisteredMemory
+ * ├─ for each GID and partition, a PortEndpoint
+ * │   ├─ UdEndpoint → Management → Connector, Queries
+ * │   └─ VectorConnect
  * ├─ RcLinkTable → RcLink → SendQueue → SendPool
  * └─ ReceivePool, CompletionPump, AsyncEvents
  * </pre>
  *
  * <p>Datagrams, sends and receives share one completion queue, so an idle cycle costs one poll.
  */
-final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
+final class HcaContext implements AutoCloseable {
   private static final Log PORT_FAILED = Log.error();
 
-  private final DriverHost host;
-  private final Driver driver;
+  final DriverHost host;
+  final Driver driver;
+  final UsablePort port;
+  final boolean software;
+  final RcLinkTable connections;
+
+  /** Best first. */
+  final List<PortEndpoint> endpoints = new ArrayList<>();
+
   private final CloseStack cleanup = new CloseStack();
   private final CompletionPump.Handler dispatch = this::completed;
   private final Device device;
-  private final PortConfig port;
-  private final PoolSizes sizes;
+  private final RegisteredMemory memory;
   private final CompletionPump pump;
   private final AsyncEvents events;
-  private final UdEndpoint endpoint;
-  private final int endpointNumber;
-  private final Management management;
-  private final RcLinkTable connections;
-  private final VectorConnect vector;
-  private final Connector<RcLink> connector;
-  private final Queries queries;
-  private final PortAddress address;
-
-  private @Nullable String failure;
+  private boolean stopped;
 
   /** Opens a port. {@code ports} says how many contexts share the locked-memory limit. */
   HcaContext(
-      DriverHost host, Driver driver, Verbs verbs, PortName name, boolean software, int ports)
+      DriverHost host, Driver driver, Verbs verbs, UsablePort port, boolean software, int ports)
       throws UnusableException {
     this.host = host;
     this.driver = driver;
+    this.port = port;
+    this.software = software;
     var timing = new KeepaliveTiming(host.settings().get(EngineSettings.PEER_TIMEOUT).toNanos());
     Counter registered = host.counters().counter("ibverbs.registered.bytes");
     try {
-      device = cleanup.add(verbs.open(name.device()));
-      port = new PortConfig(device, name.number(), host.settings());
+      device = cleanup.add(verbs.open(port.name().device()));
       ProtectionDomain domain = cleanup.add(device.createProtectionDomain());
-      RegisteredMemory memory =
-          cleanup.add(RegisteredMemory.register(device, domain, host.settings(), ports));
-      sizes = memory.sizes();
-      int entries = sizes.completions();
-      pump = cleanup.add(new CompletionPump(host.descriptors(), host.counters(), device, entries));
+      memory =
+          cleanup.add(
+              RegisteredMemory.register(device, domain, host.settings(), ports, registered));
+      PoolSizes sizes = memory.sizes;
+      pump =
+          cleanup.add(
+              new CompletionPump(host.descriptors(), host.counters(), device, sizes.completions()));
       ReceivePool receives =
-          cleanup.add(ReceivePool.open(host.counters(), device, domain, memory.receives()));
+          cleanup.add(
+              ReceivePool.open(
+                  host.counters(),
+                  device,
+                  domain,
+                  memory.receives,
+                  sizes.maxReceives(),
+                  memory::moreReceives));
       OverflowBuffers overflow = cleanup.add(new OverflowBuffers(domain, registered));
-      SendPool sends = new SendPool(host.counters(), device, memory.sends(), sizes, overflow);
+      SendPool sends = new SendPool(host.counters(), device, memory.sends, sizes, overflow);
+      var registrar =
+          new BufferRegistrar(
+              domain, device.limits(), port.name(), IbverbsSettings.ordering(host.settings()));
       RcQueuePairs queuePairs =
           new RcQueuePairs(
-              domain, device.limits(), port, pump.queue(), receives, sizes.sendDepth(), timing);
+              domain,
+              device.limits(),
+              registrar,
+              pump.queue(),
+              receives,
+              sizes.sendDepth(),
+              timing);
       connections =
-          cleanup.add(
-              new RcLinkTable(host, this, sizes, queuePairs, sends, receives, pump, timing));
-      endpoint =
-          cleanup.add(new UdEndpoint(host, device, domain, port, pump.queue(), memory.datagrams()));
+          cleanup.add(new RcLinkTable(host, sizes, queuePairs, sends, receives, pump, timing));
+      openEndpoints(domain);
       events = cleanup.add(new AsyncEvents(host, device, port, connections, receives, this::fail));
     } catch (VerbsException e) {
       cleanup.close();
@@ -100,64 +108,33 @@ final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
           e.errno() == VerbsException.ENOMEM
               ? "; if the locked-memory limit is low, " + RegisteredMemory.REMEDY
               : "";
-      throw new UnusableException("cannot use port " + name + ": " + e.getMessage() + remedy, e);
+      throw new UnusableException(
+          "cannot use port " + port.name() + ": " + e.getMessage() + remedy, e);
     } catch (UnusableException | RuntimeException | OutOfMemoryError e) {
       cleanup.close();
       throw e;
     }
-    endpointNumber = endpoint.address().queuePair();
-    management = cleanup.add(new Management(host, endpoint));
-
-    vector = cleanup.add(new VectorConnect(host.timers(), connections));
-    connector = cleanup.add(new Connector<>(host, management, vector::spareOrNew));
-    queries = new Queries(management, this::info, () -> device.counters(name.number()));
-    address =
-        new PortAddress(port.fabric(software), endpoint.address(), management.key(), List.of());
-    registered.add(sizes.registeredBytes());
-    cleanup.add(() -> registered.add(-sizes.registeredBytes()));
   }
 
-  PortAddress address() {
-    return address;
+  NodeInfo info() {
+    return new NodeInfo(
+        device.name(),
+        device.guid(),
+        port.name().number(),
+        connections.size(),
+        memory.sizes.peers(),
+        memory.bytes());
   }
 
-  PortAddress wideAddress(int rank, int size, int limit) {
-    return new PortAddress(
-        address.fabric(), address.context(), address.key(), vector.prepare(rank, size, limit));
-  }
-
-  void preconnect(int peerRank, PortAddress remote) throws UnusableException {
-    vector.preconnect(peerRank, remote);
-  }
-
-  Link dial(ContextAddress remote, LinkListener listener) throws UnusableException {
-    assert host.isEngineThread();
-    if (failure != null) {
-      throw new UnusableException(failure);
-    }
-    PendingRcLink dial = new PendingRcLink(listener);
-    if (!vector.dial(remote, dial)) {
-      try {
-        dial.onCancel(connector.dial(remote, dial));
-      } catch (RefusedException e) {
-        throw new UnusableException(e.getMessage(), e);
-      }
-    }
-    return dial;
-  }
-
-  OwnPort describe() {
-    return new OwnPort(info(), () -> device.counters(port.number()));
-  }
-
-  Queries queries() {
-    return queries;
+  /** Reads the device's counters, which may take milliseconds. For any thread. */
+  Map<String, Long> counters() {
+    return device.counters(port.name().number());
   }
 
   int poll() {
     assert host.isEngineThread();
     try {
-      return failure == null ? pump.poll(dispatch) + connections.poll() : 0;
+      return stopped ? 0 : connections.returnCredits() + pump.poll(dispatch) + connections.poll();
     } catch (VerbsException e) {
       fail(String.valueOf(e.getMessage()));
       return 1;
@@ -166,7 +143,7 @@ final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
 
   boolean arm() {
     try {
-      return failure != null || (!connections.hasWork() && pump.arm());
+      return stopped || (!connections.hasWork() && pump.arm());
     } catch (VerbsException e) {
       host.timers().timer(() -> fail(String.valueOf(e.getMessage()))).setIn(0);
       return false;
@@ -178,75 +155,60 @@ final class HcaContext implements RcLinkTable.Owner, AutoCloseable {
   }
 
   @Override
-  public Gid gid() {
-    return address.context().gid();
-  }
-
-  @Override
-  public void firstPacket(RcLink link) {
-    connector.firstPacketReceived(link.info().queuePair());
-    vector.activate(link);
-  }
-
-  @Override
-  public @Nullable LinkListener offer(RcLink link) {
-    try {
-      return host.accept(driver, link);
-    } catch (OutOfMemoryError e) {
-      // Only this caller is turned away.
-      return null;
-    }
-  }
-
-  @Override
-  public void draining(RcLink link, @Nullable Rejection tellPeer) {
-    connector.release(link.info().queuePair(), failure == null ? tellPeer : null);
-    vector.forget(link);
-  }
-
-  @Override
   public void close() {
-    failure = "the node is closed";
+    stopped = true;
     cleanup.close();
   }
 
-  @Override
-  public String toString() {
-    return "%s with GID index %d, %s".formatted(port.name(), port.gidIndex(), address);
+  private void openEndpoints(ProtectionDomain domain) throws UnusableException {
+    List<PortConfig> configs = port.limitedTo(memory.sizes.datagrams()).configs();
+    long bytes = UdEndpoint.poolBytes(memory.sizes.datagrams() / configs.size());
+    for (PortConfig config : configs) {
+      MemorySegment pool = memory.datagrams.memory().asSlice(endpoints.size() * bytes, bytes);
+      try {
+        UdEndpoint datagrams =
+            cleanup.add(
+                new UdEndpoint(
+                    host, device, domain, config, pump.queue(), pool, memory.datagrams.localKey()));
+        endpoints.add(cleanup.add(new PortEndpoint(this, config, datagrams)));
+      } catch (VerbsException e) {
+        if (e.errno() != VerbsException.EOPNOTSUPP) {
+          throw e;
+        }
+        throw new UnusableException(
+            "%s, like a MANA, gives programs no datagrams to connect with; %s"
+                .formatted(device.name(), UsablePort.USE_TCP),
+            e);
+      }
+    }
   }
 
   private void completed(Completions batch, int index) {
     int queuePair = batch.queuePair(index);
-    if (queuePair != endpointNumber) {
-      connections.completed(batch, index, queuePair);
-      return;
+    RcLink link = connections.find(queuePair);
+    if (link == null) {
+      for (PortEndpoint endpoint : endpoints) {
+        if (endpoint.address().context().queuePair() == queuePair) {
+          endpoint.completed(batch, index);
+          return;
+        }
+      }
     }
-    byte[] datagram = endpoint.completed(batch, index);
-    if (datagram != null) {
-      management.received(datagram);
-    }
+    connections.completed(batch, index, link);
   }
 
   /** Stops using the port permanently. The node's other ports and drivers continue. */
   private void fail(String reason) {
-    if (failure == null) {
-      failure = "RDMA port " + port.name() + " failed: " + reason;
+    if (!stopped) {
+      stopped = true;
+      String failure = "RDMA port " + port.name() + " failed: " + reason;
       PORT_FAILED.log("{}", failure);
       // A device that was removed leaves its descriptors readable for ever.
       events.close();
       pump.unwatchChannel();
+      endpoints.forEach(endpoint -> endpoint.stop(failure));
       connections.failAll(failure);
-      management.close();
+      endpoints.forEach(PortEndpoint::cancelTransactions);
     }
-  }
-
-  private NodeInfo info() {
-    return new NodeInfo(
-        device.name(),
-        device.guid(),
-        port.number(),
-        connections.size(),
-        sizes.peers(),
-        sizes.registeredBytes());
   }
 }

@@ -6,6 +6,7 @@ import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.log.Log;
+import io.nm4j.core.setting.NetworkFilter;
 import io.nm4j.core.setting.Setting;
 import io.nm4j.udconnect.query.NodeInfo;
 import io.nm4j.verbs.Verbs;
@@ -15,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntPredicate;
 
 /** The RDMA driver: one {@code HcaContext} for each usable port. Owned by the engine. */
 public final class IbverbsDriver implements Driver {
@@ -24,17 +26,27 @@ public final class IbverbsDriver implements Driver {
 
   private final List<HcaContext> contexts = new ArrayList<>();
 
+  private final List<PortEndpoint> endpoints = new ArrayList<>();
+
   private IbverbsDriver() {}
 
   /** Opens the ports that {@code ib.device} names. */
   public static Driver open(DriverHost host) throws UnusableException {
-    List<String> wanted = host.settings().get(IbverbsSettings.DEVICE);
+    NetworkFilter wanted = host.settings().get(IbverbsSettings.DEVICE);
+    if (SoftwareDevice.isNamedBy(wanted)) {
+      return open(host, SoftwareDevice.fabric(wanted), NetworkFilter.ALL, true);
+    }
     try {
-      return wanted.stream().anyMatch(SoftwareDevice::isNamedBy)
-          ? open(host, SoftwareDevice.fabric(wanted), List.of(), true)
-          : open(host, Libibverbs.load(), wanted, false);
-    } catch (VerbsException e) {
-      throw new UnusableException(String.valueOf(e.getMessage()), e);
+      return open(host, Libibverbs.load(), wanted, false);
+    } catch (VerbsException | UnusableException e) {
+      List<String> devices = Libibverbs.kernelDevices();
+      String reason = String.valueOf(e.getMessage());
+      throw devices.isEmpty()
+          ? UnusableException.noHardware(reason)
+          : new UnusableException(
+              "%s (the kernel has %s; \"nm4j doctor\" says more)"
+                  .formatted(reason, String.join(", ", devices)),
+              e);
     }
   }
 
@@ -44,25 +56,26 @@ public final class IbverbsDriver implements Driver {
   }
 
   private static IbverbsDriver open(
-      DriverHost host, Verbs verbs, List<String> wanted, boolean software)
+      DriverHost host, Verbs verbs, NetworkFilter wanted, boolean software)
       throws UnusableException {
-    boolean named = !PortSelector.selectsAll(wanted);
-    List<PortName> ports = named ? PortSelector.named(verbs, wanted) : PortSelector.all(verbs);
-    ports = ports.subList(0, Math.min(ports.size(), PortAddress.MAX_PORTS));
+    PortSelector selector = new PortSelector(wanted, host.settings());
+    List<UsablePort> ports = selector.select(verbs);
     IbverbsDriver driver = new IbverbsDriver();
-    List<String> problems = new ArrayList<>();
-    for (PortName port : ports) {
+    for (UsablePort port : ports) {
       try {
         driver.contexts.add(new HcaContext(host, driver, verbs, port, software, ports.size()));
+        driver.endpoints.addAll(driver.contexts.getLast().endpoints);
       } catch (UnusableException e) {
-        problems.add(String.valueOf(e.getMessage()));
+        selector.problems.add(String.valueOf(e.getMessage()));
       }
     }
-    if (driver.contexts.isEmpty() || (named && !problems.isEmpty())) {
+    try {
+      selector.requireNamed(driver.contexts.stream().map(context -> context.port).toList());
+    } catch (UnusableException e) {
       driver.close();
-      throw new UnusableException(String.join("; ", problems));
+      throw e;
     }
-    problems.forEach(problem -> PORT_UNUSED.log("leaving an RDMA port out: {}", problem));
+    selector.problems.forEach(problem -> PORT_UNUSED.log("leaving an RDMA port out: {}", problem));
     return driver;
   }
 
@@ -73,12 +86,12 @@ public final class IbverbsDriver implements Driver {
 
   @Override
   public byte[] address() {
-    return PortAddress.encode(contexts.stream().map(HcaContext::address).toList());
+    return PortAddress.encode(endpoints.stream().map(PortEndpoint::address).toList());
   }
 
   @Override
   public List<Route> routes(byte[] address) throws UnusableException {
-    return List.copyOf(PortPair.between(contexts, address));
+    return List.copyOf(PortPair.between(endpoints, address));
   }
 
   @Override
@@ -100,34 +113,59 @@ public final class IbverbsDriver implements Driver {
     return true;
   }
 
+  /**
+   * Each rank gets one queue pair, on one of the fastest ports. Two ranks with the same cards
+   * choose the same position, which on most hosts is the same rail.
+   */
   @Override
-  public byte[] wideAddress(int rank, int size, int limit) {
-    return PortAddress.encode(
-        contexts.stream().map(context -> context.wideAddress(rank, size, limit)).toList());
+  public byte[] wideAddress(int rank, int size, int limit, IntPredicate served) {
+    long fastest = contexts.getFirst().port.port().bitsPerSecond();
+    List<PortEndpoint> rails =
+        contexts.stream()
+            .filter(context -> context.port.port().bitsPerSecond() == fastest)
+            .map(context -> context.endpoints.getFirst())
+            .toList();
+    List<PortAddress> addresses = new ArrayList<>();
+    for (PortEndpoint endpoint : endpoints) {
+      int rail = rails.indexOf(endpoint);
+      IntPredicate here = peer -> (rank + peer) % rails.size() == rail && served.test(peer);
+      addresses.add(
+          endpoint
+              .address()
+              .withVector(rail < 0 ? List.of() : endpoint.vector.prepare(rank, size, limit, here)));
+    }
+    return PortAddress.encode(addresses);
   }
 
+  /** Only ports of one subnet are connected unseen. Others are left to a handshake, which races. */
   @Override
   public void preconnect(int peerRank, byte[] wideAddress) throws UnusableException {
-    PortPair best = PortPair.between(contexts, wideAddress).getFirst();
-    best.local().preconnect(peerRank, best.remote());
+    for (PortPair pair : PortPair.between(endpoints, wideAddress)) {
+      if (pair.sharesSubnet() && pair.local().vector.preconnect(peerRank, pair.remote())) {
+        return;
+      }
+    }
+    endpoints.forEach(endpoint -> endpoint.vector.release(peerRank));
   }
 
   /** Asks the node info agent of a peer's nearest port. The engine completes the future. */
   public CompletableFuture<NodeInfo> nodeInfo(byte[] address) throws UnusableException {
-    PortPair best = PortPair.between(contexts, address).getFirst();
-    return best.local().queries().nodeInfo(best.remote().context(), best.remote().key());
+    PortPair best = PortPair.between(endpoints, address).getFirst();
+    return best.local().queries.nodeInfo(best.remote().context(), best.remote().key());
   }
 
   /** Asks the port counter agent of a peer's nearest port. The engine completes the future. */
   public CompletableFuture<SortedMap<String, Long>> portCounters(byte[] address)
       throws UnusableException {
-    PortPair best = PortPair.between(contexts, address).getFirst();
-    return best.local().queries().portCounters(best.remote().context(), best.remote().key());
+    PortPair best = PortPair.between(endpoints, address).getFirst();
+    return best.local().queries.portCounters(best.remote().context(), best.remote().key());
   }
 
   /** What this node's own agents would answer, for each of its ports. */
   public List<OwnPort> ports() {
-    return contexts.stream().map(HcaContext::describe).toList();
+    return contexts.stream()
+        .map(context -> new OwnPort(context.info(), context::counters))
+        .toList();
   }
 
   @Override
@@ -144,5 +182,6 @@ public final class IbverbsDriver implements Driver {
   public void close() {
     contexts.forEach(HcaContext::close);
     contexts.clear();
+    endpoints.clear();
   }
 }

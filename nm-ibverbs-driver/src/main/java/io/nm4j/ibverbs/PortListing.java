@@ -1,6 +1,7 @@
 package io.nm4j.ibverbs;
 
 import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.setting.NetworkFilter;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.verbs.Device;
 import io.nm4j.verbs.GidEntry;
@@ -32,7 +33,7 @@ public record PortListing(
    * One port.
    *
    * @param wanted whether {@code ib.device} includes it
-   * @param chosenGid the index that the driver would use, or -1
+   * @param chosenGids the indexes that the driver would use, best first
    * @param obstacle why the driver cannot use it, and after a semicolon what to do
    */
   public record Entry(
@@ -41,7 +42,7 @@ public record PortListing(
       Port port,
       List<GidEntry> gids,
       boolean wanted,
-      int chosenGid,
+      List<Integer> chosenGids,
       @Nullable String obstacle) {
     public String name() {
       return new PortName(device, number).toString();
@@ -54,10 +55,10 @@ public record PortListing(
 
   /** Lists the devices that the settings select. Fails if libibverbs cannot be loaded. */
   public static PortListing query(Settings settings) throws UnusableException {
-    List<String> wanted = settings.get(IbverbsSettings.DEVICE);
+    NetworkFilter wanted = settings.get(IbverbsSettings.DEVICE);
     try {
-      return wanted.stream().anyMatch(SoftwareDevice::isNamedBy)
-          ? query(SoftwareDevice.fabric(wanted), true, List.of(), settings)
+      return SoftwareDevice.isNamedBy(wanted)
+          ? query(SoftwareDevice.fabric(wanted), true, NetworkFilter.ALL, settings)
           : query(Libibverbs.load(), false, wanted, settings);
     } catch (VerbsException e) {
       throw new UnusableException(String.valueOf(e.getMessage()), e);
@@ -65,7 +66,7 @@ public record PortListing(
   }
 
   private static PortListing query(
-      Verbs verbs, boolean software, List<String> wanted, Settings settings) {
+      Verbs verbs, boolean software, NetworkFilter wanted, Settings settings) {
     List<Entry> ports = new ArrayList<>();
     Map<String, String> unopened = new TreeMap<>();
     long limit = Long.MAX_VALUE;
@@ -82,24 +83,20 @@ public record PortListing(
     return new PortListing(software, ports, unopened, limit, settings.get(IbverbsSettings.MEMORY));
   }
 
-  private static Entry entry(Device device, int number, List<String> names, Settings settings) {
-    PortName name = new PortName(device.name(), number);
-    Port port = device.port(number);
-    int chosen = -1;
+  private static Entry entry(Device device, int number, NetworkFilter filter, Settings settings) {
+    List<Integer> chosen = List.of();
     String obstacle = null;
-    if (port.state() != Port.State.ACTIVE) {
-      obstacle = PortSelector.whyInactive(name, port);
-    } else {
-      try {
-        chosen = new PortConfig(device, number, settings).gidIndex();
-      } catch (UnusableException e) {
-        obstacle = e.getMessage();
-      }
+    try {
+      chosen =
+          UsablePort.of(device, number, settings).configs().stream()
+              .map(config -> config.gid().index())
+              .distinct()
+              .toList();
+    } catch (UnusableException e) {
+      obstacle = e.getMessage();
     }
-    boolean wanted =
-        PortSelector.selectsAll(names)
-            || names.stream().anyMatch(name.device()::equalsIgnoreCase)
-            || names.stream().anyMatch(name.toString()::equalsIgnoreCase);
-    return new Entry(device.name(), number, port, device.gids(number), wanted, chosen, obstacle);
+    boolean wanted = PortSelector.accepts(filter, device, number);
+    return new Entry(
+        device.name(), number, device.port(number), device.gids(number), wanted, chosen, obstacle);
   }
 }

@@ -10,33 +10,37 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** One of our ports and one of a peer's, which may be able to reach each other. */
-record PortPair(HcaContext local, PortAddress remote) implements Route {
-  /**
-   * Nearest first, and then by the XOR of the incarnations, which spreads peers over equal ports.
-   * Both ends compute the same order, so ranks agree on a pair without a message.
-   */
+/**
+ * One of our endpoints and one of a peer's, which may be able to reach each other.
+ *
+ * @param aligned whether both have the same position in their nodes' lists
+ */
+record PortPair(PortEndpoint local, PortAddress remote, boolean aligned) implements Route {
+  /** The last rule spreads peers over pairs that are equal by all others. */
   private static final Comparator<PortPair> BEST_FIRST =
-      Comparator.comparingInt(PortPair::commonPrefixBits)
-          .reversed()
-          .thenComparingLong(PortPair::tieBreaker);
+      Comparator.comparing(PortPair::isPreconnected)
+          .thenComparingLong(PortPair::bitsPerSecond)
+          .thenComparing(PortPair::sharesSubnet)
+          .thenComparing(PortPair::aligned)
+          .thenComparing(pair -> pair.local.onOwnNumaNode)
+          .thenComparing(pair -> pair.local.port().key.isFullMember())
+          .thenComparingLong(PortPair::tieBreaker)
+          .reversed();
 
   /** The pairs worth trying, best first and never none. */
-  static List<PortPair> between(List<HcaContext> ours, byte[] peer) throws UnusableException {
+  static List<PortPair> between(List<PortEndpoint> ours, byte[] peer) throws UnusableException {
     List<PortAddress> theirs = PortAddress.decode(peer);
     List<PortPair> pairs = new ArrayList<>();
-    for (HcaContext local : ours) {
-      PortAddress own = local.address();
-      for (PortAddress remote : theirs) {
-        if (own.fabric().equals(remote.fabric())
-            && own.fabric().mayReach(own.context().gid(), remote.context().gid())) {
-          pairs.add(new PortPair(local, remote));
+    for (int i = 0; i < ours.size(); i++) {
+      for (int j = 0; j < theirs.size(); j++) {
+        if (mayReach(ours.get(i).address(), theirs.get(j))) {
+          pairs.add(new PortPair(ours.get(i), theirs.get(j), i == j));
         }
       }
     }
     if (pairs.isEmpty()) {
       throw new UnusableException(
-          "no port here, of %s, is on one network with a port of the peer, of %s; check ib.device and ib.gid on both"
+          "no port here, of %s, is on one network with a port of the peer, of %s; check ib.device, ib.gid and ib.pkey on both"
               .formatted(ours, theirs));
     }
     pairs.sort(BEST_FIRST);
@@ -56,7 +60,7 @@ record PortPair(HcaContext local, PortAddress remote) implements Route {
 
   @Override
   public NetworkPath path() {
-    return path(local.gid(), remote.context().gid());
+    return path(local.address().context().gid(), remote.context().gid());
   }
 
   @Override
@@ -64,10 +68,24 @@ record PortPair(HcaContext local, PortAddress remote) implements Route {
     return local + " to " + remote;
   }
 
-  private int commonPrefixBits() {
-    return remote
-        .fabric()
-        .commonPrefixBits(local.address().context().gid(), remote.context().gid());
+  private static boolean mayReach(PortAddress own, PortAddress remote) {
+    return own.fabric().equals(remote.fabric())
+        && !(own.limitedMember() && remote.limitedMember())
+        && own.fabric().mayReach(own.context().gid(), remote.context().gid());
+  }
+
+  /** That of the slower end, where the peer has said. */
+  private long bitsPerSecond() {
+    long own = local.address().bitsPerSecond();
+    return remote.bitsPerSecond() == 0 ? own : Math.min(own, remote.bitsPerSecond());
+  }
+
+  private boolean isPreconnected() {
+    return local.vector.isPreconnectedTo(remote.context());
+  }
+
+  boolean sharesSubnet() {
+    return local.port().gid().sharesSubnetWith(remote.context().gid());
   }
 
   private long tieBreaker() {

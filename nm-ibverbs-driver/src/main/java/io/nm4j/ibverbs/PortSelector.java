@@ -1,108 +1,130 @@
 package io.nm4j.ibverbs;
 
 import io.nm4j.core.driver.UnusableException;
+import io.nm4j.core.setting.NetworkFilter;
+import io.nm4j.core.setting.Settings;
 import io.nm4j.verbs.Device;
-import io.nm4j.verbs.Port;
 import io.nm4j.verbs.Verbs;
 import io.nm4j.verbs.VerbsException;
+import java.net.InetAddress;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 
-/** Finds the active ports that {@code ib.device} asks for. */
+/**
+ * Finds the ports that {@code ib.device} asks for. One value serves hosts that differ, so a name
+ * that this host lacks is passed over. A device that is named and present must work. For one
+ * thread.
+ */
 final class PortSelector {
-  private PortSelector() {}
+  /** Hosts with the same cards get the same order, so equal positions are likely on one rail. */
+  private static final Comparator<UsablePort> FASTEST_FIRST =
+      Comparator.comparingLong((UsablePort it) -> -it.port().bitsPerSecond())
+          .thenComparingInt(it -> it.name().device().length())
+          .thenComparing(it -> it.name().device());
 
-  static boolean selectsAll(List<String> names) {
-    return names.isEmpty() || names.equals(List.of("auto"));
+  /** Why each port that was asked for is left out. */
+  final List<String> problems = new ArrayList<>();
+
+  private final NetworkFilter filter;
+  private final Settings settings;
+  private final List<UsablePort> usable = new ArrayList<>();
+  private final Set<NetworkFilter.Term> present = new HashSet<>();
+
+  PortSelector(NetworkFilter filter, Settings settings) {
+    this.filter = filter;
+    this.settings = settings;
   }
 
-  /** Every active port; at least one. */
-  static List<PortName> all(Verbs verbs) throws UnusableException {
-    List<PortName> active = new ArrayList<>();
-    List<String> problems = new ArrayList<>();
-    for (String device : devices(verbs)) {
-      checkPorts(verbs, device, 0, active, problems);
-    }
-    return atLeastOne(active, problems);
+  static boolean accepts(NetworkFilter filter, Device device, int number) {
+    List<InetAddress> addresses =
+        device.gids(number).stream().map(it -> it.gid().toInetAddress()).toList();
+    return filter.accepts(names(new PortName(device.name(), number)), addresses);
   }
 
-  /** The active ports of each {@code device} or {@code device:port}; at least one for each. */
-  static List<PortName> named(Verbs verbs, List<String> names) throws UnusableException {
-    List<String> devices = devices(verbs);
-    Set<PortName> ports = new LinkedHashSet<>();
-    for (String name : names) {
-      boolean hasPort = name.matches(".+:[1-9][0-9]{0,2}");
-      int colon = hasPort ? name.lastIndexOf(':') : name.length();
-      String device =
-          devices.stream()
-              .filter(name.substring(0, colon)::equalsIgnoreCase)
-              .findFirst()
-              .orElseThrow(
-                  () ->
-                      new UnusableException(
-                          "ib.device names \"%s\", but the RDMA devices here are %s"
-                              .formatted(name, String.join(", ", devices))));
-      List<PortName> active = new ArrayList<>();
-      List<String> problems = new ArrayList<>();
-      int port = hasPort ? Integer.parseInt(name.substring(colon + 1)) : 0;
-      checkPorts(verbs, device, port, active, problems);
-      ports.addAll(atLeastOne(active, problems));
-    }
-    return List.copyOf(ports);
-  }
-
-  private static List<String> devices(Verbs verbs) throws UnusableException {
+  /**
+   * The usable ports, fastest first and never none, with no more endpoints than an address holds.
+   */
+  List<UsablePort> select(Verbs verbs) throws UnusableException {
     List<String> devices = verbs.deviceNames();
     if (devices.isEmpty()) {
       throw new UnusableException(
           "there is no RDMA device; see \"rdma link\", give a container /dev/infiniband,"
               + " or set ib.device=soft");
     }
-    return devices;
+    devices.forEach(device -> examine(verbs, device));
+    if (usable.isEmpty() && problems.isEmpty()) {
+      throw new UnusableException(
+          "ib.device names \"%s\", but the RDMA devices here are %s"
+              .formatted(filter, String.join(", ", devices)));
+    }
+    requireNamed(usable);
+    List<UsablePort> ports =
+        usable.stream().sorted(FASTEST_FIRST).limit(PortAddress.MAX_PORTS).toList();
+    int each = PortAddress.MAX_PORTS / ports.size();
+    return ports.stream().map(port -> port.limitedTo(each)).toList();
   }
 
-  /** Checks one port of a device, or at all of them if {@code wanted} is 0. */
-  private static void checkPorts(
-      Verbs verbs, String name, int wanted, List<PortName> active, List<String> problems) {
+  /** Throws unless these ports are some, and include one for each name that this host has. */
+  void requireNamed(List<UsablePort> working) throws UnusableException {
+    if (working.isEmpty()
+        || !present.stream()
+            .allMatch(
+                term ->
+                    working.stream()
+                        .anyMatch(port -> term.matches(names(port.name()), List.of())))) {
+      throw new UnusableException(String.join("; ", problems.stream().distinct().toList()));
+    }
+  }
+
+  private void examine(Verbs verbs, String name) {
+    List<NetworkFilter.Term> naming =
+        filter.included().stream()
+            .filter(
+                term ->
+                    term.isLiteral()
+                        && term.text().replaceFirst(":[0-9]+$", "").equalsIgnoreCase(name))
+            .toList();
+    boolean mayMatch =
+        !naming.isEmpty()
+            || filter.accepts(List.of(name), List.of())
+            || !filter.included().stream().allMatch(NetworkFilter.Term::isLiteral);
+    if (!mayMatch || filter.excludes(List.of(name), List.of())) {
+      return;
+    }
+    present.addAll(naming);
     try (Device device = verbs.open(name)) {
       int ports = device.limits().ports();
-      if (wanted > ports || ports == 0) {
-        problems.add("%s has no port %d; it has %d".formatted(name, wanted, ports));
+      for (NetworkFilter.Term term : naming) {
+        String number = term.text().substring(Math.min(name.length() + 1, term.text().length()));
+        if (!number.isEmpty()
+            && IntStream.rangeClosed(1, ports)
+                .noneMatch(it -> number.equals(Integer.toString(it)))) {
+          problems.add("%s has no port %s; it has %d".formatted(name, number, ports));
+        }
       }
       for (int number = 1; number <= ports; number++) {
-        if (wanted != 0 && wanted != number) {
-          continue;
-        }
-        Port port = device.port(number);
-        if (port.state() == Port.State.ACTIVE) {
-          active.add(new PortName(name, number));
-        } else {
-          problems.add(whyInactive(new PortName(name, number), port));
-        }
+        examine(device, number);
       }
     } catch (VerbsException e) {
       problems.add(String.valueOf(e.getMessage()));
     }
   }
 
-  static String whyInactive(PortName name, Port port) {
-    return "port %s is %s; %s".formatted(name, port.state(), remedy(port));
+  private void examine(Device device, int number) {
+    try {
+      if (accepts(filter, device, number)) {
+        usable.add(UsablePort.of(device, number, settings));
+      }
+    } catch (UnusableException e) {
+      problems.add(String.valueOf(e.getMessage()));
+    }
   }
 
-  private static String remedy(Port port) {
-    if (port.linkLayer() == Port.LinkLayer.ETHERNET) {
-      return "check its cable, and bring its network interface up";
-    }
-    return port.state() == Port.State.DOWN ? "check its cable" : "start a subnet manager";
-  }
-
-  private static List<PortName> atLeastOne(List<PortName> active, List<String> problems)
-      throws UnusableException {
-    if (active.isEmpty()) {
-      throw new UnusableException(String.join("; ", problems));
-    }
-    return active;
+  private static List<String> names(PortName port) {
+    return List.of(port.device(), port.toString());
   }
 }

@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One reliable connection, from its queue pair's creation to its end. A packet is one SEND, and a
- * SEND of no bytes is the FIN that closes the link in band. Owned by the engine.
+ * SEND of no bytes and no immediate value is the FIN that closes the link in band. Owned by the
+ * engine.
  */
 final class RcLink implements Link, Rdma, RcEndpoint {
   private enum State {
@@ -33,15 +34,25 @@ final class RcLink implements Link, Rdma, RcEndpoint {
     DRAINING
   }
 
+  /** RDMA requests for 80 µs are in flight, and a message may be held up that long behind them. */
+  private static final int WINDOWS_PER_SECOND = 12_500;
+
+  private static final int MIN_WINDOW = 4 * REQUEST_BYTES;
+  private static final int MAX_WINDOW = 32 * REQUEST_BYTES;
   private static final String PEER_CLOSED = "the peer closed the connection";
 
   final QueuePair queuePair;
   final SendQueue sends;
+  final RcLinkTable.Owner owner;
 
   /** Whether it is queued for a {@link LinkListener#writable} call. */
   boolean waiting;
 
+  /** Whether it is queued for {@link #returnCredits}. */
+  boolean owesCredits;
+
   private final RcLinkTable connections;
+  private final PacketCredits credits;
   private final QueuePairInfo info;
   private State state = State.INACTIVE;
   private @Nullable LinkListener listener;
@@ -61,7 +72,15 @@ final class RcLink implements Link, Rdma, RcEndpoint {
 
   private int closingTicks;
 
-  RcLink(RcLinkTable connections, QueuePair queuePair, QueuePairInfo info, SendQueue sends) {
+  RcLink(
+      RcLinkTable connections,
+      RcLinkTable.Owner owner,
+      QueuePair queuePair,
+      QueuePairInfo info,
+      SendQueue sends,
+      PacketCredits credits) {
+    this.owner = owner;
+    this.credits = credits;
     this.connections = connections;
     this.queuePair = queuePair;
     this.info = info;
@@ -79,7 +98,7 @@ final class RcLink implements Link, Rdma, RcEndpoint {
         return true;
       }
       blocked = true;
-      if (sends.isEmpty()) {
+      if (sends.isEmpty() && credits.maySend()) {
         connections.addWaiter(this);
       }
     } catch (VerbsException e) {
@@ -115,7 +134,7 @@ final class RcLink implements Link, Rdma, RcEndpoint {
 
   @Override
   public @Nullable NetworkPath path() {
-    return remoteGid == null ? null : PortPair.path(connections.owner.gid(), remoteGid);
+    return remoteGid == null ? null : PortPair.path(owner.port().gid().gid(), remoteGid);
   }
 
   @Override
@@ -136,6 +155,12 @@ final class RcLink implements Link, Rdma, RcEndpoint {
   @Override
   public Domain domain() {
     return connections.queuePairs.registrar;
+  }
+
+  @Override
+  public int window() {
+    return Math.clamp(
+        owner.port().port.bitsPerSecond() / Byte.SIZE / WINDOWS_PER_SECOND, MIN_WINDOW, MAX_WINDOW);
   }
 
   @Override
@@ -167,7 +192,7 @@ final class RcLink implements Link, Rdma, RcEndpoint {
   public void connect(ContextAddress remote, QueuePairInfo theirs) throws RefusedException {
     remoteGid = remote.gid();
     try {
-      connections.queuePairs.connect(queuePair, info, remote, theirs);
+      connections.queuePairs.connect(owner.port(), queuePair, info, remote, theirs);
       if (connections.queuePairs.readsIssued(theirs) > 0
           && connections.queuePairs.readsServed() > 0) {
         capabilities = new LinkCapabilities(PACKET_BYTES, false, this, null);
@@ -180,7 +205,7 @@ final class RcLink implements Link, Rdma, RcEndpoint {
   @Override
   public void accepted() {
     activate(null);
-    LinkListener accepting = connections.owner.offer(this);
+    LinkListener accepting = owner.offer(this);
     if (accepting == null) {
       close();
     } else if (state != State.CLOSING) {
@@ -218,14 +243,39 @@ final class RcLink implements Link, Rdma, RcEndpoint {
     completedSinceTick = true;
     if (awaitingFirstPacket) {
       awaitingFirstPacket = false;
-      connections.owner.firstPacket(this);
+      owner.firstPacket(this);
     }
     if (length == 0) {
       failure = PEER_CLOSED;
       drain(failure, null);
       reportLoss();
-    } else if (listener != null) {
+      return;
+    }
+    if (credits.packetReceived()) {
+      connections.oweCredits(this);
+    }
+    if (listener != null) {
       listener.received(memory, offset, length);
+    }
+  }
+
+  /** Takes the immediate value of a SEND, before its packet if it has one. */
+  void grantReceived(int limit) {
+    completedSinceTick = true;
+    credits.limitReceived(limit);
+    if (blocked) {
+      connections.addWaiter(this);
+    }
+  }
+
+  /** Sends the grant that is owed, unless a packet has carried it or the control slot is busy. */
+  void returnCredits() {
+    try {
+      if (state == State.OPEN && credits.isGrantOwed() && !sends.controlPending()) {
+        sends.postGrant();
+      }
+    } catch (VerbsException e) {
+      fail(e);
     }
   }
 
@@ -240,8 +290,11 @@ final class RcLink implements Link, Rdma, RcEndpoint {
     completedSinceTick = true;
     if (state == State.CLOSING) {
       continueClose();
-    } else if (blocked) {
+    } else if (blocked && credits.maySend()) {
       connections.addWaiter(this);
+    }
+    if (credits.isGrantOwed()) {
+      connections.oweCredits(this);
     }
   }
 
@@ -268,9 +321,7 @@ final class RcLink implements Link, Rdma, RcEndpoint {
       }
     } else if (!sends.awaitsCompletion()) {
       postKeepalive();
-    } else if (!finSent
-        && sends.onlyControlPending()
-        && ++silentTicks >= KeepaliveTiming.KEEPALIVE_TICKS) {
+    } else if (sends.onlyKeepalivePending() && ++silentTicks >= KeepaliveTiming.KEEPALIVE_TICKS) {
       // Some devices wait several times as long as they were asked to.
       fail(Status.RETRY_EXCEEDED);
     }

@@ -12,7 +12,6 @@ import io.nm4j.udconnect.connect.QueuePairInfo;
 import io.nm4j.udconnect.connect.RefusedException;
 import io.nm4j.udconnect.connect.Rejection;
 import io.nm4j.verbs.Completions;
-import io.nm4j.verbs.Gid;
 import io.nm4j.verbs.QueuePair;
 import io.nm4j.verbs.Status;
 import io.nm4j.verbs.VerbsException;
@@ -25,8 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class RcLinkTable implements AutoCloseable {
   /** Is told when a link comes into use or leaves it. */
   interface Owner {
-    /** The GID of the port. */
-    Gid gid();
+    PortConfig port();
 
     /** A link's first packet is about to be delivered. */
     void firstPacket(RcLink link);
@@ -43,7 +41,6 @@ final class RcLinkTable implements AutoCloseable {
 
   final RcQueuePairs queuePairs;
   final DriverHost host;
-  final Owner owner;
   final Counter failures;
   final long tickNanos;
 
@@ -58,6 +55,8 @@ final class RcLinkTable implements AutoCloseable {
   /** Links whose failed claim can be retried. First in, first out, so each gets buffers. */
   private final ArrayDeque<RcLink> waiters = new ArrayDeque<>();
 
+  private final ArrayDeque<RcLink> owingCredits = new ArrayDeque<>();
+  private final ReceiveShares shares;
   private final Counter received;
   private final Counter queuePairCount;
   private final Counter errors;
@@ -66,7 +65,6 @@ final class RcLinkTable implements AutoCloseable {
 
   RcLinkTable(
       DriverHost host,
-      Owner owner,
       PoolSizes sizes,
       RcQueuePairs queuePairs,
       SendPool sends,
@@ -74,7 +72,7 @@ final class RcLinkTable implements AutoCloseable {
       CompletionPump pump,
       KeepaliveTiming timing) {
     this.host = host;
-    this.owner = owner;
+    shares = new ReceiveShares(receives);
     this.sizes = sizes;
     this.queuePairs = queuePairs;
     this.sends = sends;
@@ -90,7 +88,7 @@ final class RcLinkTable implements AutoCloseable {
   }
 
   /** Creates an inactive link whose queue pair is in the state INIT. */
-  RcLink open() throws RefusedException {
+  RcLink open(Owner owner) throws RefusedException {
     if (size() >= sizes.peers()) {
       throw new RefusedException(
           Rejection.PEER_LIMIT,
@@ -105,7 +103,7 @@ final class RcLinkTable implements AutoCloseable {
     }
     QueuePair queuePair;
     try {
-      queuePair = queuePairs.create();
+      queuePair = queuePairs.create(owner.port());
     } catch (VerbsException e) {
       throw new RefusedException(
           Rejection.NO_RESOURCES,
@@ -115,8 +113,9 @@ final class RcLinkTable implements AutoCloseable {
       QueuePairInfo info =
           new QueuePairInfo(
               queuePair.number(), host.random().nextInt(1 << 24), queuePairs.readsServed());
-      SendQueue queue = new SendQueue(queuePair, sends, sizes.sendDepth(), ++serial);
-      RcLink link = new RcLink(this, queuePair, info, queue);
+      PacketCredits credits = new PacketCredits(shares, queuePair);
+      SendQueue queue = new SendQueue(queuePair, sends, credits, sizes.sendDepth(), ++serial);
+      RcLink link = new RcLink(this, owner, queuePair, info, queue, credits);
       byQueuePair.put(queuePair.number(), link);
       queuePairCount.increment();
       return link;
@@ -131,9 +130,12 @@ final class RcLinkTable implements AutoCloseable {
     return byQueuePair.size();
   }
 
-  /** Takes a completion of a reliable queue pair. */
-  void completed(Completions batch, int index, int queuePair) {
-    RcLink link = byQueuePair.get(queuePair);
+  @Nullable RcLink find(int queuePair) {
+    return byQueuePair.get(queuePair);
+  }
+
+  /** Takes a completion of a reliable queue pair, whose link may have gone. */
+  void completed(Completions batch, int index, @Nullable RcLink link) {
     long id = batch.id(index);
     Status status = batch.status(index);
     if (status != Status.SUCCESS) {
@@ -148,10 +150,28 @@ final class RcLinkTable implements AutoCloseable {
     if (link != null && status != Status.SUCCESS) {
       link.fail(status);
     } else if (link != null && batch.kind(index) == Completions.Kind.RECEIVE) {
-      received.increment();
-      link.received(receives.memory(), ReceivePool.offset((int) id), batch.length(index));
+      boolean grants = batch.hasImmediate(index);
+      int length = batch.length(index);
+      if (grants) {
+        link.grantReceived(batch.immediate(index));
+      }
+      if (length > 0 || !grants) {
+        received.increment();
+        link.received(receives.memory((int) id), ReceivePool.offset((int) id), length);
+      }
     }
     receives.recycle((int) id, status == Status.SUCCESS);
+  }
+
+  /** Sends the grants that no reply has carried since the last poll, and returns their count. */
+  int returnCredits() {
+    int count = owingCredits.size();
+    for (int i = 0; i < count; i++) {
+      RcLink link = owingCredits.remove();
+      link.owesCredits = false;
+      link.returnCredits();
+    }
+    return count;
   }
 
   /** Does the work deferred to the end of a batch of completions, and returns its count. */
@@ -170,7 +190,9 @@ final class RcLinkTable implements AutoCloseable {
 
   /** Whether {@link #poll} has work that no completion will announce. */
   boolean hasWork() {
-    return drainer.isDraining() || (!waiters.isEmpty() && sends.freeBuffers() > 0);
+    return drainer.isDraining()
+        || !owingCredits.isEmpty()
+        || (!waiters.isEmpty() && sends.freeBuffers() > 0);
   }
 
   boolean settled() {
@@ -232,6 +254,13 @@ final class RcLinkTable implements AutoCloseable {
     }
   }
 
+  void oweCredits(RcLink link) {
+    if (!link.owesCredits) {
+      link.owesCredits = true;
+      owingCredits.add(link);
+    }
+  }
+
   void addWaiter(RcLink link) {
     if (!link.waiting) {
       link.waiting = true;
@@ -244,7 +273,7 @@ final class RcLinkTable implements AutoCloseable {
   }
 
   void drain(RcLink link, @Nullable Rejection tellPeer) {
-    owner.draining(link, tellPeer);
+    link.owner.draining(link, tellPeer);
     drainer.begin(link);
   }
 
@@ -259,6 +288,7 @@ final class RcLinkTable implements AutoCloseable {
 
   private void tick() {
     sends.shrinkIfIdle();
+    shares.nextPeriod();
     boolean watching = false;
     // A copy, since a listener may dial.
     for (RcLink link : List.copyOf(byQueuePair.values())) {

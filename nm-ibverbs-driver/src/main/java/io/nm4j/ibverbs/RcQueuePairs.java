@@ -21,13 +21,14 @@ final class RcQueuePairs {
 
   private static final int MAX_READS = 16;
   private static final int RNR_RETRY_UNLIMITED = 7;
+
+  /** Credits keep receive buffers from running out, so this wait is rare, or the peer is paused. */
   private static final int RNR_PAUSE_640_MICROS = 12;
 
   final BufferRegistrar registrar;
 
   private final ProtectionDomain domain;
   private final DeviceLimits limits;
-  private final PortConfig port;
   private final CompletionQueue completions;
   private final ReceivePool receives;
   private final int sendDepth;
@@ -37,19 +38,18 @@ final class RcQueuePairs {
   RcQueuePairs(
       ProtectionDomain domain,
       DeviceLimits limits,
-      PortConfig port,
+      BufferRegistrar registrar,
       CompletionQueue completions,
       ReceivePool receives,
       int sendDepth,
       KeepaliveTiming timing) {
     this.domain = domain;
     this.limits = limits;
-    this.port = port;
+    this.registrar = registrar;
     this.completions = completions;
     this.receives = receives;
     this.sendDepth = sendDepth;
     this.timing = timing;
-    registrar = new BufferRegistrar(domain, limits, port.name());
   }
 
   int readsServed() {
@@ -66,7 +66,7 @@ final class RcQueuePairs {
   }
 
   /** Returns a queue pair in the state INIT. */
-  QueuePair create() {
+  QueuePair create(PortConfig port) {
     QueuePair queuePair = createWithMostInline();
     int atomics = limits.atomics() == DeviceLimits.Atomics.NONE ? 0 : Access.REMOTE_ATOMIC;
     try {
@@ -85,7 +85,11 @@ final class RcQueuePairs {
   }
 
   void connect(
-      QueuePair queuePair, QueuePairInfo ours, ContextAddress remote, QueuePairInfo theirs) {
+      PortConfig port,
+      QueuePair queuePair,
+      QueuePairInfo ours,
+      ContextAddress remote,
+      QueuePairInfo theirs) {
     queuePair.modify(
         QueuePairAttributes.to(State.RTR)
             .withPath(port.pathTo(remote))

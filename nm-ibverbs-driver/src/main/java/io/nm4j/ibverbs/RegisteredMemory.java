@@ -1,5 +1,6 @@
 package io.nm4j.ibverbs;
 
+import io.nm4j.core.counter.Counter;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.Settings;
@@ -11,18 +12,41 @@ import io.nm4j.verbs.MemoryRegion;
 import io.nm4j.verbs.ProtectionDomain;
 import io.nm4j.verbs.VerbsException;
 import java.lang.foreign.Arena;
+import org.jspecify.annotations.Nullable;
 
-/** The regions behind a context's three pools. No peer can address them. */
-record RegisteredMemory(
-    PoolSizes sizes,
-    MemoryRegion receives,
-    MemoryRegion sends,
-    MemoryRegion datagrams,
-    CloseStack cleanup)
-    implements AutoCloseable {
+/** The regions behind a context's three pools. No peer can address them. Owned by the engine. */
+final class RegisteredMemory implements AutoCloseable {
   static final String REMEDY = "raise it with \"ulimit -l\" or \"docker run --ulimit memlock=-1\"";
-
   static final int PAGE = 4096;
+
+  final PoolSizes sizes;
+  final MemoryRegion receives;
+  final MemoryRegion sends;
+  final MemoryRegion datagrams;
+  private final CloseStack cleanup = new CloseStack();
+  private final ProtectionDomain domain;
+  private final int access;
+  private final Counter registered;
+  private final Arena arena;
+  private long bytes;
+
+  @SuppressWarnings("MustBeClosedChecker") // Closed with this object.
+  private RegisteredMemory(
+      ProtectionDomain domain, PoolSizes sizes, int access, Counter registered) {
+    this.domain = domain;
+    this.sizes = sizes;
+    this.access = access;
+    this.registered = registered;
+    arena = cleanup.add(Arena.ofShared());
+    try {
+      receives = add((long) sizes.receives() * Link.PACKET_BYTES);
+      sends = add((long) sizes.sends() * Link.PACKET_BYTES);
+      datagrams = add(UdEndpoint.poolBytes(sizes.datagrams()));
+    } catch (RuntimeException | OutOfMemoryError e) {
+      close();
+      throw e;
+    }
+  }
 
   /**
    * Registers as much of {@code ib.memory} as it can get. Half of the limit is left for the
@@ -30,14 +54,16 @@ record RegisteredMemory(
    * and a privileged process is not bound by it, so the size is found by trial.
    */
   static RegisteredMemory register(
-      Device device, ProtectionDomain domain, Settings settings, int ports)
+      Device device, ProtectionDomain domain, Settings settings, int ports, Counter registered)
       throws UnusableException {
     long limit = device.lockedMemoryLimit();
     long bytes =
         Math.clamp(limit / 2 / ports, PoolSizes.MIN_MEMORY, settings.get(IbverbsSettings.MEMORY));
+    int access = Access.LOCAL_WRITE | IbverbsSettings.ordering(settings);
     while (true) {
       try {
-        return register(domain, PoolSizes.of(device.limits(), settings, bytes));
+        PoolSizes sizes = PoolSizes.of(device.limits(), settings, bytes, limit, ports);
+        return new RegisteredMemory(domain, sizes, access, registered);
       } catch (VerbsException e) {
         boolean limited = e.errno() == VerbsException.ENOMEM || e.errno() == VerbsException.EPERM;
         if (!limited || (bytes == PoolSizes.MIN_MEMORY && limit == Long.MAX_VALUE)) {
@@ -45,7 +71,7 @@ record RegisteredMemory(
         }
         if (bytes == PoolSizes.MIN_MEMORY) {
           throw new UnusableException(
-              "cannot register even %s on %s: the locked-memory limit is %s; %s (8 MiB is enough)"
+              "cannot register even %s on %s: the locked-memory limit is %s; %s (8 MiB serves about 300 connections)"
                   .formatted(
                       Units.formatSize(bytes), device.name(), Units.formatSize(limit), REMEDY),
               e);
@@ -55,28 +81,30 @@ record RegisteredMemory(
     }
   }
 
-  @SuppressWarnings("MustBeClosedChecker") // The teardown closes the arena.
-  private static RegisteredMemory register(ProtectionDomain domain, PoolSizes sizes) {
-    CloseStack cleanup = new CloseStack();
+  long bytes() {
+    return bytes;
+  }
+
+  /** A further region to receive into, or null if it cannot be locked. */
+  @Nullable MemoryRegion moreReceives(long size) {
     try {
-      Arena arena = cleanup.add(Arena.ofShared());
-      var receives = arena.allocate((long) sizes.receives() * Link.PACKET_BYTES, PAGE);
-      var sends = arena.allocate((long) sizes.sends() * Link.PACKET_BYTES, PAGE);
-      var datagrams = arena.allocate(UdEndpoint.poolBytes(sizes.datagrams()), PAGE);
-      return new RegisteredMemory(
-          sizes,
-          cleanup.add(domain.register(receives, Access.LOCAL_WRITE)),
-          cleanup.add(domain.register(sends, Access.LOCAL_WRITE)),
-          cleanup.add(domain.register(datagrams, Access.LOCAL_WRITE)),
-          cleanup);
-    } catch (RuntimeException e) {
-      cleanup.close();
-      throw e;
+      return add(size);
+    } catch (VerbsException | OutOfMemoryError e) {
+      return null;
     }
   }
 
   @Override
   public void close() {
+    registered.add(-bytes);
+    bytes = 0;
     cleanup.close();
+  }
+
+  private MemoryRegion add(long size) {
+    MemoryRegion region = cleanup.add(domain.register(arena.allocate(size, PAGE), access));
+    bytes += size;
+    registered.add(size);
+    return region;
   }
 }

@@ -25,6 +25,8 @@ final class SendPool {
   final Counter posts;
   final Counter completions;
   final Counter keepalives;
+  final Counter grants;
+  final Counter noCredit;
   final Counter queueFull;
   final Counter poolEmpty;
 
@@ -71,6 +73,8 @@ final class SendPool {
     posts = counters.counter("ibverbs.sends.posts");
     completions = counters.counter("ibverbs.sends.completions");
     keepalives = counters.counter("ibverbs.probes");
+    grants = counters.counter("ibverbs.credits.sent");
+    noCredit = counters.counter("ibverbs.sends.no.credit");
     queueFull = counters.counter("ibverbs.sends.queue.full");
     poolEmpty = counters.counter("ibverbs.sends.pool.empty");
   }

@@ -29,6 +29,7 @@ final class SendQueue {
 
   private final QueuePair queuePair;
   private final SendPool pool;
+  private final PacketCredits credits;
   private final long idPrefix;
   private final int maxPackets;
   private final int signalInterval;
@@ -50,10 +51,11 @@ final class SendQueue {
   private int heldBuffers;
   private int unsignalledBuffers;
   private int claimed = NO_BUFFER;
-  private boolean controlPending;
+  private @Nullable Opcode pendingControl;
 
   /** Takes a serial number, which tells its completions from those of an earlier queue pair. */
-  SendQueue(QueuePair queuePair, SendPool pool, int depth, int serial) {
+  SendQueue(QueuePair queuePair, SendPool pool, PacketCredits credits, int depth, int serial) {
+    this.credits = credits;
     this.queuePair = queuePair;
     this.pool = pool;
     idPrefix = Long.MIN_VALUE | (long) serial << Integer.SIZE;
@@ -71,8 +73,13 @@ final class SendQueue {
     return id < 0;
   }
 
-  /** Claims a buffer. If it fails, either a completion is pending or the queue is empty. */
+  /** Claims a buffer. If it fails, a completion or a grant is to come, or the queue is empty. */
   boolean claim(BufferClaim claim) {
+    if (!credits.maySend()) {
+      pool.noCredit.increment();
+      flush();
+      return false;
+    }
     if (!hasSpace()) {
       flush();
       if (!hasSpace()) {
@@ -94,6 +101,9 @@ final class SendQueue {
 
   /** Sends the claimed buffer as a packet. */
   void send(int length, boolean more) {
+    if (length > 0) {
+      credits.packetSent();
+    }
     if (length == 0) {
       cancelClaim();
     } else if (!more && posted == tail && length <= inlineBytes) {
@@ -149,6 +159,12 @@ final class SendQueue {
   void postKeepalive() {
     pool.keepalives.increment();
     postControl(Opcode.WRITE);
+  }
+
+  /** Posts a send of no bytes that carries a grant. No control request may be pending. */
+  void postGrant() {
+    pool.grants.increment();
+    postControl(Opcode.SEND_WITH_IMMEDIATE);
   }
 
   /** Posts a send of no bytes, which ends the link. No control request may be pending. */
@@ -208,12 +224,14 @@ final class SendQueue {
   }
 
   boolean controlPending() {
-    return controlPending;
+    return pendingControl != null;
   }
 
-  /** Whether a control request is all that is pending, so that no packet can be holding it up. */
-  boolean onlyControlPending() {
-    return controlPending && tail - head == 1;
+  /**
+   * Whether a keepalive is all that is pending, so that no lack of buffers can be holding it up.
+   */
+  boolean onlyKeepalivePending() {
+    return pendingControl == Opcode.WRITE && tail - head == 1;
   }
 
   /** A small packet with no batch around it, whose sender is likely to be waiting for an answer. */
@@ -241,9 +259,12 @@ final class SendQueue {
       afterLastSignalled = posted;
       unsignalledBuffers = 0;
     }
-    pool.list
-        .add(Opcode.SEND, id(sequence), flags)
-        .buffer(pool.address(buffer), length, pool.localKey(buffer));
+    if (credits.isGrantDue()) {
+      pool.list.add(Opcode.SEND_WITH_IMMEDIATE, id(sequence), flags).immediate(credits.grant());
+    } else {
+      pool.list.add(Opcode.SEND, id(sequence), flags);
+    }
+    pool.list.buffer(pool.address(buffer), length, pool.localKey(buffer));
   }
 
   private boolean hasSpace() {
@@ -258,11 +279,13 @@ final class SendQueue {
     pool.list.add(opcode, id(tail), SendList.SIGNALLED);
     if (opcode == Opcode.WRITE) {
       pool.list.remote(0, 0);
+    } else if (opcode == Opcode.SEND_WITH_IMMEDIATE) {
+      pool.list.immediate(credits.grant());
     }
     posted = ++tail;
     afterLastSignalled = tail;
     unsignalledBuffers = 0;
-    controlPending = true;
+    pendingControl = opcode;
     queuePair.post(pool.list);
   }
 
@@ -275,7 +298,7 @@ final class SendQueue {
       }
       int buffer = buffers[head & mask];
       if (buffer == CONTROL) {
-        controlPending = false;
+        pendingControl = null;
       } else {
         finishPacket(buffer);
       }

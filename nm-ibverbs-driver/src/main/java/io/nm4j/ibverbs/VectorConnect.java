@@ -2,6 +2,7 @@ package io.nm4j.ibverbs;
 
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.time.Timers;
+import io.nm4j.udconnect.connect.Connector;
 import io.nm4j.udconnect.connect.QueuePairInfo;
 import io.nm4j.udconnect.connect.RefusedException;
 import io.nm4j.udconnect.datagram.ContextAddress;
@@ -10,14 +11,16 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Connections made ahead for the ranks of a job. Owned by the engine.
  *
- * <p>Rank i publishes a vector with a queue pair for each rank. Its slot j is connected to slot i
- * of rank j's vector, and is unknown to the engine until either end uses it. In a job too large for
- * that, the vector is not published, and handshakes take their queue pairs from it.
+ * <p>Rank i publishes a vector with a queue pair for each rank that it will reach on this port. Its
+ * slot j is connected to slot i of rank j's vector, and is unknown to the engine until either end
+ * uses it. In a job too large for that, the vector is not published, and handshakes take their
+ * queue pairs from it.
  */
 final class VectorConnect implements AutoCloseable {
   /**
@@ -36,7 +39,7 @@ final class VectorConnect implements AutoCloseable {
   }
 
   private final Timers timers;
-  private final RcLinkTable connections;
+  private final Connector.EndpointFactory<RcLink> connections;
 
   private final Map<Integer, RcLink> slots = new HashMap<>();
   private final ArrayDeque<RcLink> spares = new ArrayDeque<>();
@@ -45,20 +48,20 @@ final class VectorConnect implements AutoCloseable {
   private List<QueuePairInfo> published = List.of();
   private int rank = -1;
 
-  VectorConnect(Timers timers, RcLinkTable connections) {
+  VectorConnect(Timers timers, Connector.EndpointFactory<RcLink> connections) {
     this.timers = timers;
     this.connections = connections;
   }
 
   /** Makes the vector on the first call. Returns what to publish, which may be nothing. */
-  List<QueuePairInfo> prepare(int ownRank, int size, int limit) {
+  List<QueuePairInfo> prepare(int ownRank, int size, int limit, IntPredicate served) {
     if (rank >= 0) {
       return published;
     }
     rank = ownRank;
     List<QueuePairInfo> vector = new ArrayList<>();
     for (int peer = 0; peer < Math.min(size, limit); peer++) {
-      RcLink link = peer == rank ? null : openIfAble();
+      RcLink link = peer == rank || !served.test(peer) ? null : openIfAble();
       vector.add(link == null ? EMPTY : link.info());
       if (link != null && size <= limit) {
         slots.put(peer, link);
@@ -70,13 +73,13 @@ final class VectorConnect implements AutoCloseable {
     return published;
   }
 
-  /** Connects our slot for a rank to its slot for us. If either has none, a handshake is used. */
-  void preconnect(int peerRank, PortAddress remote) throws UnusableException {
+  /** Connects our slot for a rank to its slot for us, and says whether both have one. */
+  boolean preconnect(int peerRank, PortAddress remote) throws UnusableException {
     QueuePairInfo theirs =
         rank >= 0 && rank < remote.vector().size() ? remote.vector().get(rank) : EMPTY;
     RcLink link = theirs.queuePair() == 0 ? null : slots.remove(peerRank);
     if (link == null) {
-      return;
+      return false;
     }
     try {
       link.connect(remote.context(), theirs);
@@ -86,6 +89,19 @@ final class VectorConnect implements AutoCloseable {
     }
     byRemote.put(remote.context(), link);
     preconnected.put(link, new Preconnected(remote.context()));
+    return true;
+  }
+
+  /** Keeps the slot of a rank that has none for us on this port, for any handshake. */
+  void release(int peerRank) {
+    RcLink link = slots.remove(peerRank);
+    if (link != null) {
+      spares.add(link);
+    }
+  }
+
+  boolean isPreconnectedTo(ContextAddress remote) {
+    return byRemote.containsKey(remote);
   }
 
   /** A queue pair for a handshake. */

@@ -22,6 +22,8 @@ class PortAddressTest {
               new FabricId(false, GidEntry.Type.ROCE_V2, 0x7fff),
               new ContextAddress(0x0102030405060708L, Gid.ofIpv4(0xc0000201), 0x11, 0, 1024),
               new AccessKey(0x5ec7e7, 2),
+              0,
+              false,
               List.of(new QueuePairInfo(0xabcdef, 0xfedcba, 16))));
 
   private final byte[] bytes = PortAddress.encode(PORTS);
@@ -68,5 +70,23 @@ class PortAddressTest {
   @Test
   void itsDescriptionLeavesTheKeyOut() {
     assertThat(PORTS.getFirst()).hasToString("GID ::ffff:192.0.2.1 (RoCE v2)");
+  }
+
+  @Test
+  void attributesTravelInASlotThatIsNoQueuePair() throws Exception {
+    PortAddress plain = PORTS.getFirst();
+    var ports =
+        List.of(
+            new PortAddress(
+                plain.fabric(),
+                plain.context().withGrh(true),
+                plain.key(),
+                400_000_000_000L,
+                true,
+                plain.vector()));
+
+    assertThat(HexFormat.of().formatHex(PortAddress.encode(ports)))
+        .endsWith("0002" + "03000001000fa0" + "10abcdeffedcba");
+    assertThat(PortAddress.decode(PortAddress.encode(ports))).isEqualTo(ports);
   }
 }

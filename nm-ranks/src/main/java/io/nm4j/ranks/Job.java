@@ -22,6 +22,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.scheduler.Schedulers;
@@ -80,7 +81,7 @@ final class Job {
         !others.stream().allMatch(here::sharesLoopbackWith)
             || (launcher.localSize() == 0 ? !small : launcher.localSize() < launcher.size());
     boolean listenOnAll = beyondLoopback && !access.isSet(config, TCP_ADDRESS);
-    Node node = Node.open(listenOnAll ? config.with(TCP_ADDRESS, "0.0.0.0") : config);
+    Node node = Node.open(listenOnAll ? config.with(TCP_ADDRESS, "*") : config);
     try {
       long ranksOnSameCores = others.stream().filter(here::sharesCoresWith).count();
       if (ranksOnSameCores > Runtime.getRuntime().availableProcessors()) {
@@ -88,7 +89,7 @@ final class Job {
       }
       var job = new Job(launcher, node, access.setting(config, "world.counters", Boolean.class));
       Communicator world = job.createWorld();
-      job.exchangeUrls(preconnectLimit);
+      job.exchangeUrls(preconnectLimit, peer -> small && here.sharesLoopbackWith(others.get(peer)));
       return world;
     } catch (IOException | RuntimeException e) {
       node.close();
@@ -124,12 +125,13 @@ final class Job {
     return comm;
   }
 
-  private void exchangeUrls(int preconnectLimit) throws IOException {
+  private void exchangeUrls(int preconnectLimit, IntPredicate onThisHost) throws IOException {
     // Also in a large job, where the URL is the plain one, this makes drivers prepare connections.
     String mine =
         gates.length() > 1
             ? CompletableFuture.supplyAsync(
-                    () -> engine.rankUrl(rank, gates.length(), preconnectLimit), loop::submit)
+                    () -> engine.rankUrl(rank, gates.length(), preconnectLimit, onThisHost),
+                    loop::submit)
                 .join()
             : node.url().encode();
     launcher.put("url", mine);

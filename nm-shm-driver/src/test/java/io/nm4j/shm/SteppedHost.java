@@ -81,6 +81,11 @@ final class SteppedHost implements DriverHost, Descriptors, AutoCloseable {
   }
 
   @Override
+  public void offload(Runnable call, Runnable then) {
+    throw new AssertionError("nothing here blocks");
+  }
+
+  @Override
   public Timers timers() {
     return timers;
   }

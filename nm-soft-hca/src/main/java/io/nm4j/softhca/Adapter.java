@@ -1,9 +1,11 @@
 package io.nm4j.softhca;
 
 import io.nm4j.softhca.wire.Packet;
+import io.nm4j.verbs.Access;
 import io.nm4j.verbs.AsyncEvent;
 import io.nm4j.verbs.Device;
 import io.nm4j.verbs.DeviceLimits;
+import io.nm4j.verbs.QueuePairAttributes;
 import io.nm4j.verbs.Verbs;
 import io.nm4j.verbs.VerbsException;
 import java.util.ArrayList;
@@ -11,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * A software HCA with one port, as the only device of a {@link Verbs}. Like a card, it outlives the
@@ -44,6 +47,10 @@ public final class Adapter implements Verbs {
   final SplittableRandom garbage;
 
   final List<SoftDevice> openDevices = new ArrayList<>();
+  LockedMemory lockedMemory;
+
+  /** When the firmware, which runs one command at a time for all processes, is next free. */
+  private long firmwareFree;
 
   /** The profile's link layer says whether the LID or the IPv4 address is used. */
   public Adapter(String name, Profile profile, int lid, int ipv4, Fabric fabric) {
@@ -53,6 +60,7 @@ public final class Adapter implements Verbs {
     guid = GUID_PREFIX | Integer.toUnsignedLong(ipv4);
     limits = profile.limits();
     port = new SoftPort(profile, PortSettings.initial(profile, guid, lid, ipv4), fabric);
+    lockedMemory = new LockedMemory(profile.lockedMemoryLimit());
     keys = new KeyTable(fabric.random());
     queuePairs = new QueuePairTable(fabric, port);
     garbage = new SplittableRandom(fabric.random().nextLong());
@@ -87,6 +95,31 @@ public final class Adapter implements Verbs {
 
   public synchronized Map<String, Long> counters() {
     return port.counters();
+  }
+
+  /**
+   * Puts it under another adapter's locked-memory limit, as in one process. Before it is opened.
+   */
+  public synchronized void shareLockedMemoryWith(Adapter other) {
+    lockedMemory = other.lockedMemory;
+  }
+
+  /** What counts against its locked-memory limit: regions, and queues if the profile pins them. */
+  public synchronized long lockedBytes() {
+    return lockedMemory.bytes();
+  }
+
+  /** The {@link Access} bits of each registered region. */
+  public synchronized List<Integer> regionAccess() {
+    return resources(SoftRegion.class).map(region -> region.access).toList();
+  }
+
+  /** The attributes of each queue pair that has a peer. */
+  public synchronized List<QueuePairAttributes> connections() {
+    return resources(SoftQueuePair.class)
+        .map(SoftQueuePair::query)
+        .filter(it -> it.path() != null)
+        .toList();
   }
 
   public synchronized Usage usage() {
@@ -138,6 +171,22 @@ public final class Adapter implements Verbs {
   /** For the fabric: a malformed packet has reached the port. */
   public synchronized void receiveMalformed() {
     port.count(PortCounter.MALFORMED_PACKETS);
+  }
+
+  /** Makes the caller wait for a firmware command, behind those of other processes. */
+  void runCommand(long nanos) {
+    if (nanos > 0) {
+      long now = fabric.callerTime();
+      firmwareFree = Math.max(firmwareFree, now) + nanos;
+      fabric.blockCaller(firmwareFree - now);
+    }
+  }
+
+  private <R> Stream<R> resources(Class<R> type) {
+    return openDevices.stream()
+        .flatMap(device -> device.resources.stream())
+        .filter(type::isInstance)
+        .map(type::cast);
   }
 
   VerbsException error(int errno, String what, String why) {

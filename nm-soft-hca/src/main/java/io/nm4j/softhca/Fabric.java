@@ -21,6 +21,24 @@ public interface Fabric {
   /** Monotonic nanoseconds. */
   long now();
 
+  /** Says that the present control call takes this long. Only a virtual clock counts it. */
+  default void blockCaller(long nanos) {}
+
+  /** {@link #now}, plus the time for which the caller has been blocked. */
+  default long callerTime() {
+    return now();
+  }
+
+  /** Whether a neighbour look-up for a RoCE address would be answered. */
+  default boolean resolves(Gid neighbour) {
+    return true;
+  }
+
+  /** Whether it holds packets back under load and drops none, so that senders need no window. */
+  default boolean isLossless() {
+    return false;
+  }
+
   /** Runs a task after a delay. A fabric with a thread of its own holds the monitor meanwhile. */
   void schedule(long delayNanos, Runnable task);
 

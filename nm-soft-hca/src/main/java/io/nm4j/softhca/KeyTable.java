@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An adapter's regions, with random keys so that a guessed, stale or swapped key is refused. */
 final class KeyTable {
-  private static final long PAGE = 4096;
+  static final long PAGE = 4096;
 
   private final RandomGenerator random;
   private final Map<Integer, SoftRegion> regions = new HashMap<>();

@@ -1,8 +1,11 @@
 package io.nm4j.softhca;
 
+import io.nm4j.verbs.Device;
 import io.nm4j.verbs.DeviceLimits;
 import io.nm4j.verbs.Port.LinkLayer;
+import io.nm4j.verbs.QueuePair;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** The kind of hardware that an adapter emulates. Immutable: each {@code with} gives a copy. */
@@ -21,8 +24,46 @@ public final class Profile {
 
   public static final Profile NO_INLINE = ROCE.named("no-inline").withInlineBytes(0);
 
+  /** The profiles on which every verb works, at no cost. */
   public static final List<Profile> ALL =
       List.of(ROCE, INFINIBAND, CROWDED_ROCE, NO_SRQ, NO_INLINE);
+
+  /** A ConnectX on RoCE, whose control calls take time and whose queues lock memory. */
+  public static final Profile CONNECTX_ROCE =
+      ROCE.named("connectx-roce")
+          .withRoutableGidIndex(3)
+          .withGigabits(100)
+          .with(p -> p.costs = Costs.CONNECTX);
+
+  public static final Profile CONNECTX_INFINIBAND =
+      CONNECTX_ROCE
+          .named("connectx-infiniband")
+          .withGigabits(200)
+          .with(p -> p.linkLayer = LinkLayer.INFINIBAND);
+
+  /** An SR-IOV function on InfiniBand, which sends and receives only with a routing header. */
+  public static final Profile VIRTUAL_FUNCTION =
+      CONNECTX_INFINIBAND.named("virtual-function").with(p -> p.needsGrh = true);
+
+  /** No P_Key table and no datagrams. */
+  public static final Profile IWARP =
+      ROCE.named("iwarp")
+          .with(p -> p.transport = Device.Transport.IWARP)
+          .withOnly(QueuePair.Type.RC);
+
+  /** Amazon's EFA, which has no reliable connections. */
+  public static final Profile EFA =
+      INFINIBAND
+          .named("efa")
+          .with(p -> p.transport = Device.Transport.UNSPECIFIED)
+          .withOnly(QueuePair.Type.UD);
+
+  /** Microsoft's MANA, which gives programs no datagrams. */
+  public static final Profile MANA = ROCE.named("mana").withOnly(QueuePair.Type.RC);
+
+  /** The profiles of real devices, as far as their makers and drivers describe them. */
+  public static final List<Profile> MODELS =
+      List.of(CONNECTX_ROCE, CONNECTX_INFINIBAND, VIRTUAL_FUNCTION, IWARP, EFA, MANA);
 
   static final int MAX_RD_ATOMIC = 16;
   static final int MULTICAST_GROUPS = 64;
@@ -43,7 +84,24 @@ public final class Profile {
   private boolean lastWqeEvent = true;
   private long lockedMemoryLimit = Long.MAX_VALUE;
 
+  private long bitsPerSecond;
+  private Costs costs = Costs.NONE;
+  private Device.Transport transport = Device.Transport.INFINIBAND;
+  private Set<QueuePair.Type> services = Set.of(QueuePair.Type.values());
+  private boolean needsGrh;
+  private boolean onOtherNumaNode;
+
   private Profile() {}
+
+  /** The rate that the port reports. A simulated fabric also keeps it, and is then lossless. */
+  public Profile withGigabits(int perSecond) {
+    return with(p -> p.bitsPerSecond = perSecond * 1_000_000_000L);
+  }
+
+  /** On a NUMA node whose processors the process may not use. */
+  public Profile withOtherNumaNode() {
+    return with(p -> p.onOtherNumaNode = true);
+  }
 
   /** The MTU that the port starts with. */
   public Profile withMtu(int bytes) {
@@ -85,6 +143,11 @@ public final class Profile {
     return with(p -> p.lockedMemoryLimit = bytes);
   }
 
+  /** The link's rate, or 0 if it has none. */
+  public long bitsPerSecond() {
+    return bitsPerSecond;
+  }
+
   public LinkLayer linkLayer() {
     return linkLayer;
   }
@@ -93,6 +156,26 @@ public final class Profile {
   @Override
   public String toString() {
     return name;
+  }
+
+  Costs costs() {
+    return costs;
+  }
+
+  Device.Transport transport() {
+    return transport;
+  }
+
+  boolean hasService(QueuePair.Type type) {
+    return services.contains(type);
+  }
+
+  boolean needsGrh() {
+    return needsGrh;
+  }
+
+  boolean onOtherNumaNode() {
+    return onOtherNumaNode;
   }
 
   int mtu() {
@@ -131,6 +214,10 @@ public final class Profile {
         MULTICAST_GROUPS);
   }
 
+  private Profile withOnly(QueuePair.Type service) {
+    return with(p -> p.services = Set.of(service));
+  }
+
   private Profile named(String newName) {
     return with(p -> p.name = newName);
   }
@@ -149,6 +236,12 @@ public final class Profile {
     copy.sharedReceiveQueues = sharedReceiveQueues;
     copy.lastWqeEvent = lastWqeEvent;
     copy.lockedMemoryLimit = lockedMemoryLimit;
+    copy.bitsPerSecond = bitsPerSecond;
+    copy.costs = costs;
+    copy.transport = transport;
+    copy.services = services;
+    copy.needsGrh = needsGrh;
+    copy.onOtherNumaNode = onOtherNumaNode;
     change.accept(copy);
     return copy;
   }

@@ -21,13 +21,16 @@ import org.jspecify.annotations.Nullable;
  *              acked        next             highest
  * </pre>
  *
- * <p>The fabrics have no flow control, so a window that halves on loss replaces it, and a long read
- * is requested in chunks.
+ * <p>On a fabric with no flow control, a window that halves on loss replaces it, and a long read is
+ * requested in chunks.
  */
 final class ReliableRequester extends Requester {
   private static final int ACK_EVERY = 4;
   private static final int MAX_WINDOW = 32;
-  private static final int READ_CHUNK_PACKETS = 16;
+
+  /** More than a 400 Gb/s link carries in a round trip of 20 µs. */
+  private static final int LOSSLESS_WINDOW = 256;
+
   private static final long TIMEOUT_UNIT_NANOS = 4096;
   private static final int RNR_RETRY_INFINITE = 7;
 
@@ -45,7 +48,8 @@ final class ReliableRequester extends Requester {
   /** The request that {@link #next} falls in. */
   private @Nullable SendRequest cursor;
 
-  private int window = MAX_WINDOW;
+  private final int maxWindow;
+  private int window;
 
   // These describe the wait for the oldest packet, and start afresh when it is acknowledged.
   private int retries;
@@ -59,6 +63,8 @@ final class ReliableRequester extends Requester {
     port = queuePair.adapter.port;
     timer = new LazyTimer(queuePair.adapter.fabric, this::onTimeout);
     earlyResend = new LazyTimer(queuePair.adapter.fabric, this::resendEarly);
+    maxWindow = queuePair.adapter.fabric.isLossless() ? LOSSLESS_WINDOW : MAX_WINDOW;
+    window = maxWindow;
     acked = queuePair.get(Attribute.SQ_PSN);
     next = acked;
     highest = acked;
@@ -140,7 +146,8 @@ final class ReliableRequester extends Requester {
     }
     // Chunks have fixed ends, so a repeated request never reaches past the original one.
     long index = next - request.first;
-    long end = Math.min(request.end, next + READ_CHUNK_PACKETS - index % READ_CHUNK_PACKETS);
+    int chunk = maxWindow / 2;
+    long end = Math.min(request.end, next + chunk - index % chunk);
     boolean swaps = request.opcode == Opcode.COMPARE_AND_SWAP;
     Operation atomic = swaps ? Operation.COMPARE_AND_SWAP : Operation.FETCH_AND_ADD;
     Packet packet =
@@ -188,7 +195,7 @@ final class ReliableRequester extends Requester {
     while (!pendingReads.isEmpty() && pendingReads.element() <= acked) {
       pendingReads.remove();
     }
-    window = Math.min(MAX_WINDOW, window + 1);
+    window = Math.min(maxWindow, window + 1);
     retries = 0;
     rnrRetries = 0;
     rewound = false;

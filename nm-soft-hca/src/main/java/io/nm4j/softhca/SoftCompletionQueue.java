@@ -28,6 +28,7 @@ final class SoftCompletionQueue extends SoftResource implements CompletionQueue 
   SoftCompletionQueue(SoftDevice device, int capacity, @Nullable SoftChannel channel) {
     super(device, "a completion queue");
     checkSize("create a completion queue", capacity, 1);
+    lockQueue(Costs.queueBytes(capacity + 1, adapter.profile.costs().completionEntryBytes()));
     this.capacity = capacity;
     this.channel = channel;
     if (channel != null) {

@@ -39,6 +39,16 @@ final class SoftDevice implements Device {
   }
 
   @Override
+  public Transport transport() {
+    return adapter.profile.transport();
+  }
+
+  @Override
+  public boolean isOnOwnNumaNode() {
+    return !adapter.profile.onOtherNumaNode();
+  }
+
+  @Override
   public long guid() {
     return adapter.guid;
   }
@@ -50,7 +60,7 @@ final class SoftDevice implements Device {
 
   @Override
   public long lockedMemoryLimit() {
-    return adapter.profile.lockedMemoryLimit();
+    return adapter.lockedMemory.limit();
   }
 
   @Override
@@ -65,7 +75,8 @@ final class SoftDevice implements Device {
 
   @Override
   public List<Integer> partitionKeys(int port) {
-    return query(port, adapter.port::settings).partitionKeys();
+    List<Integer> keys = query(port, adapter.port::settings).partitionKeys();
+    return transport() == Transport.IWARP ? List.of() : keys;
   }
 
   @Override
@@ -172,7 +183,7 @@ final class SoftDevice implements Device {
 
   void kill() {
     killed = true;
-    resources.forEach(SoftResource::unregister);
+    resources.forEach(SoftResource::detach);
   }
 
   boolean isKilled() {

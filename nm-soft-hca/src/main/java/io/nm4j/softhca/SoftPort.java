@@ -24,12 +24,14 @@ final class SoftPort {
   /** A resolved address vector. As on hardware, an unroutable one is accepted. */
   record Path(Route route, boolean routable) {}
 
+  private final Profile profile;
   private final Port.LinkLayer linkLayer;
   private final Fabric fabric;
   private final long[] counts = new long[PortCounter.values().length];
   private PortSettings settings;
 
   SoftPort(Profile profile, PortSettings settings, Fabric fabric) {
+    this.profile = profile;
     this.linkLayer = profile.linkLayer();
     this.settings = settings;
     this.fabric = fabric;
@@ -41,7 +43,13 @@ final class SoftPort {
 
   Port describe() {
     return new Port(
-        settings.state(), linkLayer, settings.lid(), settings.mtu(), Profile.MAX_MESSAGE_BYTES);
+        settings.state(),
+        linkLayer,
+        settings.lid(),
+        settings.mtu(),
+        Profile.MAX_MESSAGE_BYTES,
+        profile.bitsPerSecond(),
+        profile.needsGrh());
   }
 
   /** Returns the events that the change causes. */
@@ -75,6 +83,11 @@ final class SoftPort {
       throw invalid(vector, "RoCE needs a global route");
     } else if (!ethernet && (vector.lid() < 1 || vector.lid() > 0xffff)) {
       throw invalid(vector, "InfiniBand needs a LID");
+    } else if (global == null && profile.needsGrh()) {
+      throw invalid(vector, "Invalid argument");
+    } else if (ethernet && global != null && !resolves(global.destination())) {
+      throw new VerbsException(
+          VerbsException.ETIMEDOUT, "cannot use " + vector + ": Connection timed out");
     } else if (global == null) {
       return new Path(new Route(settings.lid(), vector.lid(), false, Gid.ZERO, Gid.ZERO), true);
     }
@@ -115,7 +128,8 @@ final class SoftPort {
   }
 
   boolean admit(Packet packet) {
-    if (!carries(packet)) {
+    // Virtual functions share a LID, so only a routing header says which one a packet is for.
+    if (!carries(packet) || (profile.needsGrh() && !packet.route.global())) {
       count(PortCounter.RECEIVE_DISCARDS);
       return false;
     }
@@ -134,6 +148,13 @@ final class SoftPort {
       named.put(counter.name().toLowerCase(Locale.ROOT), counts[counter.ordinal()]);
     }
     return Collections.unmodifiableMap(named);
+  }
+
+  private boolean resolves(Gid neighbour) {
+    long wait = profile.costs().unresolvedNanos();
+    boolean absent = wait > 0 && !neighbour.isMulticast() && !fabric.resolves(neighbour);
+    fabric.blockCaller(absent ? wait : 0);
+    return !absent;
   }
 
   private boolean active() {

@@ -56,6 +56,11 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
     SharedReceiveQueue wanted = spec.sharedReceives();
     var shared = wanted == null ? null : device.checkOwned(wanted, SoftSharedReceiveQueue.class);
     capacities = grant(adapter, spec);
+    Costs costs = adapter.profile.costs();
+    lockQueue(
+        Costs.queueBytes(capacities.sendDepth(), costs.sendEntryBytes())
+            + Costs.queueBytes(capacities.receiveDepth(), costs.receiveEntryBytes()));
+    adapter.runCommand(costs.createNanos());
     number = adapter.queuePairs.freeNumber();
     sends = new SendQueue(this, sendCompletions);
     receiver = new ReceiveHandler(this, receiveCompletions, shared);
@@ -72,6 +77,9 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
     Capacities c = spec.capacities();
     if (spec.sharedReceives() != null) {
       c = new Capacities(c.sendDepth(), 0, c.sendBuffers(), 0, c.inlineBytes());
+    }
+    if (!adapter.profile.hasService(spec.type())) {
+      throw adapter.error(VerbsException.EOPNOTSUPP, CREATE, "Operation not supported");
     }
     int buffers = limits.buffersPerRequest();
     adapter.require(CREATE, "the send depth", c.sendDepth(), 0, limits.queueDepth());
@@ -105,6 +113,7 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
         path = adapter.port.resolve(change.path());
         vector = change.path();
       }
+      adapter.runCommand(adapter.profile.costs().modifyNanos());
       attributes.putAll(change.values());
       switch (change.state()) {
         case RESET -> reset();
@@ -265,6 +274,7 @@ final class SoftQueuePair extends SoftResource implements QueuePair {
       throw adapter.error(
           VerbsException.EBUSY, "close a queue pair", "first detach it from " + groups);
     }
+    adapter.runCommand(adapter.profile.costs().createNanos());
     reset();
   }
 

@@ -19,7 +19,7 @@ final class SoftRegion extends SoftResource implements MemoryRegion {
 
   private final SoftDomain domain;
   private final MemorySegment memory;
-  private final int access;
+  final int access;
   private final int localKey;
   private final int remoteKey;
 
@@ -33,9 +33,9 @@ final class SoftRegion extends SoftResource implements MemoryRegion {
       throw adapter.error(
           VerbsException.EINVAL, "register " + memory.byteSize() + " bytes", problem);
     }
-    long limit = adapter.profile.lockedMemoryLimit();
-    if (KeyTable.pageBytes(memory) > limit - adapter.keys.pinnedBytes()) {
-      throw VerbsException.lockedMemory(adapter.name, memory.byteSize(), limit);
+    if (!tryLock(KeyTable.pageBytes(memory))) {
+      throw VerbsException.lockedMemory(
+          adapter.name, memory.byteSize(), adapter.lockedMemory.limit());
     }
     localKey = adapter.keys.freeKey(0);
     remoteKey = adapter.keys.freeKey(localKey);
@@ -81,7 +81,7 @@ final class SoftRegion extends SoftResource implements MemoryRegion {
       return "the memory is on the heap, freed or empty";
     } else if (!memory.isAccessibleBy(OTHER_THREAD)) {
       return "the memory is confined to one thread; use a shared or automatic arena";
-    } else if ((access & ~Access.ALL) != 0) {
+    } else if ((access & ~(Access.ALL | Access.RELAXED_ORDERING)) != 0) {
       return "unknown access bits in " + access;
     } else if (!writable && (access & (Access.REMOTE_WRITE | Access.REMOTE_ATOMIC)) != 0) {
       return "remote writes and atomics need LOCAL_WRITE";

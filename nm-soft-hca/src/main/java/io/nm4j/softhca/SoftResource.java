@@ -13,6 +13,7 @@ abstract class SoftResource implements Resource {
   private final List<SoftResource> dependencies = new ArrayList<>(0);
   private int users;
   private boolean closed;
+  private long lockedBytes;
 
   SoftResource(SoftDevice device, String kind) {
     this.device = device;
@@ -24,6 +25,26 @@ abstract class SoftResource implements Resource {
   final void dependOn(SoftResource dependency) {
     dependencies.add(dependency);
     dependency.users++;
+  }
+
+  /** Counts memory against the locked-memory limit until it closes. False if that is too much. */
+  final boolean tryLock(long bytes) {
+    boolean locked = adapter.lockedMemory.tryLock(bytes);
+    lockedBytes += locked ? bytes : 0;
+    return locked;
+  }
+
+  /** As {@link #tryLock}, for a queue. The kernel gives no reason beyond the error number. */
+  final void lockQueue(long bytes) {
+    if (!tryLock(bytes)) {
+      throw adapter.error(VerbsException.ENOMEM, "create " + kind, "Cannot allocate memory");
+    }
+  }
+
+  /** The process has closed it, or has been killed. */
+  final void detach() {
+    adapter.lockedMemory.unlock(lockedBytes);
+    unregister();
   }
 
   final boolean isClosed() {
@@ -53,7 +74,7 @@ abstract class SoftResource implements Resource {
       }
       release();
       if (!device.isKilled()) {
-        unregister();
+        detach();
       }
       closed = true;
       dependencies.forEach(dependency -> dependency.users--);

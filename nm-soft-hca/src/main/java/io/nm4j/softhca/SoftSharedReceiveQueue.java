@@ -23,6 +23,7 @@ final class SoftSharedReceiveQueue extends SoftResource implements SharedReceive
     adapter.require(CREATE, "their count", existing + 1, 1, limits.sharedReceiveQueues());
     adapter.require(CREATE, "its depth", depth, 1, limits.sharedReceiveQueueDepth());
     adapter.require(CREATE, "the buffer count", buffersEach, 0, limits.buffersPerRequest());
+    lockQueue(Costs.queueBytes(depth, adapter.profile.costs().receiveEntryBytes()));
     receives = new ReceiveQueue(domain, depth, buffersEach);
   }
 

@@ -16,11 +16,13 @@ import java.util.List;
  * The driver's address: where it listens, best first.
  *
  * <pre>
- * 1 to 16 times:  | 4 or 16, 1 byte | IP address, that many bytes | port, 2 bytes, little-endian |
+ * 1 to 64 times:  | 4 or 16, 1 byte | IP address, that many bytes | port, 2 bytes, little-endian |
  * </pre>
+ *
+ * The first release reads the first 16, and ignores the rest.
  */
 final class Endpoints {
-  static final int MAX = 16;
+  static final int MAX = 64;
 
   private static final int MAX_BYTES_EACH = 1 + 16 + Short.BYTES;
 

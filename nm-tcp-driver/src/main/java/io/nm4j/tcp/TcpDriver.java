@@ -10,10 +10,12 @@ import io.nm4j.core.driver.NetworkPath;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.setting.EngineSettings;
+import io.nm4j.core.setting.NetworkFilter;
 import io.nm4j.core.setting.Setting;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.ffi.InetSocket;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
@@ -26,15 +28,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Reaches peers over TCP, on any system that Java runs on. Owned by the engine. */
 public final class TcpDriver implements Driver {
-  static final Setting<List<String>> ADDRESS =
-      Setting.list(
+  static final Setting<NetworkFilter> ADDRESS =
+      Setting.filter(
           "tcp.address",
           LocalAddresses.LOOPBACK,
-          "The IP addresses, host names or interfaces to listen on, which peers try in this order."
-              + " 0.0.0.0 means every IPv4 address, and :: every address.");
+          "The IP addresses, subnets, host names or interfaces to listen on, best first."
+              + " * means every address, and 0.0.0.0 every IPv4 address.");
 
-  public static final Setting<Integer> PORT =
-      Setting.count("tcp.port", "0", 0, 65535, "The port to listen on; 0 takes any free one.");
+  public static final Setting<PortRange> PORT =
+      new Setting<>(
+          "tcp.port",
+          "a number from 0 to 65535, or a range such as 7000-7009",
+          "0",
+          "The port to listen on; 0 takes any free one, and a range its first free one.",
+          PortRange::parse);
 
   public static final List<Setting<?>> SETTINGS = List.of(ADDRESS, PORT);
 
@@ -43,6 +50,7 @@ public final class TcpDriver implements Driver {
   private final KeepaliveOptions keepaliveOptions;
   private final TcpLinkPoller links;
   private final Acceptor acceptor;
+  private final EndpointOrder order;
   private final List<InetSocketAddress> endpoints = new ArrayList<>();
   private boolean loopbackOnly = true;
   private @Nullable String portFailure;
@@ -53,6 +61,7 @@ public final class TcpDriver implements Driver {
     Duration timeout = host.settings().get(EngineSettings.PEER_TIMEOUT);
     keepaliveOptions = KeepaliveOptions.within(timeout);
     links = new TcpLinkPoller(host, channels, timeout.toNanos());
+    order = new EndpointOrder(host.timers());
     acceptor = new Acceptor(host, channels, keepaliveOptions, this::offer);
   }
 
@@ -63,12 +72,12 @@ public final class TcpDriver implements Driver {
 
   /** Listens on any free port, so that a node can dial though its fixed port failed to open. */
   public static Driver openOnAnyPort(DriverHost host, String portFailure) throws UnusableException {
-    TcpDriver driver = open(host, 0);
+    TcpDriver driver = open(host, PortRange.ANY);
     driver.portFailure = portFailure;
     return driver;
   }
 
-  private static TcpDriver open(DriverHost host, int port) throws UnusableException {
+  private static TcpDriver open(DriverHost host, PortRange ports) throws UnusableException {
     List<InetAddress> addresses = LocalAddresses.resolve(host.settings().get(ADDRESS));
     TcpDriver driver;
     try {
@@ -79,7 +88,7 @@ public final class TcpDriver implements Driver {
           "cannot open a selector or a socket: " + TcpConnection.reason(e), e);
     }
     for (InetAddress address : addresses) {
-      driver.listen(new InetSocketAddress(address, port));
+      driver.listen(address, ports);
     }
     return driver;
   }
@@ -121,7 +130,7 @@ public final class TcpDriver implements Driver {
 
   @Override
   public List<Route> routes(byte[] address) throws UnusableException {
-    return Endpoints.decode(address).stream().<Route>map(EndpointRoute::new).toList();
+    return order.sort(Endpoints.decode(address)).stream().<Route>map(EndpointRoute::new).toList();
   }
 
   @Override
@@ -165,6 +174,8 @@ public final class TcpDriver implements Driver {
         List.of(
             EndpointRoute.class,
             Paths.class,
+            HostInterfaces.class,
+            HostInterfaces.Entry.class,
             PendingTcpLink.class,
             TcpConnection.class,
             UnusableException.class,
@@ -174,11 +185,11 @@ public final class TcpDriver implements Driver {
             InetSocket.SendState.class);
   }
 
-  private void listen(InetSocketAddress address) throws UnusableException {
+  private void listen(InetAddress address, PortRange ports) throws UnusableException {
     try {
-      int port = acceptor.listen(address);
-      loopbackOnly &= address.getAddress().isLoopbackAddress();
-      List<InetAddress> advertised = LocalAddresses.advertised(address.getAddress());
+      int port = listenOnFirstFree(address, ports);
+      loopbackOnly &= address.isLoopbackAddress();
+      List<InetAddress> advertised = LocalAddresses.advertised(address);
       if (advertised.isEmpty()) {
         throw new IOException("no network interface is up");
       }
@@ -187,8 +198,23 @@ public final class TcpDriver implements Driver {
       close();
       throw new UnusableException(
           "cannot listen on %s: %s; change tcp.address or tcp.port"
-              .formatted(Endpoints.describe(address), TcpConnection.reason(e)),
+              .formatted(
+                  Endpoints.describe(new InetSocketAddress(address, ports.first()))
+                      + (ports.first() == ports.last() ? "" : "-" + ports.last()),
+                  TcpConnection.reason(e)),
           e);
+    }
+  }
+
+  private int listenOnFirstFree(InetAddress address, PortRange ports) throws IOException {
+    for (int port = ports.first(); ; port++) {
+      try {
+        return acceptor.listen(new InetSocketAddress(address, port));
+      } catch (BindException taken) {
+        if (port == ports.last()) {
+          throw taken;
+        }
+      }
     }
   }
 

@@ -42,13 +42,13 @@ class WireTest {
   }
 
   @Test
-  void addressesPastTheSixteenthAreLeftOut() throws Exception {
+  void addressesPastTheLimitAreLeftOut() throws Exception {
     List<InetSocketAddress> endpoints =
-        IntStream.rangeClosed(1, 17)
+        IntStream.rangeClosed(1, 65)
             .mapToObj(port -> new InetSocketAddress("192.0.2.1", port))
             .toList();
 
-    assertThat(Endpoints.decode(Endpoints.encode(endpoints))).isEqualTo(endpoints.subList(0, 16));
+    assertThat(Endpoints.decode(Endpoints.encode(endpoints))).isEqualTo(endpoints.subList(0, 64));
   }
 
   @ParameterizedTest

@@ -15,6 +15,12 @@ public final class Access {
   /** On a region, needs {@link #LOCAL_WRITE} too. */
   public static final int REMOTE_ATOMIC = 8;
 
+  /**
+   * On a region: lets the device's writes reach memory in any order, though all before their
+   * completion. A device that cannot do so ignores it.
+   */
+  public static final int RELAXED_ORDERING = 1 << 20;
+
   public static final int ALL = LOCAL_WRITE | REMOTE_WRITE | REMOTE_READ | REMOTE_ATOMIC;
 
   private Access() {}

@@ -6,7 +6,21 @@ import org.jspecify.annotations.Nullable;
 
 /** An open HCA. Ports count from 1. */
 public interface Device extends Resource {
+  /** In the order of {@code ibv_transport_type}. RoCE uses InfiniBand's transport. */
+  enum Transport {
+    INFINIBAND,
+    IWARP,
+    USNIC,
+    USNIC_UDP,
+    UNSPECIFIED
+  }
+
   String name();
+
+  Transport transport();
+
+  /** Whether the calling process may run on a processor of the device's NUMA node. */
+  boolean isOnOwnNumaNode();
 
   /** The node GUID. */
   long guid();

@@ -35,6 +35,12 @@ public record Gid(long high, long low) {
     return high >>> 56 == 0xff || (isIpv4() && (int) low >>> 28 == 0xe);
   }
 
+  public int commonPrefixBits(Gid other) {
+    return high == other.high
+        ? Long.SIZE + Long.numberOfLeadingZeros(low ^ other.low)
+        : Long.numberOfLeadingZeros(high ^ other.high);
+  }
+
   public InetAddress toInetAddress() {
     try {
       return InetAddress.getByAddress(ByteBuffer.allocate(16).putLong(high).putLong(low).array());

@@ -12,6 +12,10 @@ public interface ProtectionDomain extends Resource {
    */
   MemoryRegion register(MemorySegment memory, int access);
 
+  /**
+   * Safe for any thread. On RoCE the kernel looks the neighbour up first, which takes a second to
+   * fail if the host is absent.
+   */
   AddressHandle createAddressHandle(AddressVector destination);
 
   SharedReceiveQueue createSharedReceiveQueue(int depth, int buffersPerRequest);

@@ -9,6 +9,7 @@ public final class VerbsException extends RuntimeException {
   public static final int ENODEV = 19;
   public static final int EINVAL = 22;
   public static final int EOPNOTSUPP = 95;
+  public static final int ETIMEDOUT = 110;
 
   private static final long serialVersionUID = 1;
 

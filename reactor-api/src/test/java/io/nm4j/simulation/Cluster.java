@@ -28,6 +28,7 @@ final class Cluster implements AutoCloseable {
 
   private final List<SimulatedNode> nodes = new ArrayList<>();
   private long events;
+  private long mostEvents = MOST_EVENTS;
 
   Cluster(long seed) {
     random = new SplittableRandom(seed);
@@ -64,6 +65,10 @@ final class Cluster implements AutoCloseable {
     return nodes.getLast();
   }
 
+  void allowEvents(long most) {
+    mostEvents = most;
+  }
+
   void run(Duration time) {
     runUntil(time, () -> false);
   }
@@ -87,7 +92,7 @@ final class Cluster implements AutoCloseable {
         return;
       }
       fabric.step();
-      if (++events > MOST_EVENTS) {
+      if (++events > mostEvents) {
         throw new AssertionError("the nodes never come to rest");
       }
     }

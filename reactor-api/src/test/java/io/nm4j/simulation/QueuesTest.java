@@ -130,6 +130,7 @@ class QueuesTest {
 
   @Test
   void pausedPeersStayAliveAndCannotDrainTheSendPool() {
+    liftCredits();
     SimulatedNode hub = cluster.node(Profile.ROCE, "peer.timeout=200ms");
     List<SimulatedNode> stalled =
         Stream.generate(() -> cluster.node(Profile.ROCE, SMALL)).limit(20).toList();
@@ -152,6 +153,7 @@ class QueuesTest {
 
   @Test
   void morePausedPeersThanSendBuffersDoNotStopAnother() {
+    liftCredits();
     SimulatedNode hub = cluster.node(Profile.ROCE, SMALL, "peer.timeout=200ms");
     long registered = hub.counter("registered.bytes");
     List<SimulatedNode> stalled =
@@ -191,6 +193,7 @@ class QueuesTest {
 
   @Test
   void aReceiverThatRanOutOfBuffersIsFedAgainWithinMilliseconds() {
+    liftCredits();
     SimulatedNode sender = cluster.node(Profile.ROCE);
     SimulatedNode receiver = cluster.node(Profile.ROCE, SMALL);
     send(cluster, sender, receiver, 8);
@@ -221,5 +224,14 @@ class QueuesTest {
       cluster.run(Duration.ofMillis(2L * millis));
       assertThat(waiter.engine.loop().timers().earliest()).isEqualTo(Long.MAX_VALUE);
     }
+  }
+
+  /** Makes each grant boundless, as with a peer that knows no credits. */
+  private void liftCredits() {
+    cluster.fabric.setFilter(
+        packet -> {
+          packet.immediate = 1 << 30;
+          return true;
+        });
   }
 }

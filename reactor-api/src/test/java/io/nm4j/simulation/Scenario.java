@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nm4j.TagPattern;
 import io.nm4j.bridge.NodeAccess;
+import io.nm4j.core.driver.Link;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.wire.Feature;
 import io.nm4j.simulation.Ledger.Entry;
@@ -335,8 +336,12 @@ final class Scenario implements AutoCloseable {
       assertThat(usage.queuePairs() - ports)
           .as("queue pairs of %s", actor)
           .isBetween(0, unusedSlots);
-      assertThat(usage.sharedReceives()).isEqualTo(fresh.get(actor).sharedReceives());
-      assertThat(usage.registeredBytes()).isEqualTo(fresh.get(actor).registeredBytes());
+      // The receive pool grows by 256 buffers at a time, and nothing else stays registered.
+      long grown = usage.registeredBytes() - fresh.get(actor).registeredBytes();
+      assertThat(grown % (256L * Link.PACKET_BYTES)).isZero();
+      long shared = fresh.get(actor).sharedReceives();
+      assertThat((long) usage.sharedReceives())
+          .isEqualTo(shared == 0 ? 0 : shared + grown / Link.PACKET_BYTES);
       assertThat(actor.host.counter("sends.buffers")).as("send buffers of %s", actor).isZero();
       assertThat(actor.host.node.counters())
           .containsEntry("gates", 0L)

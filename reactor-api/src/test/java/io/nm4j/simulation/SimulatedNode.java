@@ -53,6 +53,7 @@ final class SimulatedNode implements Descriptors {
   private final Counter datagrams;
   private Phase phase = Phase.POLLING;
   private long turn;
+  private long busyUntil;
   private boolean turnIsNear;
   private boolean paused;
   private boolean crashed;
@@ -63,7 +64,11 @@ final class SimulatedNode implements Descriptors {
     ports = devices instanceof Ports several ? several : Ports.of(adapter);
     Platform platform =
         new Platform(
-            cluster.fabric::now, cluster.random.split(), this, this::perhapsFailAllocation);
+            this::clock,
+            cluster.random.split(),
+            this,
+            this::perhapsFailAllocation,
+            (call, then) -> cluster.fabric.schedule(cluster.fabric.runElsewhere(call), then));
     node =
         NodeAccess.get()
             .openThreadless(new Settings(settings), platform, made -> addDriver(made, devices));
@@ -134,7 +139,8 @@ final class SimulatedNode implements Descriptors {
         ranks.stream()
             .map(
                 rank ->
-                    rank.engine.rankUrl(ranks.indexOf(rank), ranks.size(), rank.preconnectLimit))
+                    rank.engine.rankUrl(
+                        ranks.indexOf(rank), ranks.size(), rank.preconnectLimit, _ -> false))
             .toList();
     for (int own = 0; own < ranks.size(); own++) {
       for (int other = 0; other < ranks.size(); other++) {
@@ -163,6 +169,12 @@ final class SimulatedNode implements Descriptors {
       boolean slow = cluster.hostsStall && cluster.random.nextInt(16) == 0;
       takeTurnIn(cluster.random.nextLong(100, slow ? 100_000 : 3_000));
     }
+  }
+
+  /** The fabric's time, plus that for which this node's own control calls have blocked it. */
+  private long clock() {
+    busyUntil = Math.max(busyUntil, cluster.fabric.callerTime());
+    return busyUntil;
   }
 
   private void perhapsFailAllocation() {
@@ -202,9 +214,12 @@ final class SimulatedNode implements Descriptors {
     cluster.fabric.schedule(
         nanos,
         () -> {
-          if (mine == turn) {
+          if (mine == turn && busyUntil > cluster.fabric.now()) {
+            takeTurnIn(busyUntil - cluster.fabric.now());
+          } else if (mine == turn) {
             turnIsNear = false;
             takeTurn();
+            var _ = clock();
           }
         });
   }

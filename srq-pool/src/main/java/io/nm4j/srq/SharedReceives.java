@@ -3,8 +3,8 @@ package io.nm4j.srq;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.verbs.Device;
-import io.nm4j.verbs.MemoryRegion;
 import io.nm4j.verbs.ProtectionDomain;
+import io.nm4j.verbs.QueuePair;
 import io.nm4j.verbs.SharedReceiveQueue;
 import io.nm4j.verbs.VerbsException;
 
@@ -13,20 +13,17 @@ final class SharedReceives extends ReceivePool {
   private final SharedReceiveQueue queue;
   private final Counter low;
 
-  SharedReceives(Counters counters, Device device, ProtectionDomain domain, MemoryRegion region) {
-    super(device, region);
+  SharedReceives(
+      Counters counters, Device device, ProtectionDomain domain, int maxBuffers, Growth growth) {
+    super(device, maxBuffers, growth);
     low = counters.counter("ibverbs.srq.low");
-    queue = domain.createSharedReceiveQueue(buffers, 1);
-    try {
-      for (int buffer = 0; buffer < buffers; buffer++) {
-        recycle(buffer, true);
-      }
-      repost();
-    } catch (RuntimeException e) {
-      queue.close();
-      throw e;
-    }
-    armLimitEvent();
+    queue = domain.createSharedReceiveQueue(maxBuffers, 1);
+  }
+
+  @Override
+  public int share(QueuePair queuePair, int senders) {
+    // Even a lone sender leaves room for one that has been idle.
+    return buffers / (senders + 1);
   }
 
   @Override
@@ -57,6 +54,7 @@ final class SharedReceives extends ReceivePool {
   @Override
   public void limitReached() {
     low.increment();
+    grow();
     armLimitEvent();
   }
 
@@ -65,11 +63,20 @@ final class SharedReceives extends ReceivePool {
     queue.close();
   }
 
+  @Override
+  void added(int first, int end) {
+    for (int buffer = first; buffer < end; buffer++) {
+      recycle(buffer, true);
+    }
+    repost();
+    armLimitEvent();
+  }
+
   private void armLimitEvent() {
     try {
-      queue.armLimit(1);
+      queue.armLimit(Math.ceilDiv(buffers, 2));
     } catch (VerbsException e) {
-      // The event only feeds a counter, and some devices lack it.
+      // Some devices lack the event. The pool then keeps its size, and credits share it out.
     }
   }
 }

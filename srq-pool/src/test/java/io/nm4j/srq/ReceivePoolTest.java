@@ -111,4 +111,29 @@ class ReceivePoolTest {
     port.send(port.connect(), 7, 8);
     assertThat(port.pollAll()).extracting(Received::value).containsExactly(7L);
   }
+
+  @Test
+  void anSrqGrowsOnItsLimitEventUpToItsMost() {
+    var port = new SimulatedPort(Profile.ROCE, 8, 20, ENTRIES);
+    Connection connection = port.connect();
+    port.send(connection, 0, 30);
+    assertThat(port.pool.share(connection.receiver(), 1)).isEqualTo(4);
+
+    port.pool.limitReached();
+    port.pool.limitReached();
+    port.settle();
+
+    assertThat(port.pollAll())
+        .extracting(Received::value)
+        .isEqualTo(LongStream.range(0, 20).boxed().toList());
+    assertThat(port.pool.share(connection.receiver(), 1)).isEqualTo(10);
+  }
+
+  @Test
+  void privateSharesStayWholeWhileThePoolCanGrow() {
+    var port = new SimulatedPort(Profile.NO_SRQ, 150, 1024, ENTRIES);
+    for (int i = 0; i < 40; i++) {
+      assertThat(port.pool.share(port.connect().receiver(), i)).isEqualTo(8);
+    }
+  }
 }

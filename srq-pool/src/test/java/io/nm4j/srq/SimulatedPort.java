@@ -57,12 +57,23 @@ final class SimulatedPort implements Descriptors {
   private final MemoryRegion source;
 
   SimulatedPort(Profile profile, int buffers, int entries) {
+    this(profile, buffers, buffers, entries);
+  }
+
+  SimulatedPort(Profile profile, int buffers, int maxBuffers, int entries) {
     device = fabric.add(profile).open(LoopbackFabric.DEVICE);
     domain = device.createProtectionDomain();
     sendCompletions = device.createCompletionQueue(1024, null);
     source = register(Link.PACKET_BYTES + Long.BYTES);
     pump = new CompletionPump(this, counters, device, entries);
-    pool = ReceivePool.open(counters, device, domain, register((long) buffers * Link.PACKET_BYTES));
+    pool =
+        ReceivePool.open(
+            counters,
+            device,
+            domain,
+            register((long) buffers * Link.PACKET_BYTES),
+            maxBuffers,
+            this::register);
   }
 
   Connection connect() {
@@ -129,7 +140,7 @@ final class SimulatedPort implements Descriptors {
 
   private Received read(Completions batch, int index) {
     int buffer = (int) batch.id(index);
-    long value = pool.memory().get(JAVA_LONG, ReceivePool.offset(buffer));
+    long value = pool.memory(buffer).get(JAVA_LONG, ReceivePool.offset(buffer));
     return new Received(batch.queuePair(index), buffer, batch.status(index), value);
   }
 

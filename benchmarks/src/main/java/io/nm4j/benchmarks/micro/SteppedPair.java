@@ -50,8 +50,8 @@ final class SteppedPair implements AutoCloseable {
     Node other = open(fabric, 2);
     first = NodeAccess.get().wholeEngine(one);
     second = NodeAccess.get().wholeEngine(other);
-    String firstContact = first.rankUrl(0, 2, 2);
-    String secondContact = second.rankUrl(1, 2, 2);
+    String firstContact = first.rankUrl(0, 2, 2, _ -> false);
+    String secondContact = second.rankUrl(1, 2, 2, _ -> false);
     first.preconnect(1, secondContact);
     second.preconnect(0, firstContact);
     forward = one.gate(other.url());

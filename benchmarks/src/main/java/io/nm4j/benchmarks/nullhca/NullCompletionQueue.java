@@ -17,14 +17,17 @@ final class NullCompletionQueue implements CompletionQueue {
     private final long[] ids;
     private final int[] queuePairs;
     private final int[] lengths;
+    private final long[] immediates;
 
     Batch(int capacity) {
       ids = new long[capacity];
       queuePairs = new int[capacity];
       lengths = new int[capacity];
+      immediates = new long[capacity];
     }
 
-    private void set(int index, long id, int queuePair, int length) {
+    private void set(int index, long id, int queuePair, int length, long immediate) {
+      immediates[index] = immediate;
       ids[index] = id;
       queuePairs[index] = queuePair;
       lengths[index] = length;
@@ -67,12 +70,12 @@ final class NullCompletionQueue implements CompletionQueue {
 
     @Override
     public boolean hasImmediate(int index) {
-      return false;
+      return immediates[index] != NullWorkRequests.NO_IMMEDIATE;
     }
 
     @Override
     public int immediate(int index) {
-      return 0;
+      return (int) immediates[index];
     }
 
     @Override
@@ -95,8 +98,8 @@ final class NullCompletionQueue implements CompletionQueue {
     ring = new Batch(Integer.highestOneBit(2 * entries - 1));
   }
 
-  void add(long id, int queuePair, int length) {
-    ring.set(tail++ & (capacity() - 1), id, queuePair, length);
+  void add(long id, int queuePair, int length, long immediate) {
+    ring.set(tail++ & (capacity() - 1), id, queuePair, length, immediate);
   }
 
   @Override
@@ -105,7 +108,8 @@ final class NullCompletionQueue implements CompletionQueue {
     int count = 0;
     while (head != tail && count < batch.capacity()) {
       int slot = head++ & (capacity() - 1);
-      batch.set(count++, ring.id(slot), ring.queuePair(slot), ring.length(slot));
+      batch.set(
+          count++, ring.id(slot), ring.queuePair(slot), ring.length(slot), ring.immediates[slot]);
     }
     if (head == tail) {
       // Restart at entry 0, so that the same few entries stay in the CPU cache.

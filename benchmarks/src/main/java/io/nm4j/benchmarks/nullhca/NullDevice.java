@@ -60,6 +60,16 @@ final class NullDevice implements Device, ProtectionDomain {
   }
 
   @Override
+  public Transport transport() {
+    return Transport.INFINIBAND;
+  }
+
+  @Override
+  public boolean isOnOwnNumaNode() {
+    return true;
+  }
+
+  @Override
   public long guid() {
     return 1;
   }
@@ -77,7 +87,7 @@ final class NullDevice implements Device, ProtectionDomain {
 
   @Override
   public Port port(int port) {
-    return new Port(Port.State.ACTIVE, Port.LinkLayer.INFINIBAND, 1, 4096, 1 << 30);
+    return new Port(Port.State.ACTIVE, Port.LinkLayer.INFINIBAND, 1, 4096, 1 << 30, 0, false);
   }
 
   @Override

@@ -37,10 +37,11 @@ final class NullQueuePair implements QueuePair {
     NullWorkRequests requests = (NullWorkRequests) sends;
     for (int i = 0; i < requests.size(); i++) {
       if (peer != null && (requests.flags[i] & NullWorkRequests.IS_SEND) != 0) {
-        peer.receive(requests.addresses[i], requests.lengths[i]);
+        peer.receive(requests.addresses[i], requests.lengths[i], requests.immediates[i]);
       }
       if ((requests.flags[i] & SendList.SIGNALLED) != 0) {
-        completions.add(requests.ids[i], number, NullCompletionQueue.SENT);
+        completions.add(
+            requests.ids[i], number, NullCompletionQueue.SENT, NullWorkRequests.NO_IMMEDIATE);
       }
     }
     requests.clear();
@@ -89,7 +90,7 @@ final class NullQueuePair implements QueuePair {
     }
   }
 
-  private void receive(long from, int length) {
-    completions.add(Objects.requireNonNull(receives).fill(from, length), number, length);
+  private void receive(long from, int length, long immediate) {
+    completions.add(Objects.requireNonNull(receives).fill(from, length), number, length, immediate);
   }
 }

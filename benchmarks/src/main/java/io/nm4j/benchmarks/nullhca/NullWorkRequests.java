@@ -10,6 +10,10 @@ final class NullWorkRequests implements SendList, ReceiveList {
   /** A bit added to {@link SendList}'s flags: the request consumes one of the peer's receives. */
   static final int IS_SEND = 1 << 30;
 
+  /** In place of an immediate value. */
+  static final long NO_IMMEDIATE = Long.MIN_VALUE;
+
+  final long[] immediates;
   final long[] ids;
   final long[] addresses;
   final int[] lengths;
@@ -17,6 +21,7 @@ final class NullWorkRequests implements SendList, ReceiveList {
   private int size;
 
   NullWorkRequests(int capacity) {
+    immediates = new long[capacity];
     ids = new long[capacity];
     addresses = new long[capacity];
     lengths = new int[capacity];
@@ -31,7 +36,11 @@ final class NullWorkRequests implements SendList, ReceiveList {
 
   @Override
   public NullWorkRequests add(Opcode opcode, long id, int requestFlags) {
-    flags[size] = opcode == Opcode.SEND ? requestFlags | IS_SEND : requestFlags;
+    flags[size] =
+        opcode == Opcode.SEND || opcode == Opcode.SEND_WITH_IMMEDIATE
+            ? requestFlags | IS_SEND
+            : requestFlags;
+    immediates[size] = NO_IMMEDIATE;
     lengths[size] = 0;
     return add(id);
   }
@@ -51,6 +60,7 @@ final class NullWorkRequests implements SendList, ReceiveList {
 
   @Override
   public NullWorkRequests immediate(int value) {
+    immediates[size - 1] = value;
     return this;
   }
 

@@ -93,14 +93,14 @@ class SmallHeapTest {
         Ranks of a PMI-1 launcher | ranks.launcher.PmiTest#aJobSizeThatWouldFillTheHeapIsRefused
         Calls of `split` in a rank's life | ranks.FailedCollectivesTest#splitIsRefusedBeforeItsTagSpacesReachThoseOfServices
         Data from one rank for collectives not yet started here | ranks.FailedCollectivesTest#aRankThatRunsFarAheadOfAWantedCallIsRefusedByName
-        A line of a rank's output | cli.launch.LinePumpTest#aLineOfOneByteOverTheLimitComesWholeButInTwoWrites
+        A line of a rank's output | cli.launch.LineForwarderTest#aLineOfOneByteOverTheLimitComesWholeButInTwoWrites
         A line from a PMI-1 launcher | ranks.launcher.PmiTest#aLineOfOneByteTooManyIsRefused
         A message of `nm4j bench` | cli.ProgramsTest#aBenchMessageOfOneByteTooManyIsRefused
         Probes of `nm4j ping` and `stat` that a node serves at once | integration.limits.ProbeLimitTest#theNinthProbeIsRefused
         Connections of an RDMA port | simulation.QueuesTest#oneConnectionPastThePeersSettingIsRefusedByName
         Locked memory for an RDMA port | simulation.DevicesTest#nodesShareALockedMemoryLimitUntilEvenTheLeastDoesNotFit
         RDMA ports in a URL | ibverbs.PortAddressTest#anAddressOfOnePortTooManyIsRefused
-        TCP addresses in a URL | tcp.WireTest#addressesPastTheSixteenthAreLeftOut
+        TCP addresses in a URL | tcp.WireTest#addressesPastTheLimitAreLeftOut
         Links that have proven no token | FixedAddressTest#pastTheCapTheOldestUnprovenLinkMakesWay
         TCP connections that are not yet a pair | integration.tcp.TcpConnectTest#aCrowdOfSilentCallersIsCappedAndKeepsNoPeerOut
         shm callers that have sent no ring | shm.ShmDriverTest#silentCallersAreCappedAndTimedOutAndKeepNobodyOut

@@ -17,8 +17,8 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("full")
@@ -79,24 +79,15 @@ class TwoHostsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "--enable-native-access=ALL-UNNAMED,false",
-    "--enable-native-access=ALL-UNNAMED,true",
-    "--illegal-native-access=deny,false"
-  })
-  void aPathThatDropsOnlyLargePacketsFailsBothEndsWithinTheTimeout(String access, boolean atSender)
-      throws Exception {
+  @ValueSource(strings = {"--enable-native-access=ALL-UNNAMED", "--illegal-native-access=deny"})
+  void aPathThatDropsOnlyLargePacketsFailsBothEndsWithinTheTimeout(String access) throws Exception {
     PeerJvm source = cluster.peer(hosts.on(0), List.of(access), "drivers=tcp");
     source.run(Describe.class, receiver.url());
     assertThat(source.readLine()).startsWith("tcp");
     source.run(AwaitEnd.class, receiver.url());
     receiver.run(AwaitEnd.class, source.url());
 
-    if (atSender) {
-      hosts.shrinkMtu();
-    } else {
-      hosts.dropLargePackets();
-    }
+    hosts.dropLargePackets();
     long start = System.nanoTime();
     source.run(Programs.Send.class, receiver.url(), Integer.MAX_VALUE, 8_000);
 
@@ -129,6 +120,19 @@ class TwoHostsTest {
     assertThat(sender.readLine()).isEqualTo("sent");
     sender.run(Describe.class, idle.url());
     assertThat(sender.readLine()).startsWith("tcp");
+  }
+
+  @Test
+  void aGateWhoseMtuShrinksGoesOnOverANewConnection() throws Exception {
+    sender.run(Describe.class, receiver.url());
+    assertThat(sender.readLine()).startsWith("tcp");
+    hosts.shrinkMtu();
+
+    receiver.run(Programs.Receive.class, sender.url(), 1_000, 8_000);
+    sender.run(Programs.Send.class, receiver.url(), 1_000, 8_000);
+
+    assertThat(receiver.readLine()).isEqualTo("received");
+    assertThat(sender.readLine()).isEqualTo("sent");
   }
 
   private void startStream() {

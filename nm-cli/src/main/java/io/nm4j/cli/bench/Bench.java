@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,15 @@ public final class Bench {
   }
 
   void run() throws InterruptedException {
+    var _ = run(this::print);
+  }
+
+  /** Returns the report of the first size, and prints nothing. */
+  Report runQuietly() throws InterruptedException {
+    return run((_, _) -> {});
+  }
+
+  private Report run(BiConsumer<Report, Boolean> print) throws InterruptedException {
     var _ = readFloor();
     var reports = new ArrayList<Report>();
     for (int size : plan.sizes()) {
@@ -53,7 +63,7 @@ public final class Bench {
         reports.add(measure(runner, size, count));
       }
       if (plan.sweep()) {
-        print(reports.getLast(), reports.size() == 1);
+        print.accept(reports.getLast(), reports.size() == 1);
       }
     }
     for (int size : plan.sizes()) {
@@ -61,8 +71,9 @@ public final class Bench {
     }
     session.barrier();
     if (!plan.sweep()) {
-      print(reports.getFirst(), true);
+      print.accept(reports.getFirst(), true);
     }
+    return reports.getFirst();
   }
 
   private Report measure(WorkloadRunner runner, int size, int count) throws InterruptedException {

@@ -153,7 +153,7 @@ record Report(
     };
   }
 
-  private double median() {
+  double median() {
     return inUnit(nanosEach.get(nanosEach.size() / 2));
   }
 

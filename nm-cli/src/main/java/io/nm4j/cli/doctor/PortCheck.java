@@ -32,7 +32,7 @@ record PortCheck(
     Table table = new Table();
     List<OutputFields> gids = new ArrayList<>();
     for (GidEntry gid : entry.gids()) {
-      boolean chosen = gid.index() == entry.chosenGid();
+      boolean chosen = entry.chosenGids().contains(gid.index());
       String netdev = file(entry, "gid_attrs/ndevs/" + gid.index());
       table.row(
           "  GID " + gid.index(), name(gid.type()), gid.gid(), netdev, chosen ? "<- chosen" : "");
@@ -43,7 +43,11 @@ record PortCheck(
               .with("gid", gid.gid().toString())
               .with("interface", netdev.isEmpty() ? null : netdev)
               .with("chosen", chosen));
-      if (chosen && roce && entry.wanted() && !inventory.software()) {
+      if (chosen
+          && gid.index() == entry.chosenGids().getFirst()
+          && roce
+          && entry.wanted()
+          && !inventory.software()) {
         checkRoce(entry, gid, netdev);
       }
     }

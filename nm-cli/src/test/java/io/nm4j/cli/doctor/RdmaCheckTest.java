@@ -95,9 +95,9 @@ class RdmaCheckTest {
 
   private static PortListing.Entry port(
       int number, Port.State state, List<GidEntry> gids, String obstacle) {
-    var port = new Port(state, Port.LinkLayer.ETHERNET, 0, 4096, 1 << 30);
+    var port = new Port(state, Port.LinkLayer.ETHERNET, 0, 4096, 1 << 30, 0, false);
     return new PortListing.Entry(
-        "mlx5_0", number, port, gids, true, obstacle == null ? 3 : -1, obstacle);
+        "mlx5_0", number, port, gids, true, obstacle == null ? List.of(3) : List.of(), obstacle);
   }
 
   private List<Finding> findings(String libraryError, PortListing.Entry... ports) {

@@ -1,5 +1,6 @@
 package io.nm4j.core.collection;
 
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,8 @@ public final class Heap {
   private static final int RESERVE_BYTES =
       Math.clamp(Runtime.getRuntime().maxMemory() / 2048, 1 << 20, 32 << 20) * 3 / 4;
 
-  private static volatile byte @Nullable [] reserve;
+  private static final AtomicReferenceArray<byte @Nullable []> RESERVES =
+      new AtomicReferenceArray<>(2);
 
   private Heap() {}
 
@@ -25,15 +27,21 @@ public final class Heap {
     }
   }
 
-  /** Sets some heap aside, once for the process, for the signals of an engine that has failed. */
+  /**
+   * Sets some heap aside, once for the process, for the signals of an engine that has failed. It
+   * has two parts, since the first subscribers to be told, or their loggers, may use all of one.
+   */
   public static void keepReserve() {
-    if (reserve == null) {
-      reserve = new byte[RESERVE_BYTES];
+    for (int part = 0; part < RESERVES.length(); part++) {
+      if (RESERVES.get(part) == null) {
+        RESERVES.set(part, new byte[RESERVE_BYTES]);
+      }
     }
   }
 
+  /** Frees the next part of the reserve. */
   public static void freeReserve() {
-    reserve = null;
+    RESERVES.set(RESERVES.get(0) != null ? 0 : 1, null);
   }
 
   /** Waits a moment for the heap to have room, and returns false once that has taken too long. */

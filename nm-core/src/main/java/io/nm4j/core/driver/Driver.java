@@ -1,6 +1,7 @@
 package io.nm4j.core.driver;
 
 import java.util.List;
+import java.util.function.IntPredicate;
 
 /**
  * One way of reaching peers. A driver moves packets; tags, credits and authentication are the
@@ -42,8 +43,10 @@ public interface Driver extends AutoCloseable {
   /**
    * The {@link #address} of a rank, plus the data that lets a job of at most {@code limit} ranks
    * connect with no handshake.
+   *
+   * @param served the ranks that no better driver reaches
    */
-  default byte[] wideAddress(int rank, int size, int limit) {
+  default byte[] wideAddress(int rank, int size, int limit, IntPredicate served) {
     return address();
   }
 

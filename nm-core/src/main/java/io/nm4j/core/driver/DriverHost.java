@@ -20,6 +20,9 @@ public interface DriverHost {
 
   Descriptors descriptors();
 
+  /** Runs a call that may block on another thread, and later runs {@code then} on the engine. */
+  void offload(Runnable call, Runnable then);
+
   /** Whether the calling thread owns the engine now. Safe for any thread; meant for assertions. */
   boolean isEngineThread();
 

@@ -73,6 +73,9 @@ public interface Rdma {
 
   Domain domain();
 
+  /** How many bytes of requests must be in flight to keep the link busy. */
+  int window();
+
   /**
    * Ends the link's claim, as {@link Link#send} would, by making a request. The completion comes
    * later, even if the link is closed first, unless the whole driver is.

@@ -156,7 +156,7 @@ public final class LoopOwnership implements CallerProgress {
           return;
         }
         if (++borrowedPolls < pollsPerClockRead) {
-          Thread.onSpinWait();
+          OsScheduler.spin();
           continue;
         }
         borrowedPolls = 0;
@@ -284,7 +284,7 @@ public final class LoopOwnership implements CallerProgress {
           contention.idle(now);
         }
       } else {
-        Thread.onSpinWait();
+        OsScheduler.spin();
       }
     }
   }

@@ -19,6 +19,11 @@ public final class OsScheduler implements CoreContentionDetector.Scheduler {
     moves = counters.counter("progress.moves");
   }
 
+  /** A method of its own, so that BlockHound can allow it and no callback with it. */
+  static void spin() {
+    Thread.onSpinWait();
+  }
+
   /**
    * Sleeps briefly. The kernel puts a thread that a socket wakes beside its waker, but one that a
    * timer wakes on an idle core. So this needs no change of affinity, which a sandbox may forbid.

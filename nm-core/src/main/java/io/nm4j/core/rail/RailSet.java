@@ -264,7 +264,10 @@ public final class RailSet {
     if (rails.length == 0) {
       receiver.deliverRest();
       if (!closed) {
-        monitor.awaitRail(reason, silentNanos);
+        // One that never carried anything failed for the same cause as the last, whatever it says.
+        boolean unproven = rail.acknowledged == 0 && unconfirmed.size() > 1;
+        String cause = unproven ? unconfirmed.getFirst().reason : null;
+        monitor.awaitRail(cause == null ? reason : cause, silentNanos);
         replaceRails();
       }
     }

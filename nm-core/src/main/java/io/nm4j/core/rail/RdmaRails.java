@@ -44,6 +44,9 @@ public interface RdmaRails {
   /** Whether the gate can outlive a failed request. */
   boolean canFailOver();
 
+  /** The sum of the {@link Rdma#window}s of the rails in use. */
+  int window();
+
   /** Whether no request that has failed can still take effect. */
   boolean isFenced();
 }

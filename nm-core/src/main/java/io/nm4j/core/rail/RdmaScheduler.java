@@ -70,6 +70,15 @@ final class RdmaScheduler implements RdmaRails {
   }
 
   @Override
+  public int window() {
+    int bytes = 0;
+    for (Rail rail : set.rails) {
+      bytes += rail.rdma != null && set.scheduler.isAllowed(rail) ? rail.rdma.window() : 0;
+    }
+    return bytes;
+  }
+
+  @Override
   public boolean canFailOver() {
     return true;
   }

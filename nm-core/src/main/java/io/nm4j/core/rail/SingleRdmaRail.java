@@ -29,6 +29,11 @@ record SingleRdmaRail(Link link, Rdma rdma) implements RdmaRails, RdmaRails.Slot
   }
 
   @Override
+  public int window() {
+    return rdma.window();
+  }
+
+  @Override
   public boolean canFailOver() {
     return false;
   }

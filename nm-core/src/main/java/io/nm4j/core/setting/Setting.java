@@ -1,7 +1,6 @@
 package io.nm4j.core.setting;
 
 import java.time.Duration;
-import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 
@@ -20,9 +19,13 @@ public record Setting<T>(
     return new Setting<>(name, "text", fallback, help, text -> text);
   }
 
-  /** A list of lower-case words, separated by commas or spaces. */
-  public static Setting<List<String>> list(String name, String fallback, String help) {
-    return new Setting<>(name, "a list", fallback, help, Units::words);
+  public static Setting<NetworkFilter> filter(String name, String fallback, String help) {
+    return new Setting<>(
+        name,
+        "names, patterns and subnets, with ! before those to leave out",
+        fallback,
+        help,
+        NetworkFilter::parse);
   }
 
   public static Setting<Boolean> flag(String name, String fallback, String help) {

@@ -37,7 +37,7 @@ public final class Units {
   }
 
   /** Reads a whole number; {@code 64k} is 65,536. */
-  static long count(String text) {
+  public static long count(String text) {
     if (text.contains(".")) {
       throw new IllegalArgumentException("it is not a whole number");
     }

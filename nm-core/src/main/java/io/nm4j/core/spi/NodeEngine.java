@@ -1,6 +1,7 @@
 package io.nm4j.core.spi;
 
 import java.time.Duration;
+import java.util.function.IntPredicate;
 
 /** One node's engine. Safe for any thread, except where a method says otherwise. */
 public interface NodeEngine {
@@ -22,7 +23,7 @@ public interface NodeEngine {
    * A rank's URL. In a job of at most {@code limit} ranks it holds what lets the others {@link
    * #preconnect}. In the loop.
    */
-  String rankUrl(int rank, int size, int limit);
+  String rankUrl(int rank, int size, int limit, IntPredicate onThisHost);
 
   /** Prepares a link to another rank, which must do the same before either dials. In the loop. */
   void preconnect(int peerRank, String rankUrl);

@@ -23,16 +23,21 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Connects one gate. Routes are tried best first. The next one starts when the last has failed or
- * has had its share of the deadline; a slow one is not cancelled. Owned by the engine.
+ * Connects one gate. Routes are tried best first, and a slow one is not cancelled. The routes of
+ * one driver race, each starting a moment after the last. The next driver is slower for good, so it
+ * starts only when these have all failed or have had their share of the deadline. Owned by the
+ * engine.
  */
 final class Dialler implements Connector.Attempt {
   private static final long FIRST_RETRY = 20_000_000;
   private static final long INCOMING_CHECK = 5_000_000;
   private static final int MAX_RETRIES = 8;
 
-  /** For each driver, since each route that fails costs a share of the deadline. */
-  private static final int MAX_ROUTES = 16;
+  /** For each driver: every pair of two hosts with eight ports. */
+  private static final int MAX_ROUTES = 64;
+
+  /** The head start of a route over the next, as RFC 8305 advises for a name's addresses. */
+  private static final long HEAD_START = 250_000_000;
 
   private final Wireup wireup;
   private final GateEndpoint gate;
@@ -44,7 +49,8 @@ final class Dialler implements Connector.Attempt {
   private final Timers.Timer deadline;
   private final Timers.Timer nextRoute;
   private final long timeout;
-  private final long began;
+  private long began;
+  private long driverBegan;
   private String remoteAddress = "";
   private int started;
 
@@ -55,7 +61,6 @@ final class Dialler implements Connector.Attempt {
     token = new AccessToken(peer.token());
     timers = wireup.node.loop().timers();
     timeout = wireup.node.peerTimeout().toNanos();
-    began = timers.now();
     deadline = timers.timer(this::giveUp);
     nextRoute = timers.timer(this::startNext);
     boolean toSelf = gate.peer().equals(wireup.node.id());
@@ -77,8 +82,7 @@ final class Dialler implements Connector.Attempt {
   @Override
   public void start() {
     if (!gate.peer().equals(wireup.node.id())) {
-      deadline.setIn(timeout);
-      startNext();
+      wireup.dials.add(this);
     } else if (token.sameAs(wireup.token)) {
       SelfLink self = new SelfLink(wireup.node.loop());
       ProtocolContext protocols = wireup.node.protocols();
@@ -95,6 +99,7 @@ final class Dialler implements Connector.Attempt {
 
   @Override
   public void stop() {
+    wireup.dials.remove(this);
     deadline.cancel();
     nextRoute.cancel();
     attempts.forEach(RouteAttempt::stop);
@@ -130,6 +135,13 @@ final class Dialler implements Connector.Attempt {
     return remoteAddress;
   }
 
+  /** Its turn in the {@link DialQueue} has come. */
+  void begin() {
+    began = timers.now();
+    deadline.setIn(timeout);
+    startNext();
+  }
+
   /** Whether both nodes run a driver. Shared memory is not expected to reach another host. */
   private boolean shouldHaveConnected(String driver) {
     return peer.address(driver) != null
@@ -144,14 +156,36 @@ final class Dialler implements Connector.Attempt {
       // queue pair cannot be dialled again.
       nextRoute.setIn(INCOMING_CHECK);
     } else if (started < attempts.size()) {
-      RouteAttempt attempt = attempts.get(started++);
-      if (started < attempts.size()) {
-        nextRoute.setIn(timeout / (attempts.size() + 1));
+      RouteAttempt attempt = attempts.get(started);
+      long wait = patienceBefore(attempt);
+      if (wait > 0) {
+        nextRoute.setIn(wait);
+        return;
+      }
+      if (started == 0 || !attempts.get(started - 1).driver.equals(attempt.driver)) {
+        driverBegan = timers.now();
+      }
+      if (++started < attempts.size()) {
+        long routes = attempts.stream().filter(it -> it.driver.equals(attempt.driver)).count();
+        nextRoute.setIn(Math.min(HEAD_START, driverShare() / routes));
       }
       attempt.dial();
     } else if (attempts.stream().allMatch(attempt -> attempt.exhausted)) {
       giveUp();
     }
+  }
+
+  /** How long the routes of the driver before this attempt's may still have to themselves. */
+  private long patienceBefore(RouteAttempt next) {
+    List<RouteAttempt> earlier = attempts.subList(0, started);
+    return earlier.stream().allMatch(it -> it.exhausted)
+            || earlier.getLast().driver.equals(next.driver)
+        ? 0
+        : driverBegan + driverShare() - timers.now();
+  }
+
+  private long driverShare() {
+    return timeout / (attempts.stream().map(it -> it.driver).distinct().count() + 1);
   }
 
   private void giveUp() {

@@ -31,6 +31,7 @@ public final class Wireup implements Connector {
 
   final GateContext node;
   final AccessToken token;
+  final DialQueue dials;
 
   /** Null if the node has no fixed address. */
   @Nullable BootstrapServer bootstrap;
@@ -41,6 +42,7 @@ public final class Wireup implements Connector {
   public Wireup(GateContext node, byte[] token, int gateLimit) {
     this.node = node;
     this.token = new AccessToken(token);
+    dials = new DialQueue(node.loop().timers());
     gates = new GateTable(node, this, gateLimit);
     refused = node.counters().counter("links.refused");
     halfOpen =

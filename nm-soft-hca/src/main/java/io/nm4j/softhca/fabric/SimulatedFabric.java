@@ -7,6 +7,7 @@ import io.nm4j.softhca.Profile;
 import io.nm4j.softhca.wire.Packet;
 import io.nm4j.softhca.wire.Route;
 import io.nm4j.verbs.Gid;
+import io.nm4j.verbs.Port;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -40,6 +41,9 @@ public final class SimulatedFabric {
   /** 198.18.0.0/15, which is set aside for tests. */
   private static final int NETWORK = 0xc6120000;
 
+  /** What a RoCE v2 packet over IPv4 adds to its payload on the wire, the gap included. */
+  private static final int PACKET_OVERHEAD = 82;
+
   private record BlockedPath(Adapter from, Adapter to) {}
 
   private final SplittableRandom random;
@@ -55,6 +59,7 @@ public final class SimulatedFabric {
   private IntConsumer onReadable = _ -> {};
   private long latencyNanos = 1000;
   private long now;
+  private long blockedNanos;
   private int adapters;
   private int descriptors;
 
@@ -80,6 +85,20 @@ public final class SimulatedFabric {
     return now;
   }
 
+  /** {@link #now}, plus the time that control calls have taken since the last event. */
+  public long callerTime() {
+    return now + blockedNanos;
+  }
+
+  /** Runs what another thread would, and returns how long its control calls took. */
+  public long runElsewhere(Runnable calls) {
+    long before = blockedNanos;
+    calls.run();
+    long taken = blockedNanos - before;
+    blockedNanos = before;
+    return taken;
+  }
+
   /** When the next event is due, or {@code Long.MAX_VALUE} if there is none. */
   public long nextEventTime() {
     return tasks.earliest();
@@ -91,6 +110,7 @@ public final class SimulatedFabric {
       return false;
     }
     now = tasks.earliest();
+    blockedNanos = 0;
     tasks.take().run();
     return true;
   }
@@ -99,6 +119,7 @@ public final class SimulatedFabric {
   public void advanceTo(long time) {
     while (tasks.earliest() <= time && step()) {}
     now = Math.max(now, time);
+    blockedNanos = 0;
   }
 
   /** Adds an event of the caller's own. */
@@ -132,6 +153,11 @@ public final class SimulatedFabric {
   /** Sets the time that a packet takes, once it has left its port. */
   public void setLatency(Duration oneWay) {
     latencyNanos = oneWay.toNanos();
+  }
+
+  /** Moves an adapter to a switch that is joined to no other. All start on switch 0. */
+  public void setSwitch(Adapter adapter, int number) {
+    Objects.requireNonNull(endpoints.get(adapter)).switchNumber = number;
   }
 
   /** Drops all packets between two adapters, those on their way included. */
@@ -175,9 +201,9 @@ public final class SimulatedFabric {
   }
 
   private void deliverTo(@Nullable Adapter from, @Nullable Adapter to, Packet packet) {
-    if (to != null
-        && (from == null || blocked.isEmpty() || !blocked.contains(new BlockedPath(from, to)))) {
-      to.receive(packet);
+    Endpoint target = endpoints.get(to);
+    if (target != null && (from == null || target.isReachedFrom(from))) {
+      target.arrive(packet);
     }
   }
 
@@ -192,20 +218,69 @@ public final class SimulatedFabric {
   /** One adapter's connection to the fabric. */
   private final class Endpoint implements Fabric {
     final Adapter adapter;
+    private final Profile profile;
+    private int switchNumber;
     private long lastArrival;
     private double nanosPerByte;
 
     /** When the last packet that was queued at the port has left it. */
     private double portFree;
 
+    /** When the last packet that the switch queued for the port has reached it. */
+    private double ingressFree;
+
     Endpoint(String name, Profile profile, int ordinal) {
+      this.profile = profile;
+      nanosPerByte = isLossless() ? Byte.SIZE * 1e9 / profile.bitsPerSecond() : 0;
       adapter = new Adapter(name, profile, ordinal, NETWORK + ordinal, this);
       portChanged(adapter.portSettings(), adapter.portSettings());
+    }
+
+    boolean isReachedFrom(Adapter sender) {
+      return Objects.requireNonNull(endpoints.get(sender)).switchNumber == switchNumber
+          && (blocked.isEmpty() || !blocked.contains(new BlockedPath(sender, adapter)));
+    }
+
+    /** Packets from several senders queue in the switch, whose buffer has no limit. */
+    void arrive(Packet packet) {
+      if (isLossless()) {
+        ingressFree = Math.max(ingressFree + nanosOnWire(packet), (double) now);
+        tasks.add((long) ingressFree, () -> adapter.receive(packet));
+      } else {
+        adapter.receive(packet);
+      }
+    }
+
+    private double nanosOnWire(Packet packet) {
+      return nanosPerByte * (packet.payload.length + (isLossless() ? PACKET_OVERHEAD : 0));
     }
 
     @Override
     public long now() {
       return now;
+    }
+
+    @Override
+    public void blockCaller(long nanos) {
+      blockedNanos += nanos;
+    }
+
+    @Override
+    public long callerTime() {
+      return SimulatedFabric.this.callerTime();
+    }
+
+    @Override
+    public boolean resolves(Gid neighbour) {
+      Endpoint other = endpoints.get(byGid.get(neighbour));
+      return other != null
+          && other.isReachedFrom(adapter)
+          && other.adapter.portSettings().state() == Port.State.ACTIVE;
+    }
+
+    @Override
+    public boolean isLossless() {
+      return profile.bitsPerSecond() > 0;
     }
 
     @Override
@@ -215,7 +290,7 @@ public final class SimulatedFabric {
 
     @Override
     public void defer(Runnable task) {
-      schedule(DOORBELL_NANOS + upTo(faults.delayNanos()), task);
+      schedule(blockedNanos + DOORBELL_NANOS + upTo(faults.delayNanos()), task);
     }
 
     @Override
@@ -224,7 +299,7 @@ public final class SimulatedFabric {
         return;
       }
       Runnable arrive = () -> deliver(adapter, packet);
-      portFree = Math.max(portFree, (double) now) + nanosPerByte * packet.payload.length;
+      portFree = Math.max(portFree, (double) now) + nanosOnWire(packet);
       lastArrival =
           Math.max(lastArrival, (long) portFree + latencyNanos + upTo(faults.delayNanos()));
       tasks.add(

@@ -15,6 +15,7 @@ final class Constants {
   static final int IBV_QPT_UD = 4;
   static final int IBV_SRQ_LIMIT = 2;
   static final int IBV_LINK_LAYER_ETHERNET = 2;
+  static final int IBV_QPF_GRH_REQUIRED = 1;
   static final int IBV_MTU_256 = 1;
   static final int IBV_MTU_4096 = 5;
   static final int IBV_WC_GRH = 1;
@@ -58,6 +59,31 @@ final class Constants {
   /** The value with this code, or the last one for a code that is newer than the binding. */
   static <E> E decode(E[] values, int code) {
     return values[code >= 0 && code < values.length ? code : values.length - 1];
+  }
+
+  /** The nominal rate for {@code active_width} and {@code active_speed}, or 0 for a new code. */
+  static long bitsPerSecond(int width, int speed) {
+    int lanes =
+        switch (width) {
+          case 1 -> 1;
+          case 2 -> 4;
+          case 4 -> 8;
+          case 8 -> 12;
+          case 16 -> 2;
+          default -> 0;
+        };
+    int megabits =
+        switch (speed) {
+          case 1 -> 2_500;
+          case 2 -> 5_000;
+          case 4, 8 -> 10_000;
+          case 16 -> 14_000;
+          case 32 -> 25_000;
+          case 64 -> 50_000;
+          case 128 -> 100_000;
+          default -> 0;
+        };
+    return 1_000_000L * megabits * lanes;
   }
 
   static int mtuBytes(int code) {

@@ -17,7 +17,7 @@ enum IbvFunction implements LibraryFunction {
   IBV_ACK_ASYNC_EVENT,
   IBV_ALLOC_PD,
   IBV_DEALLOC_PD,
-  IBV_REG_MR,
+  IBV_REG_MR_IOVA2,
   IBV_DEREG_MR,
   IBV_CREATE_AH,
   IBV_DESTROY_AH,

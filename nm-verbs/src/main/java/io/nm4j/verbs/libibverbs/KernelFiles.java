@@ -2,6 +2,7 @@ package io.nm4j.verbs.libibverbs;
 
 import io.nm4j.ffi.Limits;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -31,6 +32,28 @@ final class KernelFiles {
             .filter(line -> line.startsWith("CapEff:"))
             .mapToLong(line -> Long.parseUnsignedLong(line.substring(7).strip(), 16))
             .anyMatch(capabilities -> (capabilities & 1L << CAP_IPC_LOCK) != 0);
+  }
+
+  static boolean sharesProcessors(String device) {
+    return sharesProcessors(
+        read(Path.of("/proc/self/status")),
+        read(Path.of("/sys/class/infiniband", device, "device/local_cpus")));
+  }
+
+  /** True also if either mask is unknown, as a software device's is. */
+  static boolean sharesProcessors(String status, String deviceMask) {
+    return deviceMask.isBlank()
+        || status
+            .lines()
+            .filter(line -> line.startsWith("Cpus_allowed:"))
+            .allMatch(
+                line ->
+                    mask(line.substring(line.indexOf(':') + 1)).and(mask(deviceMask)).signum()
+                        != 0);
+  }
+
+  private static BigInteger mask(String hexadecimal) {
+    return new BigInteger(hexadecimal.strip().replace(",", ""), 16);
   }
 
   static Map<String, Long> counters(String device, int port) {

@@ -7,6 +7,8 @@ import io.nm4j.ffi.Errno;
 import io.nm4j.verbs.Device;
 import io.nm4j.verbs.Verbs;
 import io.nm4j.verbs.VerbsException;
+import java.io.File;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +25,12 @@ public final class Libibverbs implements Verbs {
   public static Verbs load() {
     IbvFunction.LIBRARY.requireLoaded();
     return new Libibverbs();
+  }
+
+  /** The devices in sysfs, whether or not the library is there or can open them. */
+  public static List<String> kernelDevices() {
+    String[] names = new File("/sys/class/infiniband").list();
+    return names == null ? List.of() : Arrays.stream(names).sorted().toList();
   }
 
   @Override

@@ -63,6 +63,18 @@ final class NativeDevice implements Device {
   }
 
   @Override
+  public Transport transport() {
+    long device = new Struct(Structs.CONTEXT_HEAD, context.pointer()).get("device");
+    return Constants.decode(
+        Transport.values(), new Struct(Structs.DEVICE_HEAD, device).getInt("transport_type"));
+  }
+
+  @Override
+  public boolean isOnOwnNumaNode() {
+    return KernelFiles.sharesProcessors(name());
+  }
+
+  @Override
   public long guid() {
     return guid;
   }
@@ -88,7 +100,9 @@ final class NativeDevice implements Device {
               : Port.LinkLayer.INFINIBAND,
           found.getInt("lid"),
           Constants.mtuBytes(found.getInt("active_mtu")),
-          found.get("max_msg_sz"));
+          found.get("max_msg_sz"),
+          Constants.bitsPerSecond(found.getInt("active_width"), found.getInt("active_speed")),
+          (found.get("flags") & Constants.IBV_QPF_GRH_REQUIRED) != 0);
     }
   }
 
@@ -113,7 +127,9 @@ final class NativeDevice implements Device {
         Gid gid = entry.getGid("gid");
         if (entry.get("port_num") == port && !gid.equals(Gid.ZERO)) {
           GidEntry.Type type = Constants.decode(GidEntry.Type.values(), entry.getInt("gid_type"));
-          entries.add(new GidEntry(entry.getInt("gid_index"), gid, type));
+          entries.add(
+              GidInterfaces.entry(
+                  entry.getInt("gid_index"), gid, type, entry.getInt("ndev_ifindex")));
         }
       }
       return List.copyOf(entries);

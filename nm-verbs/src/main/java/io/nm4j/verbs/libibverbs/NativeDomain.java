@@ -30,8 +30,10 @@ final class NativeDomain extends Handle implements ProtectionDomain {
       throw new VerbsException(
           VerbsException.EINVAL, "cannot " + what + ": the memory is on the heap, or freed");
     }
+    // Unlike ibv_reg_mr, this drops the optional access flags that the kernel does not know.
     long region =
-        IbvFunction.IBV_REG_MR.call(pointer(), memory.address(), memory.byteSize(), access);
+        IbvFunction.IBV_REG_MR_IOVA2.call(
+            pointer(), memory.address(), memory.byteSize(), memory.address(), access);
     if (region != 0) {
       return context.track(new Region(context, region, memory));
     }
@@ -41,7 +43,7 @@ final class NativeDomain extends Handle implements ProtectionDomain {
     if (limit != Long.MAX_VALUE && (errno == Errno.ENOMEM || errno == Errno.EPERM)) {
       throw VerbsException.lockedMemory(context.name, memory.byteSize(), limit);
     }
-    throw IbvFunction.IBV_REG_MR.failure(what, errno);
+    throw IbvFunction.IBV_REG_MR_IOVA2.failure(what, errno);
   }
 
   @Override

@@ -30,6 +30,9 @@ final class Structs {
   static final StructLayout CONTEXT_HEAD =
       struct("ibv_context", u64("device"), members(CONTEXT_OPS, "ops"), u32("cmd_fd async_fd"));
 
+  static final StructLayout DEVICE_HEAD =
+      struct("ibv_device", skip(2 * 8), u32("node_type transport_type"));
+
   static final StructLayout DEVICE_ATTR =
       struct(
           "ibv_device_attr",

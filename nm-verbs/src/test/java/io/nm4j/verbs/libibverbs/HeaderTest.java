@@ -6,6 +6,7 @@ import io.nm4j.verbs.Access;
 import io.nm4j.verbs.AsyncEvent;
 import io.nm4j.verbs.Attribute;
 import io.nm4j.verbs.Completions;
+import io.nm4j.verbs.Device;
 import io.nm4j.verbs.DeviceLimits;
 import io.nm4j.verbs.GidEntry;
 import io.nm4j.verbs.Opcode;
@@ -62,6 +63,7 @@ class HeaderTest {
     claim("IBV_ACCESS_REMOTE_WRITE", Access.REMOTE_WRITE);
     claim("IBV_ACCESS_REMOTE_READ", Access.REMOTE_READ);
     claim("IBV_ACCESS_REMOTE_ATOMIC", Access.REMOTE_ATOMIC);
+    claim("IBV_ACCESS_RELAXED_ORDERING", Access.RELAXED_ORDERING);
     claim("IBV_SEND_FENCE", SendList.FENCE);
     claim("IBV_SEND_SIGNALED", SendList.SIGNALLED);
     claim("IBV_SEND_SOLICITED", SendList.SOLICITED);
@@ -73,6 +75,7 @@ class HeaderTest {
   @Test
   void everyEnumHasTheHeadersOrder() throws Exception {
     claimOrder(Port.State.values(), "IBV_PORT_", "");
+    claimOrder(Device.Transport.values(), "IBV_TRANSPORT_", "INFINIBAND=IB");
     claimOrder(QueuePair.State.values(), "IBV_QPS_", "ERROR=ERR");
     claimOrder(GidEntry.Type.values(), "IBV_GID_TYPE_", "INFINIBAND=IB");
     claimOrder(DeviceLimits.Atomics.values(), "IBV_ATOMIC_", "DEVICE=HCA GLOBAL=GLOB");

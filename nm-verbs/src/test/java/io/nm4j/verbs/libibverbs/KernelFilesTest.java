@@ -17,4 +17,12 @@ class KernelFilesTest {
     assertThat(KernelFiles.isExempt(root, "         0       1000          1\n")).isFalse();
     assertThat(KernelFiles.isExempt("", "")).isFalse();
   }
+
+  @Test
+  void aDeviceIsNearIfTheProcessMayRunOnOneOfItsProcessors() {
+    String status = "Name:\tjava\nCpus_allowed:\t00000001,00000000\nCpus_allowed_list:\t32\n";
+    assertThat(KernelFiles.sharesProcessors(status, "ffffffff,00000000\n")).isTrue();
+    assertThat(KernelFiles.sharesProcessors(status, "00000000,ffffffff\n")).isFalse();
+    assertThat(KernelFiles.sharesProcessors(status, "")).isTrue();
+  }
 }

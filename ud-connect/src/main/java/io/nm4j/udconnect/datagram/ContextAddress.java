@@ -13,8 +13,11 @@ import java.nio.ByteBuffer;
  *
  * @param incarnation drawn at random when the context opens, so that a restart on the same port and
  *     queue pair number is another address
+ * @param needsGrh whether InfiniBand packets to it need a routing header. These bytes have no room
+ *     for that, so whatever holds them carries it too.
  */
-public record ContextAddress(long incarnation, Gid gid, int queuePair, int lid, int mtu) {
+public record ContextAddress(
+    long incarnation, Gid gid, int queuePair, int lid, int mtu, boolean needsGrh) {
   public static final int BYTES = 32;
 
   public ContextAddress {
@@ -26,6 +29,10 @@ public record ContextAddress(long incarnation, Gid gid, int queuePair, int lid, 
     }
   }
 
+  public ContextAddress(long incarnation, Gid gid, int queuePair, int lid, int mtu) {
+    this(incarnation, gid, queuePair, lid, mtu, false);
+  }
+
   /**
    * Reads an address.
    *
@@ -34,6 +41,10 @@ public record ContextAddress(long incarnation, Gid gid, int queuePair, int lid, 
   public static ContextAddress read(ByteBuffer in) {
     return new ContextAddress(
         in.getLong(), new Gid(in.getLong(), in.getLong()), in.getInt(), in.getChar(), in.getChar());
+  }
+
+  public ContextAddress withGrh(boolean needed) {
+    return new ContextAddress(incarnation, gid, queuePair, lid, mtu, needed);
   }
 
   public void write(ByteBuffer out) {

@@ -7,6 +7,16 @@ public interface Datagrams {
 
   ContextAddress address();
 
-  /** Copies and sends a datagram. One that cannot leave is lost like any other. */
+  /**
+   * Sends a datagram, which nobody may change afterwards. One that cannot leave is lost like any
+   * other.
+   */
   void send(ContextAddress to, byte[] datagram);
+
+  /**
+   * Runs a task once the path to a peer is known, which may be at once, and never if it has none.
+   */
+  default void whenReachable(ContextAddress peer, Runnable task) {
+    task.run();
+  }
 }

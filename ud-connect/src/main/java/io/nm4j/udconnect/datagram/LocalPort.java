@@ -11,5 +11,8 @@ public interface LocalPort {
   /** The address of an endpoint on this port. */
   ContextAddress address(long incarnation, int queuePair);
 
+  /** Whether the kernel looks a neighbour up for each new path, as it does on RoCE. */
+  boolean looksUpNeighbours();
+
   AddressVector pathTo(ContextAddress remote);
 }

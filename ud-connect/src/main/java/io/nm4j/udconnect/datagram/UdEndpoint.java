@@ -10,7 +10,6 @@ import io.nm4j.verbs.Attribute;
 import io.nm4j.verbs.CompletionQueue;
 import io.nm4j.verbs.Completions;
 import io.nm4j.verbs.Device;
-import io.nm4j.verbs.MemoryRegion;
 import io.nm4j.verbs.Opcode;
 import io.nm4j.verbs.ProtectionDomain;
 import io.nm4j.verbs.QueuePair;
@@ -39,15 +38,16 @@ public final class UdEndpoint implements Datagrams, AutoCloseable {
 
   private static final int PACKET_BYTES = Completions.GRH_BYTES + BYTES;
 
-  private final ProtectionDomain domain;
+  private final AddressHandles handles;
   private final LocalPort port;
-  private final MemoryRegion pool;
+  private final MemorySegment pool;
+  private final int localKey;
   private final int depth;
   private final SendList sends;
   private final ReceiveList receives;
   private final QueuePair queuePair;
   private final ContextAddress address;
-  private final @Nullable AddressHandle[] destinations;
+  private final AddressHandles.@Nullable Path[] destinations;
   private final BitSet posted = new BitSet();
   private final Counter sent;
   private final Counter received;
@@ -59,19 +59,21 @@ public final class UdEndpoint implements Datagrams, AutoCloseable {
     return 2 * depth * PACKET_BYTES;
   }
 
-  /** Opens an endpoint on a region of {@link #poolBytes}, which outlives it. */
+  /** Opens an endpoint on registered memory of {@link #poolBytes}, which outlives it. */
   public UdEndpoint(
       DriverHost host,
       Device device,
       ProtectionDomain domain,
       LocalPort port,
       CompletionQueue completions,
-      MemoryRegion pool) {
-    this.domain = domain;
+      MemorySegment pool,
+      int localKey) {
+    handles = new AddressHandles(host, domain, port.looksUpNeighbours());
+    this.localKey = localKey;
     this.port = port;
     this.pool = pool;
-    depth = (int) (pool.memory().byteSize() / poolBytes(1));
-    destinations = new AddressHandle[depth];
+    depth = (int) (pool.byteSize() / poolBytes(1));
+    destinations = new AddressHandles.Path[depth];
     sent = host.counters().counter("ibverbs.datagrams.sent");
     received = host.counters().counter("ibverbs.datagrams.received");
     unsent = host.counters().counter("ibverbs.datagrams.unsent");
@@ -97,28 +99,26 @@ public final class UdEndpoint implements Datagrams, AutoCloseable {
 
   @Override
   public void send(ContextAddress to, byte[] datagram) {
-    int packet = posted.nextClearBit(depth);
-    if (broken || packet == 2 * depth) {
+    if (!handles.lookUp(port.pathTo(to), path -> post(path, to, datagram))) {
       unsent.increment();
-      return;
     }
-    MemorySegment.copy(datagram, 0, pool.memory(), JAVA_BYTE, offset(packet), BYTES);
-    try {
-      // A handle for each send bounds their number by the queue, however many peers there are.
-      AddressHandle destination = domain.createAddressHandle(port.pathTo(to));
-      destinations[packet - depth] = destination;
-      sends
-          .add(Opcode.SEND, packet, SendList.SIGNALLED)
-          .buffer(pool.memory().address() + offset(packet), BYTES, pool.localKey())
-          .to(destination, to.queuePair(), QUEUE_KEY);
-      queuePair.post(sends);
-      posted.set(packet);
-      sent.increment();
-    } catch (VerbsException e) {
-      closeDestination(packet - depth);
-      unsent.increment();
-      CANNOT_SEND.logThrown(e, "cannot send a datagram to {}", to.gid());
-    }
+  }
+
+  @Override
+  public void whenReachable(ContextAddress peer, Runnable task) {
+    var _ =
+        handles.lookUp(
+            port.pathTo(peer),
+            path -> {
+              if (path.handle() != null) {
+                task.run();
+              }
+            });
+  }
+
+  /** Drops the datagrams that wait for a path, since the port has failed. */
+  public void stop() {
+    handles.dropWaiting();
   }
 
   /**
@@ -132,10 +132,9 @@ public final class UdEndpoint implements Datagrams, AutoCloseable {
     posted.clear(packet);
     byte[] datagram = null;
     if (packet >= depth) {
-      closeDestination(packet - depth);
+      releaseDestination(packet - depth);
     } else if (success && batch.length(index) == PACKET_BYTES) {
-      datagram =
-          pool.memory().asSlice(offset(packet) + Completions.GRH_BYTES, BYTES).toArray(JAVA_BYTE);
+      datagram = pool.asSlice(offset(packet) + Completions.GRH_BYTES, BYTES).toArray(JAVA_BYTE);
       received.increment();
     }
     if (!success && !broken) {
@@ -153,8 +152,30 @@ public final class UdEndpoint implements Datagrams, AutoCloseable {
   @Override
   public void close() {
     queuePair.close();
-    for (int i = 0; i < depth; i++) {
-      closeDestination(i);
+    handles.close();
+  }
+
+  private void post(AddressHandles.Path path, ContextAddress to, byte[] datagram) {
+    int packet = posted.nextClearBit(depth);
+    AddressHandle destination = path.handle();
+    if (broken || packet == 2 * depth || destination == null) {
+      unsent.increment();
+      return;
+    }
+    MemorySegment.copy(datagram, 0, pool, JAVA_BYTE, offset(packet), BYTES);
+    try {
+      sends
+          .add(Opcode.SEND, packet, SendList.SIGNALLED)
+          .buffer(pool.address() + offset(packet), BYTES, localKey)
+          .to(destination, to.queuePair(), QUEUE_KEY);
+      queuePair.post(sends);
+      path.retain();
+      destinations[packet - depth] = path;
+      posted.set(packet);
+      sent.increment();
+    } catch (VerbsException e) {
+      unsent.increment();
+      CANNOT_SEND.logThrown(e, "cannot send a datagram to {}", to.gid());
     }
   }
 
@@ -184,16 +205,16 @@ public final class UdEndpoint implements Datagrams, AutoCloseable {
   }
 
   private void postReceive(int packet) {
-    long start = pool.memory().address() + offset(packet);
-    queuePair.post(receives.add(packet).buffer(start, PACKET_BYTES, pool.localKey()));
+    long start = pool.address() + offset(packet);
+    queuePair.post(receives.add(packet).buffer(start, PACKET_BYTES, localKey));
     posted.set(packet);
   }
 
-  private void closeDestination(int index) {
-    AddressHandle destination = destinations[index];
+  private void releaseDestination(int index) {
+    AddressHandles.Path destination = destinations[index];
     if (destination != null) {
       destinations[index] = null;
-      destination.close();
+      destination.release();
     }
   }
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * A management datagram. Its first 24 bytes are InfiniBand's common MAD header. Big-endian.
  *
  * <pre>
- *   0 | base version | class | class version | method | status (2) | 0 (2) |
+ *   0 | base version | class | class version | method | status (2) | flags (2) |
  *   8 | transaction id (8)                                                 |
  *  16 | attribute (2) | 0 (2) | attribute modifier (4)                     |
  *  24 | the sender's ContextAddress (32)                                   |
@@ -38,6 +38,7 @@ public record Mad(
   static final int HMAC_OFFSET = Datagrams.BYTES - HMAC_BYTES;
 
   private static final byte BASE_VERSION = 1;
+  private static final int SENDER_NEEDS_GRH = 1;
 
   /** Reads a datagram, or returns null if it is not one of ours. */
   static @Nullable Mad decode(byte[] datagram) {
@@ -48,13 +49,14 @@ public record Mad(
     int managementClass = Byte.toUnsignedInt(in.get());
     int version = Byte.toUnsignedInt(in.get());
     int method = Byte.toUnsignedInt(in.get());
-    MadStatus status = MadStatus.of(in.getInt() >>> 16);
+    MadStatus status = MadStatus.of(in.getChar());
+    int flags = in.getChar();
     long transaction = in.getLong();
     MadAttribute attribute = new MadAttribute(managementClass, in.getInt() >>> 16);
     int modifier = in.getInt();
     ContextAddress sender;
     try {
-      sender = ContextAddress.read(in);
+      sender = ContextAddress.read(in).withGrh((flags & SENDER_NEEDS_GRH) != 0);
     } catch (IllegalArgumentException e) {
       return null;
     }
@@ -66,7 +68,9 @@ public record Mad(
   byte[] encode() {
     ByteBuffer out = ByteBuffer.allocate(Datagrams.BYTES).limit(HMAC_OFFSET);
     out.put(BASE_VERSION).put((byte) attribute.managementClass());
-    out.put((byte) version).put((byte) method).putInt(status.code << 16);
+    out.put((byte) version)
+        .put((byte) method)
+        .putInt(status.code << 16 | (sender.needsGrh() ? SENDER_NEEDS_GRH : 0));
     out.putLong(transaction).putInt(attribute.id() << 16).putInt(modifier);
     sender.write(out);
     return out.putLong(target).put(data.duplicate()).array();

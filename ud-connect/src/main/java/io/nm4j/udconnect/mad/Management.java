@@ -86,11 +86,13 @@ public final class Management implements AutoCloseable {
   public void received(byte[] datagram) {
     assert host.isEngineThread();
     Mad mad = Mad.decode(datagram);
-    boolean used =
-        mad != null
-            && (mad.method() == Mad.RESPONSE ? finish(mad, datagram) : serve(mad, datagram));
-    if (!used) {
-      ignored.increment();
+    if (mad == null || mad.method() == Mad.RESPONSE) {
+      ignored.add(mad != null && finish(mad, datagram) ? 0 : 1);
+    } else if (mad.method() == Mad.SET && mad.target() == address().incarnation()) {
+      // Connecting a queue pair looks the neighbour up too, and would block if that failed.
+      datagrams.whenReachable(mad.sender(), () -> ignored.add(serve(mad, datagram) ? 0 : 1));
+    } else {
+      ignored.add(serve(mad, datagram) ? 0 : 1);
     }
   }
 
@@ -145,7 +147,8 @@ public final class Management implements AutoCloseable {
   /** Our address with the incarnation that the request named, so that ours is not disclosed. */
   private ContextAddress responseAddress(Mad request) {
     ContextAddress own = address();
-    return new ContextAddress(request.target(), own.gid(), own.queuePair(), own.lid(), own.mtu());
+    return new ContextAddress(
+        request.target(), own.gid(), own.queuePair(), own.lid(), own.mtu(), own.needsGrh());
   }
 
   private Mad request(

@@ -98,6 +98,11 @@ public final class LossyNetwork implements DriverHost {
   }
 
   @Override
+  public void offload(Runnable call, Runnable then) {
+    throw new AssertionError("nothing here blocks");
+  }
+
+  @Override
   public Timers timers() {
     return timers;
   }

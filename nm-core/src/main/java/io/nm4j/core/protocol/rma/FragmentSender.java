@@ -27,9 +27,6 @@ import java.util.List;
  * closed that rail, or the first one might land later. An atomic operation is never made again.
  */
 final class FragmentSender {
-  /** Bytes in flight on each rail, which is how far a message can be held up behind them. */
-  private static final int MAX_BYTES_PER_RAIL = 4 * Rdma.REQUEST_BYTES;
-
   /** Smaller than a request may be, so that the rails finish a message at about the same time. */
   private static final int STRIPE_BYTES = Rdma.REQUEST_BYTES / 4;
 
@@ -60,10 +57,11 @@ final class FragmentSender {
   }
 
   boolean hasRoom() {
-    int rails = gate.rdma == null ? 1 : Math.max(1, gate.rdma.count(-1));
+    RdmaRails rails = gate.rdma;
+    int count = rails == null ? 0 : rails.count(-1);
     return served.size() < RmaTarget.MAX_REQUESTS
-        && fragments < rails * RmaTarget.MAX_REQUESTS
-        && bytes < rails * MAX_BYTES_PER_RAIL;
+        && fragments < Math.max(1, count) * RmaTarget.MAX_REQUESTS
+        && (rails == null || count == 0 || bytes < rails.window());
   }
 
   /** Whether a rail can carry an operation as an RDMA request. */

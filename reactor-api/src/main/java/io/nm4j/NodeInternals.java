@@ -8,6 +8,7 @@ import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.service.FixedAddress;
+import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
 import reactor.core.publisher.Mono;
 
@@ -21,6 +22,14 @@ final class NodeInternals extends NodeAccess {
   @Override
   public Endpoint endpoint(Gate gate) {
     return gate.endpoint();
+  }
+
+  @Override
+  public void requireUsable(MemorySegment segment, boolean written) {
+    IllegalArgumentException refusal = Failures.ofSegment(segment, written);
+    if (refusal != null) {
+      throw refusal;
+    }
   }
 
   @Override

@@ -36,6 +36,12 @@ final class SettingCatalog {
               4096,
               "The largest job that prepares all its connections while joining. Larger jobs connect"
                   + " on first use. It must be the same on every rank."),
+          Setting.duration(
+              "world.warn.after",
+              "10 s",
+              Duration.ofMillis(100),
+              Duration.ofHours(24),
+              "How long a collective waits before it logs which ranks it waits for."),
           Setting.flag(
               "world.counters",
               "false",

@@ -4,6 +4,7 @@ import io.nm4j.cli.query.StatusClient;
 import io.nm4j.cli.query.StatusJson;
 import io.nm4j.cli.query.StatusText;
 import io.nm4j.cli.report.OutputFields;
+import io.nm4j.core.spi.JobStatus;
 import io.nm4j.status.Status;
 import io.nm4j.status.StatusQuery;
 import java.io.IOException;
@@ -53,7 +54,7 @@ final class StatCommand extends Subcommand {
   private static OutputFields node(StatusClient client, StatusQuery query, PrintWriter text)
       throws IOException {
     Status status = client.status(query);
-    new StatusText(text, client.target()).print(status, query, client.driver());
+    new StatusText(text, client.target(), status.job()).print(status, query, client.driver());
     return new OutputFields()
         .with("driver", client.driver())
         .with("connected", true)
@@ -63,7 +64,7 @@ final class StatCommand extends Subcommand {
   private static OutputFields port(StatusClient client, PrintWriter text) throws IOException {
     Status.Port port = new Status.Port(client.portInfo(), client.portCounters());
     text.printf("node %s, asked over ibverbs with no connection%n", client.target());
-    new StatusText(text, client.target()).print(port);
+    new StatusText(text, client.target(), JobStatus.NONE).print(port);
     return new OutputFields()
         .with("driver", "ibverbs")
         .with("connected", false)

@@ -33,6 +33,7 @@ import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.FailureException;
 import io.nm4j.core.spi.GateEvent;
 import io.nm4j.core.spi.IncomingMessage;
+import io.nm4j.core.spi.JobStatus;
 import io.nm4j.core.spi.NodeEngine;
 import io.nm4j.core.spi.PendingWait;
 import io.nm4j.core.spi.Selector;
@@ -59,6 +60,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -101,6 +103,7 @@ public final class Engine implements NodeEngine {
   private final FixedAddressResolver resolver;
   private final Timers.Timer closeCheck;
   private final CompletableFuture<@Nullable Failure> closed = new CompletableFuture<>();
+  private volatile Supplier<JobStatus> job = () -> JobStatus.NONE;
   private long driverCloseDeadline = Long.MAX_VALUE;
 
   /** Takes a function that makes the object which stands for a gate in the API. */
@@ -318,6 +321,16 @@ public final class Engine implements NodeEngine {
   @Override
   public void dropObsolete() {
     matcher.dropObsolete();
+  }
+
+  @Override
+  public void describeJobBy(Supplier<JobStatus> source) {
+    job = source;
+  }
+
+  /** In the loop. */
+  public JobStatus jobStatus() {
+    return job.get();
   }
 
   @Override

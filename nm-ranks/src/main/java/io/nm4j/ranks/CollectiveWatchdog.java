@@ -8,6 +8,7 @@ import io.nm4j.core.spi.ReceiveHandler;
 import io.nm4j.core.spi.ReceiveRequest;
 import io.nm4j.core.spi.TagSpacePolicy;
 import io.nm4j.core.spi.TagSpaces;
+import java.time.Duration;
 import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -24,9 +25,16 @@ import org.agrona.collections.Int2ObjectHashMap;
  */
 final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
   private static final Log MALFORMED = Log.warning();
-  private static final long CHECK_INTERVAL_NANOS = 100_000_000;
+  static final long CHECK_INTERVAL_NANOS = 100_000_000;
   private static final long QUERY_TAG = 0;
   private static final long REPORT_TAG = 1;
+  static final long AGREEMENT_TAG = 2;
+
+  /** In checks, for calls whose answer may change with no message. */
+  static final int LONGEST_BACKOFF = 32;
+
+  /** The key of a query that is about no call. */
+  private static final long NO_CALL = Long.MIN_VALUE;
 
   private final Job job;
 
@@ -35,10 +43,12 @@ final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
   private final Int2ObjectHashMap<Communicator> comms = new Int2ObjectHashMap<>();
   private final BitSet closedSpaces = new BitSet();
   private final AtomicInteger unsent = new AtomicInteger();
+  private final WaitLog waits;
   private boolean dropScheduled;
   private boolean checkScheduled;
 
-  CollectiveWatchdog(Job job, int controlSpace) {
+  CollectiveWatchdog(Job job, int controlSpace, Duration warnAfter) {
+    waits = new WaitLog(warnAfter.toNanos() / CHECK_INTERVAL_NANOS);
     this.job = job;
     this.controlSpace = controlSpace;
   }
@@ -92,6 +102,18 @@ final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
     return comm != null ? comm.isObsolete(gate, tag) : closedSpaces.get(space);
   }
 
+  List<Communicator> worlds() {
+    return List.copyOf(comms.values());
+  }
+
+  /** A member that has closed the world answers LEFT. */
+  void askIfPresent(Communicator comm, int member) {
+    if (member != comm.rank && !comm.members.isGone(member)) {
+      comm.members.watch(member);
+      query(comm, NO_CALL, member, 0);
+    }
+  }
+
   void closeAll() {
     List.copyOf(comms.values()).forEach(this::close);
   }
@@ -117,32 +139,51 @@ final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
   void checkPending() {
     checkScheduled = false;
     for (Communicator comm : List.copyOf(comms.values())) {
-      for (ScheduleRunner<?> runner : comm.pending()) {
+      for (ScheduleRunner runner : comm.pending()) {
         armTimer();
         // The interval doubles, because a rank may compute for hours while the others wait.
         if (++runner.checksPending > 1 && Long.bitCount(runner.checksPending) == 1) {
           query(comm, runner);
         }
+        if (waits.check(comm, ++runner.age, runner) && runner.sequence >= 0) {
+          runner.awaitedRanks().stream()
+              .forEach(rank -> query(comm, runner.key, rank, runner.signature, WaitLog.LONG_WAIT));
+        }
+      }
+      for (Agreement agreement : comm.agreements.entered()) {
+        armTimer();
+        if (Long.bitCount(++agreement.age) == 1 || agreement.age % LONGEST_BACKOFF == 0) {
+          agreement.repeat();
+        }
+        waits.check(comm, agreement.age, agreement);
+      }
+      if (comm.mailbox.check()) {
+        armTimer();
       }
     }
   }
 
-  private void query(Communicator comm, ScheduleRunner<?> runner) {
+  private void query(Communicator comm, ScheduleRunner runner) {
     if (runner.sequence >= 0) {
-      runner.awaitedRanks().stream().forEach(rank -> query(comm, runner, rank, runner.signature));
+      runner.awaitedRanks().stream()
+          .forEach(rank -> query(comm, runner.key, rank, runner.signature));
     }
     for (long half : SendReceiveTracker.halves(runner)) {
       if (!SendReceiveTracker.isComplete(runner, half)) {
         query(
             comm,
-            runner,
+            runner.key,
             SendReceiveTracker.partner(half),
             SendReceiveTracker.partnerHalf(half, comm.rank));
       }
     }
   }
 
-  private void query(Communicator comm, ScheduleRunner<?> runner, int member, long call) {
+  private void query(Communicator comm, long key, int member, long call) {
+    query(comm, key, member, call, "");
+  }
+
+  private void query(Communicator comm, long key, int member, long call, String note) {
     send(
         comm.jobRankOf(member),
         new WatchdogMessage(
@@ -151,9 +192,9 @@ final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
             comm.spaceOf(member),
             comm.space(),
             job.rank,
-            runner.key,
+            key,
             call,
-            ""));
+            note));
   }
 
   private void reply(WatchdogMessage query) {
@@ -171,12 +212,15 @@ final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
               0,
               ""));
     } else if (comm != null && query.key() >= 0) {
-      int sender = comm.memberOf(query.fromJobRank());
+      int sender = comm.checkRank("sender", comm.memberOf(query.fromJobRank()));
+      waits.queried(comm, sender, query);
       Failure why = comm.checkSignature(query.key(), query.signature(), sender);
       if (why != null) {
         reportFailure(comm, sender, query.key(), why);
       }
-    } else if (comm != null && comm.sendReceives.hasEnded(query.signature())) {
+    } else if (comm != null
+        && query.key() != NO_CALL
+        && comm.sendReceives.hasEnded(query.signature())) {
       long half = query.signature();
       Failure why = comm.sendReceives.failureOf(half, comm.rank);
       send(
@@ -188,11 +232,35 @@ final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
   @Override
   public boolean take(IncomingMessage message) {
     try {
-      dispatch(WatchdogMessage.decode(message.bytes()));
+      if (message.tag() == AGREEMENT_TAG) {
+        dispatch(AgreementMessage.decode(message.bytes()));
+      } else {
+        dispatch(WatchdogMessage.decode(message.bytes()));
+      }
     } catch (RuntimeException e) {
       MALFORMED.logThrown(e, "ignored a malformed control message from another rank");
     }
     return true;
+  }
+
+  private void dispatch(AgreementMessage message) {
+    Communicator comm = comms.get(message.toSpace());
+    if (comm != null) {
+      comm.checkRank("sender", message.from());
+      comm.agreements.received(message);
+    } else if (closedSpaces.get(message.toSpace())) {
+      send(
+          message.fromJobRank(),
+          new WatchdogMessage(
+              WatchdogMessage.Kind.LEFT,
+              message.to(),
+              message.fromSpace(),
+              message.toSpace(),
+              job.rank,
+              NO_CALL,
+              0,
+              ""));
+    }
   }
 
   private void dispatch(WatchdogMessage message) {
@@ -200,7 +268,7 @@ final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
     if (message.kind() == WatchdogMessage.Kind.WAITING) {
       reply(message);
     } else if (comm != null && message.kind() == WatchdogMessage.Kind.LEFT) {
-      comm.onMemberClosed(message.key(), message.rank());
+      comm.onMemberClosed(message.key(), comm.checkRank("sender", message.rank()));
     } else if (comm != null) {
       comm.onRemoteFailure(
           message.key(),
@@ -226,8 +294,14 @@ final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
     return new WatchdogMessage(kind, 0, toSpace, 0, job.rank, sequence, 0, text);
   }
 
-  /** A message which says that nothing more will come must be sent {@code afterReplies}. */
   private void send(int jobRank, WatchdogMessage message) {
+    send(
+        jobRank,
+        message.kind() == WatchdogMessage.Kind.WAITING ? QUERY_TAG : REPORT_TAG,
+        message.encode());
+  }
+
+  void send(int jobRank, long tag, byte[] message) {
     Endpoint gate;
     try {
       gate = job.endpoint(jobRank);
@@ -236,8 +310,7 @@ final class CollectiveWatchdog implements ReceiveHandler, TagSpacePolicy {
     }
     unsent.incrementAndGet();
     // A failed send counts too, since an unreachable rank is not waiting.
-    long tag = message.kind() == WatchdogMessage.Kind.WAITING ? QUERY_TAG : REPORT_TAG;
-    gate.newSend(controlSpace, tag, true, message.encode(), _ -> unsent.decrementAndGet()).start();
+    gate.newSend(controlSpace, tag, true, message, _ -> unsent.decrementAndGet()).start();
   }
 
   @Override

@@ -3,12 +3,18 @@ package io.nm4j.ranks;
 import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.EngineExecutor;
 import io.nm4j.core.spi.Failure;
+import io.nm4j.ranks.AgreementMessage.Revocation;
+import io.nm4j.ranks.launcher.RankNames;
+import io.nm4j.ranks.schedule.HostLayout;
+import io.nm4j.ranks.schedule.SendReceive;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -34,17 +40,28 @@ final class Communicator {
   final int rank;
   final int size;
   final SendReceiveTracker sendReceives = new SendReceiveTracker();
+  final HostLayout hosts;
+  final Membership members = new Membership(this);
+  final Mailbox mailbox = new Mailbox(this);
+  final Agreements agreements = new Agreements(this);
+
+  // How many of each have been called, subscribed to or not. For any thread.
+  final AtomicLong collectivesCalled = new AtomicLong();
+  final AtomicLong agreementsCalled = new AtomicLong();
+
   private final StartedCalls started = new StartedCalls();
   private final Map<Endpoint, PeerEndpoint> senders = new HashMap<>();
   private final int[] jobRanks;
   private final int[] spaces;
   private final @Nullable PeerEndpoint[] peers;
-  private final Long2ObjectHashMap<ScheduleRunner<?>> pending = new Long2ObjectHashMap<>();
+  private final Long2ObjectHashMap<ScheduleRunner> pending = new Long2ObjectHashMap<>();
   private final long[] pastNumbers = new long[CALL_HISTORY];
   private final long[] pastSignatures = new long[CALL_HISTORY];
   private final SequencedMap<Long, Failure> failures = new LinkedHashMap<>();
   private long lastSendReceiveKey;
   private boolean closed;
+  private boolean sawLoss;
+  private Revocation revocation = Revocation.NONE;
 
   /** The arrays give each member's rank in the job, and its tag space. */
   Communicator(Job job, int rank, int[] jobRanks, int[] spaces) {
@@ -55,6 +72,7 @@ final class Communicator {
     this.jobRanks = jobRanks;
     this.spaces = spaces;
     this.peers = new PeerEndpoint[size];
+    hosts = new HostLayout(rank, Arrays.stream(jobRanks).map(job::hostOf).toArray());
     Arrays.fill(pastNumbers, -1);
   }
 
@@ -62,8 +80,71 @@ final class Communicator {
     return jobRanks[member];
   }
 
+  /** Or -1 if it is none. */
   int memberOf(int jobRank) {
-    return IntStream.range(0, size).filter(i -> jobRanks[i] == jobRank).findFirst().orElseThrow();
+    return IntStream.range(0, size).filter(i -> jobRanks[i] == jobRank).findFirst().orElse(-1);
+  }
+
+  Endpoint endpoint(int member) {
+    return job.endpoint(jobRanks[member]);
+  }
+
+  /** Any thread. */
+  int checkRank(String role, int member) {
+    if (member < 0 || member >= size) {
+      throw new IllegalArgumentException(
+          "the %s is %d, but this world has ranks 0 to %d".formatted(role, member, size - 1));
+    }
+    return member;
+  }
+
+  /**
+   * Signals a subscriber from outside the caller's loops. It counts as an open operation until
+   * then.
+   */
+  void signalLater(Runnable signal) {
+    loop.operationOpened();
+    loop.defer(
+        () -> {
+          loop.operationClosed();
+          signal.run();
+        });
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  /** Whether this rank has found a member lost, or been told of one. */
+  boolean hasSeenLoss() {
+    return sawLoss || revocation != Revocation.NONE || !members.lost().isEmpty();
+  }
+
+  Revocation revocation() {
+    return revocation;
+  }
+
+  /**
+   * Fails calls, pending and later, since a rank is lost and another has turned to agree or shrink.
+   */
+  void revoke(Revocation level) {
+    if (level.compareTo(revocation) > 0) {
+      revocation = level;
+      pending().stream().filter(this::isRevoked).forEach(runner -> runner.fail(revoked()));
+      mailbox.review();
+    }
+  }
+
+  /** Why no point-to-point call can wait any more, or null. */
+  @Nullable Failure messageRefusal() {
+    return closed
+        ? Failure.closed("the world is closed")
+        : revocation == Revocation.EVERYTHING ? revoked() : null;
+  }
+
+  /** Whether a collective has been called here, and nothing has subscribed to it. */
+  boolean isUnsubscribed(long sequence) {
+    return sequence < collectivesCalled.get() && !started.hasStarted(sequence);
   }
 
   int spaceOf(int member) {
@@ -77,7 +158,7 @@ final class Communicator {
   PeerEndpoint peer(int member) {
     PeerEndpoint peer = peers[member];
     if (peer == null) {
-      peer = new PeerEndpoint(this, member, job.endpoint(jobRanks[member]));
+      peer = new PeerEndpoint(this, member, endpoint(member));
       peers[member] = peer;
       senders.put(peer.gate, peer);
       peer.receive.start();
@@ -86,7 +167,7 @@ final class Communicator {
   }
 
   /** Counts a call as pending. Returns why it cannot succeed, if that is known already. */
-  @Nullable Failure register(ScheduleRunner<?> runner) {
+  @Nullable Failure register(ScheduleRunner runner) {
     loop.operationOpened();
     // Two sendReceives with different peers may have one number.
     runner.key = runner.sequence >= 0 ? runner.sequence : --lastSendReceiveKey;
@@ -102,15 +183,16 @@ final class Communicator {
       return Failure.closed("the world is closed");
     }
     job.watchdog.armTimer();
-    return earlier;
+    return earlier == null && isRevoked(runner) ? revoked() : earlier;
   }
 
   /** Records the end of a call, and reports a failure to the other ranks. */
-  void deregister(ScheduleRunner<?> runner, @Nullable Failure failure) {
+  void deregister(ScheduleRunner runner, @Nullable Failure failure) {
     loop.operationClosed();
     pending.remove(runner.key);
     long sequence = runner.sequence;
     if (failure != null) {
+      sawLoss |= failure.kind() == Failure.Kind.LOST;
       job.watchdog.scheduleDropObsolete();
     }
     if (sequence < 0) {
@@ -152,7 +234,10 @@ final class Communicator {
     if (tag >= 0) {
       return hasEnded(tag);
     }
-    PeerEndpoint sender = tag == Envelope.TAG ? null : senders.get(gate);
+    if (MessageHeader.isPayloadTag(tag)) {
+      return mailbox.isObsolete(gate, tag);
+    }
+    PeerEndpoint sender = tag <= MessageHeader.TAG ? null : senders.get(gate);
     return sender != null
         && sendReceives.hasEnded(SendReceiveTracker.half(tag, sender.rank, false));
   }
@@ -161,7 +246,7 @@ final class Communicator {
     return !pending.containsKey(sequence) && started.hasStarted(sequence);
   }
 
-  List<ScheduleRunner<?>> pending() {
+  List<ScheduleRunner> pending() {
     return List.copyOf(pending.values());
   }
 
@@ -177,7 +262,7 @@ final class Communicator {
    * why that collective has failed, or null if it has not.
    */
   @Nullable Failure checkSignature(long sequence, long peerSignature, int member) {
-    ScheduleRunner<?> runner = pending.get(sequence);
+    ScheduleRunner runner = pending.get(sequence);
     if (runner != null && runner.signature != peerSignature) {
       runner.fail(mismatch(sequence, runner.signature, member, peerSignature));
     }
@@ -196,7 +281,7 @@ final class Communicator {
       sendReceives.onPartnerFailed(sequence, why);
       return;
     }
-    ScheduleRunner<?> runner = pending.get(sequence);
+    ScheduleRunner runner = pending.get(sequence);
     if (runner != null) {
       runner.fail(why);
     } else if (pastNumbers[historySlot(sequence)] != sequence && !failures.containsKey(sequence)) {
@@ -206,20 +291,30 @@ final class Communicator {
 
   /** A member has closed this world, which matters only to a call that still waits for it. */
   void onMemberClosed(long key, int member) {
-    ScheduleRunner<?> runner = pending.get(key);
+    members.ended(member, Failure.closed("it has closed the world"));
+    ScheduleRunner runner = pending.get(key);
     if (runner != null) {
       runner.failIfStalled(
           t -> t.awaitedRank() == member,
-          attributeToRank(member, runner.signature, Failure.closed("it has closed the world")));
+          attributeToRank(
+              member,
+              CallSignature.describe(runner.signature),
+              Failure.closed("it has closed the world")));
     }
   }
 
   void close() {
     closed = true;
-    for (ScheduleRunner<?> runner : pending()) {
+    for (ScheduleRunner runner : pending()) {
       runner.fail(
-          attributeToRank(rank, runner.signature, Failure.closed("it has closed the world")));
+          attributeToRank(
+              rank,
+              CallSignature.describe(runner.signature),
+              Failure.closed("it has closed the world")));
     }
+    mailbox.close(Failure.closed("the world is closed"));
+    agreements.close(Failure.closed("the world is closed"));
+    members.close();
     for (PeerEndpoint peer : peers) {
       if (peer != null) {
         peer.receive.withdraw();
@@ -240,9 +335,8 @@ final class Communicator {
   }
 
   /** Restates the failure of a gate in terms of its rank. */
-  Failure attributeToRank(int member, long signature, Failure why) {
+  Failure attributeToRank(int member, String call, Failure why) {
     why.markReported();
-    String call = CallSignature.describe(signature);
     return switch (why.kind()) {
       case CLOSED ->
           Failure.closed(
@@ -252,6 +346,18 @@ final class Communicator {
               "rank %d was lost during %s: %s".formatted(member, call, why.message()), why.cause());
       default -> why;
     };
+  }
+
+  private boolean isRevoked(ScheduleRunner runner) {
+    return revocation == Revocation.EVERYTHING
+        || (revocation == Revocation.COLLECTIVES && !(runner.schedule instanceof SendReceive));
+  }
+
+  private Failure revoked() {
+    BitSet lost = members.lost();
+    return Failure.lost(
+        (lost.isEmpty() ? "a rank" : RankNames.of(lost))
+            + " was lost, and a rank has turned to agree or shrink; call shrink for a world of the survivors");
   }
 
   private void recordFailure(long sequence, Failure failure) {

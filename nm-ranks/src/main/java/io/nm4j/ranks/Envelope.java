@@ -11,7 +11,7 @@ import java.nio.ByteOrder;
 /**
  * The header of a collective's message, with the payload inline if it is short. All of a world's
  * envelopes use one tag, because a tag in steady use costs the engine far less than a new one for
- * each collective. A long payload follows as a separate message, straight from and into its array,
+ * each collective. A long payload follows as a separate message, straight from and into its memory,
  * with the collective's sequence number as its tag.
  *
  * <pre>
@@ -29,7 +29,7 @@ final class Envelope {
   static final long NO_SEQUENCE = Long.MIN_VALUE;
 
   static final int HEADER_BYTES = 16;
-  private static final int MAX_INLINE_BYTES = 2048;
+  static final int MAX_INLINE_BYTES = 2048;
 
   private static final ValueLayout.OfLong WORD =
       ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
@@ -43,16 +43,24 @@ final class Envelope {
   }
 
   static byte[] write(long sequence, long signature, MemorySegment payload) {
+    byte[] bytes = new byte[length(payload)];
+    write(bytes, sequence, signature, payload);
+    return bytes;
+  }
+
+  static int length(MemorySegment payload) {
+    return HEADER_BYTES + (fitsInline(payload) ? (int) payload.byteSize() : Long.BYTES);
+  }
+
+  static void write(byte[] bytes, long sequence, long signature, MemorySegment payload) {
     boolean inline = fitsInline(payload);
-    byte[] bytes = new byte[HEADER_BYTES + (inline ? (int) payload.byteSize() : Long.BYTES)];
     WORDS.set(bytes, 0, sequence);
     WORDS.set(bytes, 8, inline ? signature : ~signature);
     if (inline) {
-      MemorySegment.copy(payload, JAVA_BYTE, 0, bytes, HEADER_BYTES, bytes.length - HEADER_BYTES);
+      MemorySegment.copy(payload, JAVA_BYTE, 0, bytes, HEADER_BYTES, (int) payload.byteSize());
     } else {
       WORDS.set(bytes, HEADER_BYTES, payload.byteSize());
     }
-    return bytes;
   }
 
   /** Whether a message is long enough for the header fields that the other methods read. */

@@ -1,5 +1,7 @@
 package io.nm4j.ranks;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.nm4j.Gate;
 import io.nm4j.Node;
 import io.nm4j.NodeConfig;
@@ -9,6 +11,7 @@ import io.nm4j.bridge.NodeAccess;
 import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.EngineExecutor;
 import io.nm4j.core.spi.Failure;
+import io.nm4j.core.spi.JobStatus;
 import io.nm4j.core.spi.NodeEngine;
 import io.nm4j.core.spi.TagSpaces;
 import io.nm4j.ranks.launcher.Launcher;
@@ -16,7 +19,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -35,6 +42,7 @@ final class Job {
   private static final int WATCHDOG_SPACE = TagSpaces.FIRST_JOB;
 
   private static final int FIRST_WORLD_SPACE = WATCHDOG_SPACE + 1;
+  private static final int MOST_WAITS_SHOWN = 32;
   private static final String TCP_ADDRESS = "tcp.address";
 
   private static final Duration CLOSE_FLUSH_TIMEOUT = Duration.ofSeconds(1);
@@ -44,6 +52,7 @@ final class Job {
   final EngineExecutor loop;
   final NodeEngine engine;
   final CollectiveWatchdog watchdog;
+  final Workspace workspace;
 
   /** Guarded by itself. */
   private final Launcher launcher;
@@ -51,18 +60,31 @@ final class Job {
   private final AtomicReferenceArray<@Nullable Gate> gates;
   private final AtomicInteger lastSpace = new AtomicInteger(FIRST_WORLD_SPACE);
   private final boolean printsCounters;
+
+  /** The ranks whose gates' ends the worlds are told of. Owned by the engine. */
+  private final BitSet watched = new BitSet();
+
+  // Set while joining. A number for each rank's host; and in a large job, each rank's URL.
+  private volatile int[] hosts;
+  private volatile List<String> urls = List.of();
+
   private volatile @Nullable Failure relayedLoss;
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  private Job(Launcher launcher, Node node, boolean printsCounters) {
-    this.printsCounters = printsCounters;
+  private Job(Launcher launcher, Node node, NodeConfig config) {
+    NodeAccess access = NodeAccess.get();
+    printsCounters = access.setting(config, "world.counters", Boolean.class);
+    workspace = new Workspace(node);
+    hosts = new int[launcher.size()];
     this.launcher = launcher;
     this.node = node;
     rank = launcher.rank();
     engine = NodeAccess.engine(node);
     loop = engine.executor();
     gates = new AtomicReferenceArray<>(launcher.size());
-    watchdog = new CollectiveWatchdog(this, WATCHDOG_SPACE);
+    watchdog =
+        new CollectiveWatchdog(
+            this, WATCHDOG_SPACE, access.setting(config, "world.warn.after", Duration.class));
   }
 
   /**
@@ -87,10 +109,18 @@ final class Job {
       if (ranksOnSameCores > Runtime.getRuntime().availableProcessors()) {
         NodeAccess.engine(node).oversubscribed();
       }
-      var job = new Job(launcher, node, access.setting(config, "world.counters", Boolean.class));
-      Communicator world = job.createWorld();
-      job.exchangeUrls(preconnectLimit, peer -> small && here.sharesLoopbackWith(others.get(peer)));
-      return world;
+      var job = new Job(launcher, node, config);
+      job.start();
+      String url =
+          job.exchangeUrls(
+              preconnectLimit, peer -> small && here.sharesLoopbackWith(others.get(peer)));
+      job.setHosts(
+          small
+              ? others
+              : job.gatherPlaces(
+                  here, url, access.setting(config, "join.timeout", Duration.class)));
+      launcher.joined();
+      return job.createWorld(FIRST_WORLD_SPACE);
     } catch (IOException | RuntimeException e) {
       node.close();
       throw e;
@@ -101,8 +131,11 @@ final class Job {
    * Joins on a node that is open already, and never waits, so the node needs no thread. The
    * launcher must know every rank's URL. Returns the communicator of all ranks.
    */
-  static Communicator on(Node node, Launcher launcher) {
-    return new Job(launcher, node, false).createWorld();
+  static Communicator on(Node node, Launcher launcher, int[] hosts) {
+    Job job = new Job(launcher, node, NodeConfig.defaults());
+    job.hosts = hosts;
+    job.start();
+    return job.createWorld(FIRST_WORLD_SPACE);
   }
 
   /** The localities of all ranks; in a large job, of those that are likely to be on this host. */
@@ -116,16 +149,58 @@ final class Job {
     return localities;
   }
 
-  private Communicator createWorld() {
-    int[] spaces = new int[gates.length()];
-    Arrays.fill(spaces, FIRST_WORLD_SPACE);
-    Communicator comm = newCommunicator(rank, IntStream.range(0, gates.length()).toArray(), spaces);
-
+  private void start() {
     watchdog.start();
-    return comm;
+    engine.describeJobBy(this::status);
   }
 
-  private void exchangeUrls(int preconnectLimit, IntPredicate onThisHost) throws IOException {
+  private Communicator createWorld(int space) {
+    int[] spaces = new int[gates.length()];
+    Arrays.fill(spaces, space);
+    return newCommunicator(rank, IntStream.range(0, gates.length()).toArray(), spaces);
+  }
+
+  /**
+   * Has a large job tell itself where its ranks are, in a logarithmic number of steps. Asking the
+   * launcher would take each rank a request for every other, and later ones would block the engine.
+   */
+  private List<Locality> gatherPlaces(Locality here, String url, Duration timeout)
+      throws IOException {
+    World all = new World(createWorld(newSpace()), false);
+    List<byte[]> entries;
+    try {
+      entries =
+          Objects.requireNonNull(
+              all.allGather((here.encode() + " " + url).getBytes(UTF_8)).block(timeout));
+    } catch (RuntimeException e) {
+      throw new IOException(e.getMessage(), e);
+    }
+    List<String[]> fields =
+        entries.stream().map(entry -> new String(entry, UTF_8).split(" ", 2)).toList();
+    urls = fields.stream().map(entry -> entry[1]).toList();
+    List<Locality> places = new ArrayList<>();
+    for (String[] entry : fields) {
+      places.add(Locality.parse(entry[0]));
+    }
+    return places;
+  }
+
+  private void setHosts(List<Locality> places) {
+    Map<List<String>, Integer> numbers = new HashMap<>();
+    hosts =
+        places.stream()
+            .mapToInt(
+                it ->
+                    numbers.computeIfAbsent(List.of(it.host(), it.network()), _ -> numbers.size()))
+            .toArray();
+  }
+
+  int hostOf(int jobRank) {
+    return hosts[jobRank];
+  }
+
+  /** Returns this rank's own. */
+  private String exchangeUrls(int preconnectLimit, IntPredicate onThisHost) throws IOException {
     // Also in a large job, where the URL is the plain one, this makes drivers prepare connections.
     String mine =
         gates.length() > 1
@@ -137,18 +212,19 @@ final class Job {
     launcher.put("url", mine);
     launcher.fence();
     if (gates.length() > 1 && gates.length() <= preconnectLimit) {
-      var urls = new ArrayList<String>();
+      var wide = new ArrayList<String>();
       for (int other = 0; other < gates.length(); other++) {
-        urls.add(launcher.get(other, "url"));
-        gates.set(other, node.gate(NodeUrl.parse(urls.getLast())));
+        wide.add(launcher.get(other, "url"));
+        var _ = setGate(other, NodeUrl.parse(wide.getLast()));
       }
-      IntStream others = IntStream.range(0, urls.size()).filter(other -> other != rank);
+      IntStream others = IntStream.range(0, wide.size()).filter(other -> other != rank);
       CompletableFuture.runAsync(
-              () -> others.forEach(other -> engine.preconnect(other, urls.get(other))),
+              () -> others.forEach(other -> engine.preconnect(other, wide.get(other))),
               loop::submit)
           .join();
       launcher.fence();
     }
+    return mine;
   }
 
   /** The same gate each time, so that a rank which has gone is never dialled anew. */
@@ -165,11 +241,63 @@ final class Job {
     synchronized (launcher) {
       Gate gate = gates.get(jobRank);
       if (gate == null) {
-        gate = node.gate(jobRank == rank ? node.url() : urlOf(jobRank));
-        gates.set(jobRank, gate);
+        gate = setGate(jobRank, jobRank == rank ? node.url() : urlOf(jobRank));
       }
       return gate;
     }
+  }
+
+  private Gate setGate(int jobRank, NodeUrl url) {
+    Gate gate = node.gate(url);
+    NodeAccess.get().endpoint(gate).waitForPausedPeer();
+    gates.set(jobRank, gate);
+    return gate;
+  }
+
+  /**
+   * Connects to a rank, and has every world told when that gate ends. Returns why, if it has. In
+   * the loop.
+   */
+  @Nullable Failure watch(int jobRank) {
+    Endpoint gate;
+    try {
+      gate = endpoint(jobRank);
+    } catch (RuntimeException noGate) {
+      return closed.get() ? null : Failure.lost(String.valueOf(noGate.getMessage()), noGate);
+    }
+    if (!watched.get(jobRank)) {
+      watched.set(jobRank);
+      gate.connect();
+      var _ = gate.ended().thenAccept(why -> loop.execute(() -> gateEnded(jobRank, why)));
+    }
+    return gate.ended().isDone() ? gate.ended().join() : null;
+  }
+
+  /** A user knows that a rank is lost, or does without it. */
+  void markLossReported(int jobRank) {
+    if (gates.get(jobRank) != null) {
+      var _ = endpoint(jobRank).ended().thenAccept(Failure::markReported);
+    }
+  }
+
+  private void gateEnded(int jobRank, Failure why) {
+    for (Communicator comm : watchdog.worlds()) {
+      int member = comm.memberOf(jobRank);
+      if (member >= 0) {
+        comm.members.ended(member, why);
+      }
+    }
+  }
+
+  private JobStatus status() {
+    Map<String, Long> ranks = new HashMap<>();
+    IntStream.range(0, gates.length())
+        .filter(it -> gates.get(it) != null)
+        .forEach(it -> ranks.put(endpoint(it).peer().toString(), (long) it));
+    List<String> waits = new ArrayList<>();
+    watchdog.worlds().forEach(comm -> WaitLog.report(comm, waits::add));
+    return new JobStatus(
+        rank, gates.length(), ranks, waits.stream().limit(MOST_WAITS_SHOWN).toList());
   }
 
   private NodeUrl urlOf(int jobRank) {
@@ -177,7 +305,7 @@ final class Job {
       throw new IllegalStateException("the world is closed");
     }
     try {
-      return NodeUrl.parse(launcher.get(jobRank, "url"));
+      return NodeUrl.parse(urls.isEmpty() ? launcher.get(jobRank, "url") : urls.get(jobRank));
     } catch (IOException e) {
       throw new IllegalStateException("cannot find rank " + jobRank + ": " + e.getMessage(), e);
     }
@@ -211,7 +339,13 @@ final class Job {
       if (printsCounters) {
         printCounters();
       }
-      flushWatchdogMessages(CompletableFuture.runAsync(watchdog::closeAll, loop::submit));
+      flushWatchdogMessages(
+          CompletableFuture.runAsync(
+              () -> {
+                watchdog.closeAll();
+                workspace.close();
+              },
+              loop::submit));
     }
     try {
       node.close();

@@ -24,19 +24,11 @@ final class PeerEndpoint implements ReceiveHandler {
   /** Demand that never runs out spares the engine a search for each envelope. */
   private static final int STEADY_DEMAND = 2;
 
-  /** A collective's wait for one envelope. */
-  interface EnvelopeHandler {
-    /** The memory is valid only during the call. */
-    void onEnvelope(MemorySegment memory, long offset, long length);
-
-    void onPeerFailure(Failure why);
-  }
-
   final int rank;
   final Endpoint gate;
   final ReceiveRequest receive;
   private final Communicator comm;
-  private final Long2ObjectHashMap<EnvelopeHandler> postedReceives = new Long2ObjectHashMap<>();
+  private final Long2ObjectHashMap<ReceiveTransfer> postedReceives = new Long2ObjectHashMap<>();
 
   /** Envelopes that arrived before their receive was posted, by sequence number. */
   private final Long2ObjectHashMap<UnexpectedQueue> unexpected = new Long2ObjectHashMap<>();
@@ -52,7 +44,7 @@ final class PeerEndpoint implements ReceiveHandler {
     this.gate = gate;
   }
 
-  void post(long sequence, EnvelopeHandler posted) {
+  void post(long sequence, ReceiveTransfer posted) {
     UnexpectedQueue queued = unexpected.isEmpty() ? null : unexpected.get(sequence);
     if (queued != null) {
       byte[] envelope = queued.remove();
@@ -62,9 +54,17 @@ final class PeerEndpoint implements ReceiveHandler {
       }
       posted.onEnvelope(MemorySegment.ofArray(envelope), 0, envelope.length);
     } else if (endReason != null) {
-      posted.onPeerFailure(endReason);
+      posted.end(endReason);
     } else {
-      postedReceives.put(sequence, posted);
+      ReceiveTransfer last = postedReceives.get(sequence);
+      if (last == null) {
+        postedReceives.put(sequence, posted);
+      } else {
+        while (last.next != null) {
+          last = last.next;
+        }
+        last.next = posted;
+      }
       replenishDemand();
     }
   }
@@ -89,8 +89,11 @@ final class PeerEndpoint implements ReceiveHandler {
       return true;
     }
     long sequence = Envelope.sequence(message.memory(), message.offset());
-    EnvelopeHandler posted = postedReceives.remove(sequence);
+    ReceiveTransfer posted = postedReceives.remove(sequence);
     if (posted != null) {
+      if (posted.next != null) {
+        postedReceives.put(sequence, posted.next);
+      }
       posted.onEnvelope(message.memory(), message.offset(), message.length());
     } else if (comm.shouldKeepUnexpected(
         sequence, Envelope.signature(message.memory(), message.offset()), rank)) {
@@ -107,9 +110,9 @@ final class PeerEndpoint implements ReceiveHandler {
   @Override
   public void end(Failure why) {
     endReason = why;
-    List<EnvelopeHandler> lost = List.copyOf(postedReceives.values());
+    List<ReceiveTransfer> lost = List.copyOf(postedReceives.values());
     postedReceives.clear();
-    lost.forEach(posted -> posted.onPeerFailure(why));
+    lost.forEach(posted -> posted.end(why));
   }
 
   @Override

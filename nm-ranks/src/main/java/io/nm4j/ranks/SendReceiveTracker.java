@@ -27,7 +27,7 @@ final class SendReceiveTracker {
   private static final long CHANNEL_MASK = (1 << CHANNEL_BITS) - 1;
   private static final int FAILURE_HISTORY = 1024;
 
-  private final Long2ObjectHashMap<ScheduleRunner<?>> pending = new Long2ObjectHashMap<>();
+  private final Long2ObjectHashMap<ScheduleRunner> pending = new Long2ObjectHashMap<>();
   private final Long2ObjectHashMap<StartedCalls> startedByChannel = new Long2ObjectHashMap<>();
   private final SequencedMap<Long, Failure> failures = new LinkedHashMap<>();
 
@@ -49,7 +49,7 @@ final class SendReceiveTracker {
   }
 
   /** The ids of a call's halves. A collective has none. */
-  static long[] halves(ScheduleRunner<?> runner) {
+  static long[] halves(ScheduleRunner runner) {
     if (!(runner.schedule instanceof SendReceive call)) {
       return new long[0];
     }
@@ -62,7 +62,7 @@ final class SendReceiveTracker {
   }
 
   /** Whether all the transfers of a half have been posted and have completed. */
-  static boolean isComplete(ScheduleRunner<?> runner, long half) {
+  static boolean isComplete(ScheduleRunner runner, long half) {
     var transfers = runner.transfers().filter(t -> t.isSend() == isSend(half)).toList();
     return !runner.sendFailed
         && !transfers.isEmpty()
@@ -70,7 +70,7 @@ final class SendReceiveTracker {
   }
 
   /** Returns why the call cannot succeed, if a partner has already reported a failure. */
-  @Nullable Failure register(ScheduleRunner<?> runner) {
+  @Nullable Failure register(ScheduleRunner runner) {
     Failure earlier = null;
     for (long half : halves(runner)) {
       startedByChannel
@@ -83,7 +83,7 @@ final class SendReceiveTracker {
   }
 
   /** A failure is reported only to the partners of incomplete halves; the others may succeed. */
-  void deregister(ScheduleRunner<?> runner, @Nullable Failure failure) {
+  void deregister(ScheduleRunner runner, @Nullable Failure failure) {
     Communicator comm = runner.comm;
     for (long half : halves(runner)) {
       pending.remove(half);
@@ -106,7 +106,7 @@ final class SendReceiveTracker {
 
   /** The partner will do no more for this half, which this rank may not have started yet. */
   void onPartnerFailed(long half, Failure why) {
-    ScheduleRunner<?> runner = pending.get(half);
+    ScheduleRunner runner = pending.get(half);
     if (runner != null) {
       runner.failIfStalled(t -> t.isSend() == isSend(half), why);
     } else if (!hasEnded(half)) {

@@ -12,8 +12,8 @@ class CodecsTest {
 
   @Test
   void aSignatureHoldsAllThatRanksMustAgreeOn() {
-    long signature = CallSignature.of(Call.REDUCE, 5, Op.MAX.on(new double[9]), Op.MAX);
-    assertThat(signature).isEqualTo(0x9_0000_15b6L);
+    long signature = CallSignature.of(Call.REDUCE, 5, 72, Type.DOUBLE, Op.MAX);
+    assertThat(signature).isEqualTo(0x12_0000_29d6L);
     assertThat(CallSignature.describe(signature)).isEqualTo("reduce(double[9], MAX, root 5)");
   }
 

@@ -7,7 +7,6 @@ import io.nm4j.GateClosedException;
 import io.nm4j.PeerLostException;
 import io.nm4j.core.spi.TagSpaces;
 import io.nm4j.ranks.CallSignature.Call;
-import io.nm4j.ranks.schedule.Reduction;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -78,7 +77,7 @@ public class CollectivesFuzzTest {
         case 0, 1, 2 -> call();
         case 3, 4, 5 -> send(worldSpace(), Envelope.TAG, envelope());
         case 6 -> send(worldSpace(), sequence(), payload());
-        case 7, 8 -> send(WATCHDOG_SPACE, below(2), watchdogMessage());
+        case 7, 8 -> send(WATCHDOG_SPACE, below(3), watchdogMessage());
         default -> job.network.run(Duration.ofMillis(1L << below(10)));
       }
     }
@@ -185,11 +184,11 @@ public class CollectivesFuzzTest {
     }
     CollectiveCall call = calls.get((int) sequence);
     Call kind = Call.valueOf(call.kind().name());
-    Reduction<?> values = Op.SUM.on(new long[call.length() / Long.BYTES]);
+    long bytes = call.length() / Long.BYTES * (long) Long.BYTES;
     return switch (kind) {
       case BROADCAST, GATHER, SCATTER -> CallSignature.of(kind, call.root());
-      case REDUCE -> CallSignature.of(kind, call.root(), values, Op.SUM);
-      case ALL_REDUCE, SCAN -> CallSignature.of(kind, 0, values, Op.SUM);
+      case REDUCE -> CallSignature.of(kind, call.root(), bytes, Type.LONG, Op.SUM);
+      case ALL_REDUCE, SCAN -> CallSignature.of(kind, 0, bytes, Type.LONG, Op.SUM);
       default -> CallSignature.of(kind);
     };
   }

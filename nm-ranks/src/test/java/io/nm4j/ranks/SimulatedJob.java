@@ -16,11 +16,18 @@ final class SimulatedJob {
 
   /** Takes what gives each rank its settings. */
   SimulatedJob(SplittableRandom random, int size, Supplier<Map<String, String>> settings) {
+    this(random, new int[size], settings);
+  }
+
+  /** Takes the host of each rank. */
+  SimulatedJob(SplittableRandom random, int[] hosts, Supplier<Map<String, String>> settings) {
+    int size = hosts.length;
     network = new SimulatedNetwork(random);
     List<Node> nodes = Stream.generate(settings).limit(size).map(network::open).toList();
     worlds =
         IntStream.range(0, size)
-            .mapToObj(rank -> new World(Job.on(nodes.get(rank), new KnownUrls(rank, nodes)), true))
+            .mapToObj(
+                rank -> new World(Job.on(nodes.get(rank), new KnownUrls(rank, nodes), hosts), true))
             .toList();
   }
 

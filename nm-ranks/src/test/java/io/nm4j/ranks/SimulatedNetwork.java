@@ -1,6 +1,7 @@
 package io.nm4j.ranks;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nm4j.Node;
 import io.nm4j.bridge.NodeAccess;
@@ -21,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.function.BooleanSupplier;
 
 /**
  * Nodes with no threads, in virtual time, on links that delay each packet at random and hold only a
@@ -65,8 +67,18 @@ final class SimulatedNetwork implements Descriptors {
 
   /** Runs the nodes for a time. */
   void run(Duration time) {
+    runUntil(time, () -> false);
+  }
+
+  /** Runs them until a condition holds, which it must within a minute. */
+  void await(BooleanSupplier condition) {
+    runUntil(Duration.ofMinutes(1), condition);
+    assertThat(condition.getAsBoolean()).as("the condition, after a minute").isTrue();
+  }
+
+  private void runUntil(Duration time, BooleanSupplier condition) {
     long end = now + time.toNanos();
-    while (now < end) {
+    while (now < end && !condition.getAsBoolean()) {
       if (++rounds > MOST_ROUNDS) {
         throw new AssertionError("the nodes never come to rest");
       }

@@ -67,6 +67,11 @@ final class PendingShmLink extends PendingLink {
   }
 
   @Override
+  public boolean isAcceptedByPeerHost() {
+    return socket != null || retry.isSet();
+  }
+
+  @Override
   protected void cancelConnect() {
     if (socket != null) {
       socket.close();

@@ -41,6 +41,11 @@ final class PendingTcpLink extends PendingLink {
   }
 
   @Override
+  public boolean isAcceptedByPeerHost() {
+    return packets.channel.isConnected() && keepalive.channel.isConnected();
+  }
+
+  @Override
   protected void cancelConnect() {
     links.pending.remove(this);
     packets.close();

@@ -13,6 +13,7 @@ import io.nm4j.core.spi.FailureException;
 import io.nm4j.core.spi.NodeEngine;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.service.FixedAddress;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -56,6 +57,9 @@ public abstract class NodeAccess {
   }
 
   public abstract Endpoint endpoint(Gate gate);
+
+  /** Throws {@link IllegalArgumentException} if the engine could not read, or write, a segment. */
+  public abstract void requireUsable(MemorySegment segment, boolean written);
 
   /** The exception that tells a user of a failure. */
   public abstract Throwable exception(Failure failure);

@@ -1,5 +1,6 @@
 package io.nm4j.status;
 
+import io.nm4j.core.spi.JobStatus;
 import io.nm4j.core.spi.RailStatus;
 import io.nm4j.udconnect.query.NodeInfo;
 import java.util.List;
@@ -23,7 +24,31 @@ public record Status(
     int matchedGates,
     int stalledGates,
     List<Gate> gates,
-    Some<Receive> receives) {
+    Some<Receive> receives,
+    JobStatus job) {
+  /** Of a node that is no rank. */
+  public Status(
+      long pid,
+      long watchedNanos,
+      Map<String, String> unusedDrivers,
+      Map<String, Long> counters,
+      List<Port> ports,
+      int matchedGates,
+      int stalledGates,
+      List<Gate> gates,
+      Some<Receive> receives) {
+    this(
+        pid,
+        watchedNanos,
+        unusedDrivers,
+        counters,
+        ports,
+        matchedGates,
+        stalledGates,
+        gates,
+        receives,
+        JobStatus.NONE);
+  }
 
   /** The first few of a list, and how long the whole is. */
   public record Some<T>(List<T> first, int total) {

@@ -2,6 +2,7 @@ package io.nm4j.status;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.nm4j.core.spi.JobStatus;
 import io.nm4j.core.spi.RailStatus;
 import io.nm4j.status.Status.Gate;
 import io.nm4j.status.Status.Port;
@@ -32,7 +33,7 @@ import java.util.function.Supplier;
  *
  * <p>The first release refuses a reason that it does not know, so PUBLISHER is written as LINK. Two
  * lists that it does not read may follow the last field: the true reason of each stall in turn, and
- * the rails of each gate. Bytes after them are left for later releases.
+ * the rails of each gate. The job may follow those. Bytes after them are left for later releases.
  */
 public final class StatusCodec {
   private static final int LONGEST_TEXT = 512;
@@ -59,14 +60,15 @@ public final class StatusCodec {
       }
       ByteBuffer again = in.slice().order(ByteOrder.LITTLE_ENDIAN);
       Reader reader = new Reader(in, Collections.emptyIterator(), Collections.emptyIterator());
-      Status status = reader.status();
+      Status status = reader.status(JobStatus.NONE);
       if (in.remaining() < Long.BYTES) {
         return status;
       }
       List<Long> reasons = reader.list(in::getLong);
       List<List<RailStatus>> rails =
           in.remaining() >= Long.BYTES ? reader.list(() -> reader.list(reader::rail)) : List.of();
-      return new Reader(again, reasons.iterator(), rails.iterator()).status();
+      JobStatus job = in.remaining() >= Long.BYTES ? reader.job() : JobStatus.NONE;
+      return new Reader(again, reasons.iterator(), rails.iterator()).status(job);
     } catch (BufferUnderflowException e) {
       throw new IllegalArgumentException("it is cut short", e);
     }
@@ -88,12 +90,19 @@ public final class StatusCodec {
           status.gates().stream()
               .flatMap(gate -> gate.stalls().first().stream().map(Stall::reason))
               .toList();
-      boolean hasRails = status.gates().stream().anyMatch(gate -> !gate.rails().isEmpty());
+      JobStatus job = status.job();
+      boolean hasRails =
+          job.size() > 0 || status.gates().stream().anyMatch(gate -> !gate.rails().isEmpty());
       if (hasRails || reasons.contains(Reason.PUBLISHER)) {
         list(reasons, reason -> numbers(reason.ordinal()));
       }
       if (hasRails) {
         list(status.gates(), gate -> list(gate.rails(), this::rail));
+      }
+      if (job.size() > 0) {
+        numbers(job.rank(), job.size());
+        map(job.ranks(), this::numbers);
+        list(job.waits(), this::text);
       }
     }
 
@@ -178,7 +187,11 @@ public final class StatusCodec {
 
   private record Reader(
       ByteBuffer in, Iterator<Long> trueReasons, Iterator<List<RailStatus>> rails) {
-    Status status() {
+    JobStatus job() {
+      return new JobStatus(count(), count(), map(in::getLong), list(this::text));
+    }
+
+    Status status(JobStatus job) {
       return new Status(
           in.getLong(),
           in.getLong(),
@@ -188,7 +201,8 @@ public final class StatusCodec {
           count(),
           count(),
           list(this::gate),
-          some(this::receive));
+          some(this::receive),
+          job);
     }
 
     Port port() {

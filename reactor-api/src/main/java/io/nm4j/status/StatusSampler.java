@@ -69,7 +69,8 @@ public final class StatusSampler {
             .limit(query.gates())
             .map(sampler -> sampler.report(anyGate))
             .toList(),
-        WaitReports.receives(anyGate));
+        WaitReports.receives(anyGate),
+        inLoop(engine::jobStatus));
   }
 
   private void sample(List<GateSampler> samplers) throws InterruptedException {

@@ -12,6 +12,15 @@ public final class StatusJson {
   public static OutputFields of(Status status) {
     return new OutputFields()
         .with("pid", status.pid())
+        .with(
+            "job",
+            status.job().size() == 0
+                ? null
+                : new OutputFields()
+                    .with("rank", status.job().rank())
+                    .with("size", status.job().size())
+                    .with("ranks", status.job().ranks())
+                    .with("waits", status.job().waits()))
         .with("watchedNs", status.watchedNanos())
         .with("unusedDrivers", status.unusedDrivers())
         .with("counters", status.counters())

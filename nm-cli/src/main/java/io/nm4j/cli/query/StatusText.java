@@ -5,6 +5,7 @@ import static io.nm4j.cli.report.Amounts.size;
 
 import io.nm4j.cli.report.Amounts;
 import io.nm4j.cli.report.Table;
+import io.nm4j.core.spi.JobStatus;
 import io.nm4j.core.spi.RailStatus;
 import io.nm4j.status.Status;
 import io.nm4j.status.Status.Gate;
@@ -23,13 +24,13 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** Prints a node's status for people, the stalls first. */
-public record StatusText(PrintWriter out, String node) {
+public record StatusText(PrintWriter out, String node, JobStatus job) {
   private static final int WIDTH = 100;
 
   public void print(Status status, StatusQuery query, String driver) {
     out.printf(
         "node %s, process %d, asked over %s: %s%s, %d stalled%n",
-        node,
+        job.size() == 0 ? node : "%s (rank %d of %d)".formatted(node, job.rank(), job.size()),
         status.pid(),
         driver,
         count(status.matchedGates(), "gate"),
@@ -38,6 +39,7 @@ public record StatusText(PrintWriter out, String node) {
     status
         .unusedDrivers()
         .forEach((name, why) -> out.printf("  it does not run %s: %s%n", name, why));
+    section("Waiting", job.waits());
     section("Stalled", status.gates().stream().flatMap(gate -> stalls(gate).stream()).toList());
     section("Receives", receives(status));
     section("Gates", gates(status));
@@ -65,7 +67,12 @@ public record StatusText(PrintWriter out, String node) {
     List<String> lines = new ArrayList<>();
     gate.unusedDrivers().forEach((driver, why) -> lines.add("not " + driver + ": " + why));
     lines.addAll(counters(gate.counters()));
-    section("Gate to " + gate.peer(), lines);
+    section("Gate to " + peer(gate), lines);
+  }
+
+  private String peer(Gate gate) {
+    Long rank = job.ranks().get(gate.peer());
+    return rank == null ? gate.peer() : "rank %d (%s)".formatted(rank, gate.peer());
   }
 
   private void section(String title, List<String> lines) {
@@ -75,7 +82,7 @@ public record StatusText(PrintWriter out, String node) {
     }
   }
 
-  private static List<String> stalls(Gate gate) {
+  private List<String> stalls(Gate gate) {
     List<String> lines = new ArrayList<>();
     for (Stall stall : gate.stalls().first()) {
       lines.add(
@@ -85,12 +92,12 @@ public record StatusText(PrintWriter out, String node) {
                   stall.reason().isOnPeer() || stall.reason() == Status.Reason.PUBLISHER
                       ? "to"
                       : "from",
-                  gate.peer(),
+                  peer(gate),
                   cause(stall, gate)));
     }
     int more = gate.stalls().total() - lines.size();
     if (more > 0) {
-      lines.add("and %d more on the gate to %s".formatted(more, gate.peer()));
+      lines.add("and %d more on the gate to %s".formatted(more, peer(gate)));
     }
     return lines;
   }
@@ -118,9 +125,9 @@ public record StatusText(PrintWriter out, String node) {
     };
   }
 
-  private static List<String> receives(Status status) {
+  private List<String> receives(Status status) {
     List<String> lines = new ArrayList<>(receives(status.receives(), "any gate"));
-    status.gates().forEach(gate -> lines.addAll(receives(gate.receives(), gate.peer())));
+    status.gates().forEach(gate -> lines.addAll(receives(gate.receives(), peer(gate))));
     return lines;
   }
 
@@ -141,7 +148,7 @@ public record StatusText(PrintWriter out, String node) {
     return lines;
   }
 
-  private static List<String> gates(Status status) {
+  private List<String> gates(Status status) {
     if (status.matchedGates() == 0) {
       return List.of();
     }
@@ -160,7 +167,7 @@ public record StatusText(PrintWriter out, String node) {
     for (Gate gate : status.gates()) {
       Map<String, Long> counters = gate.counters();
       table.row(
-          gate.peer(),
+          peer(gate),
           gate.driver(),
           traffic(counters, "sent"),
           traffic(counters, "received"),
@@ -173,7 +180,7 @@ public record StatusText(PrintWriter out, String node) {
     List<String> lines = new ArrayList<>(status.gates().isEmpty() ? List.of() : table.lines());
     for (Gate gate : status.gates()) {
       if (!gate.ended().isEmpty()) {
-        lines.add("the gate to %s has ended: %s".formatted(gate.peer(), gate.ended()));
+        lines.add("the gate to %s has ended: %s".formatted(peer(gate), gate.ended()));
       }
     }
     int more = status.matchedGates() - status.gates().size();
@@ -184,7 +191,7 @@ public record StatusText(PrintWriter out, String node) {
   }
 
   /** Unless {@code all} are wanted, it leaves out the gates that have one rail, in use. */
-  private static List<String> rails(Status status, boolean all) {
+  private List<String> rails(Status status, boolean all) {
     Table table =
         new Table().row("peer", "driver", "from", "to", "state", "sent", "received", "measured");
     boolean any = false;
@@ -193,7 +200,7 @@ public record StatusText(PrintWriter out, String node) {
         if (all || gate.rails().size() > 1 || rail.state() != RailStatus.State.ACTIVE) {
           any = true;
           table.row(
-              gate.peer(),
+              peer(gate),
               rail.driver(),
               rail.localAddress(),
               rail.remoteAddress(),
@@ -247,7 +254,7 @@ public record StatusText(PrintWriter out, String node) {
     return switch (space) {
       case USER -> "tag " + tag;
       case CONNECTION -> "connection " + tag;
-      case WORLD -> "a collective";
+      case WORLD -> "a collective or a message of a world";
       case INTERNAL -> "the notices of connections";
     };
   }

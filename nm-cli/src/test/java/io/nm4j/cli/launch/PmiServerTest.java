@@ -3,6 +3,7 @@ package io.nm4j.cli.launch;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nm4j.NodeConfig;
 import io.nm4j.ranks.launcher.Launcher;
 import io.nm4j.ranks.launcher.Launchers;
 import io.nm4j.ranks.launcher.PmiLine;
@@ -32,7 +33,8 @@ class PmiServerTest {
       }
 
       var environment = Map.of(Launchers.SOCKET, path.toString(), "PMI_RANK", "0", "PMI_SIZE", "1");
-      try (Launcher rank = Launchers.connect(environment, Duration.ofMinutes(2))) {
+      try (Launcher rank =
+          Launchers.connect(environment, Duration.ofMinutes(2), NodeConfig.defaults())) {
         rank.put("url", "mine");
         rank.fence();
         assertThat(rank.get(0, "url")).isEqualTo("mine");

@@ -70,6 +70,14 @@ public interface Link {
     return null;
   }
 
+  /**
+   * Whether a link that is not connected yet has been accepted by the peer's kernel, which would
+   * report the end of the peer's process.
+   */
+  default boolean isAcceptedByPeerHost() {
+    return false;
+  }
+
   /** As {@link #close}, but packets and RDMA requests in either direction stop at once. */
   default void abort() {
     close();

@@ -80,6 +80,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
   private final Object attachment;
   private volatile State state = State.UNUSED;
   private volatile boolean closing;
+  private volatile boolean waitsForPausedPeer;
   private volatile String driver = "none";
   private volatile Map<String, String> unusedDrivers = Map.of();
   private Runnable onOpen = () -> {};
@@ -226,6 +227,15 @@ public final class GateEndpoint implements GateProtocols.Owner {
           earlier.run();
           task.run();
         };
+  }
+
+  @Override
+  public void waitForPausedPeer() {
+    waitsForPausedPeer = true;
+  }
+
+  public boolean waitsForPausedPeer() {
+    return waitsForPausedPeer;
   }
 
   @Override

@@ -54,6 +54,12 @@ public interface Endpoint {
   /** Fails the sends that are pending on one tag. In the loop, not in a callback. */
   void failSends(int space, long tag, Failure why);
 
+  /**
+   * Says that the peer is known to have been up. A dial then has no deadline while the peer's host
+   * holds the connection for it, since a pause is not a death.
+   */
+  void waitForPausedPeer();
+
   /** Starts to connect, if nothing has yet. */
   void connect();
 

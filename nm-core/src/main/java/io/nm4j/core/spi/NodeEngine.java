@@ -2,6 +2,7 @@ package io.nm4j.core.spi;
 
 import java.time.Duration;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 
 /** One node's engine. Safe for any thread, except where a method says otherwise. */
 public interface NodeEngine {
@@ -30,6 +31,9 @@ public interface NodeEngine {
 
   /** Says that the host has more ranks than cores, so that polling would starve the others. */
   void oversubscribed();
+
+  /** Sets what describes the job that this node is a rank of. It is called in the loop. */
+  void describeJobBy(Supplier<JobStatus> source);
 
   /** The {@code peer.timeout} setting. */
   Duration peerTimeout();

@@ -61,7 +61,7 @@ final class Dialler implements Connector.Attempt {
     token = new AccessToken(peer.token());
     timers = wireup.node.loop().timers();
     timeout = wireup.node.peerTimeout().toNanos();
-    deadline = timers.timer(this::giveUp);
+    deadline = timers.timer(this::timedOut);
     nextRoute = timers.timer(this::startNext);
     boolean toSelf = gate.peer().equals(wireup.node.id());
     for (Driver driver : toSelf ? List.<Driver>of() : wireup.node.drivers()) {
@@ -178,10 +178,28 @@ final class Dialler implements Connector.Attempt {
   /** How long the routes of the driver before this attempt's may still have to themselves. */
   private long patienceBefore(RouteAttempt next) {
     List<RouteAttempt> earlier = attempts.subList(0, started);
+    if (isPeerPaused() && !earlier.getLast().driver.equals(next.driver)) {
+      return driverShare();
+    }
     return earlier.stream().allMatch(it -> it.exhausted)
             || earlier.getLast().driver.equals(next.driver)
         ? 0
         : driverBegan + driverShare() - timers.now();
+  }
+
+  private boolean isPeerPaused() {
+    return gate.waitsForPausedPeer()
+        && attempts.stream()
+            .anyMatch(it -> it.handshake != null && it.handshake.awaitsLivingPeer());
+  }
+
+  private void timedOut() {
+    if (isPeerPaused()) {
+      // Once it resumes, the other routes have their time again.
+      deadline.setIn(timeout);
+    } else {
+      giveUp();
+    }
   }
 
   private long driverShare() {

@@ -98,6 +98,11 @@ final class Handshake implements LinkListener {
     return theirs == null ? null : theirs.id();
   }
 
+  /** Whether only the peer's process has yet to answer, and its death would be noticed. */
+  boolean awaitsLivingPeer() {
+    return !over && (connected || link().isAcceptedByPeerHost());
+  }
+
   /** The other end of the link; empty until it has connected. */
   String remoteAddress() {
     return remoteAddress;

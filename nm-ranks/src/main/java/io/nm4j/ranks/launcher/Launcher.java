@@ -23,6 +23,9 @@ public interface Launcher extends AutoCloseable {
   /** Reads what a rank published before the last fence. */
   String get(int rank, String key) throws IOException;
 
+  /** Says that no fence or read follows. */
+  default void joined() {}
+
   /** Tells the launcher that this rank is exiting normally. */
   @Override
   void close();

@@ -102,14 +102,26 @@ final class Pmix {
     }
   }
 
-  /** A string or number that the local server already has, as text; null if it has none. */
-  @Nullable String get(Proc owner, String key) throws IOException {
+  /**
+   * A string or number, as text; null if there is none.
+   *
+   * @param immediate whether to ask only the local server. Open MPI 5 then finds no value of
+   *     another host, even after a fence.
+   */
+  @Nullable String get(Proc owner, String key, boolean immediate) throws IOException {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment proc = arena.allocate(PROC);
       proc.setString(0, owner.namespace());
       proc.set(JAVA_INT, RANK, owner.rank());
       MemorySegment result = arena.allocate(ADDRESS);
-      if (call(get, proc, arena.allocateFrom(key), flag(arena, IMMEDIATE), 1L, result) != 0) {
+      if (call(
+              get,
+              proc,
+              arena.allocateFrom(key),
+              immediate ? flag(arena, IMMEDIATE) : MemorySegment.NULL,
+              immediate ? 1L : 0L,
+              result)
+          != 0) {
         return null;
       }
       MemorySegment value = Native.reinterpret(result.get(ADDRESS, 0), VALUE.byteSize());

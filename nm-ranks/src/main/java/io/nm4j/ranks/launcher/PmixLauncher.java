@@ -3,6 +3,7 @@ package io.nm4j.ranks.launcher;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.BitSet;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
@@ -14,6 +15,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /** A launcher that speaks PMIx: Open MPI's {@code mpirun} and {@code srun --mpi=pmix}. */
 final class PmixLauncher implements Launcher {
   private static final String PREFIX = "nm4j.";
+
+  /**
+   * PMIx compresses a string of over 4,096 characters, and returns it so. A value travels in
+   * chunks.
+   */
+  private static final int CHUNK = 4000;
+
   private static final AtomicBoolean CONNECTED = new AtomicBoolean();
 
   private final Pmix pmix;
@@ -28,12 +36,12 @@ final class PmixLauncher implements Launcher {
     this.self = self;
     this.joinDeadline = joinDeadline;
     var job = new Pmix.Proc(self.namespace(), Pmix.RANK_WILDCARD);
-    String all = pmix.get(job, Pmix.JOB_SIZE);
+    String all = pmix.get(job, Pmix.JOB_SIZE, true);
     if (all == null) {
       pmix.finish();
       throw new IOException("the PMIx server does not know the size of the job");
     }
-    String local = pmix.get(job, Pmix.LOCAL_SIZE);
+    String local = pmix.get(job, Pmix.LOCAL_SIZE, true);
     this.size = Integer.parseInt(all);
     this.localSize = local == null ? 0 : Integer.parseInt(local);
   }
@@ -69,8 +77,16 @@ final class PmixLauncher implements Launcher {
 
   @Override
   public void put(String key, String value) throws IOException {
-    pmix.put(PREFIX + key, value);
-    lastKey = PREFIX + key;
+    int chunks = Math.max(1, Math.ceilDiv(value.length(), CHUNK));
+    for (int i = 0; i < chunks; i++) {
+      lastKey = PREFIX + key + i;
+      pmix.put(
+          lastKey,
+          i < chunks - 1
+              ? "+" + value.substring(i * CHUNK, (i + 1) * CHUNK)
+              : "." + value.substring(i * CHUNK));
+    }
+    lastKey = PREFIX + key + 0;
   }
 
   @Override
@@ -91,11 +107,22 @@ final class PmixLauncher implements Launcher {
 
   @Override
   public String get(int rank, String key) throws IOException {
-    String value = pmix.get(new Pmix.Proc(self.namespace(), rank), PREFIX + key);
-    if (value == null) {
-      throw new IOException("the launcher has no %s for rank %d".formatted(key, rank));
+    var owner = new Pmix.Proc(self.namespace(), rank);
+    StringBuilder value = new StringBuilder();
+    for (int i = 0; ; i++) {
+      String name = PREFIX + key + i;
+      String chunk =
+          callWithin(
+                  joinDeadline, () -> Objects.requireNonNullElse(pmix.get(owner, name, false), ""))
+              .orElse("");
+      if (chunk.isEmpty()) {
+        throw new IOException("the launcher has no %s for rank %d".formatted(key, rank));
+      }
+      value.append(chunk, 1, chunk.length());
+      if (!chunk.startsWith("+")) {
+        return value.toString();
+      }
     }
-    return value;
   }
 
   @Override
@@ -111,7 +138,7 @@ final class PmixLauncher implements Launcher {
   private BitSet absent() throws IOException {
     var absent = new BitSet();
     for (int rank = 0; localSize == size && rank < size; rank++) {
-      absent.set(rank, pmix.get(new Pmix.Proc(self.namespace(), rank), lastKey) == null);
+      absent.set(rank, pmix.get(new Pmix.Proc(self.namespace(), rank), lastKey, true) == null);
     }
     return absent;
   }

@@ -1,55 +1,74 @@
 package io.nm4j.ranks.schedule;
 
-/** Folds whole arrays from peers into a running value. The caller's array is never written. */
-abstract class AccumulatingSchedule<A> extends Schedule<A> {
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Folds whole vectors from peers into a running value. The source is written only if it is the
+ * target.
+ */
+@SuppressWarnings("MemorySegmentReferenceEquality")
+abstract class AccumulatingSchedule extends Schedule {
   private static final int NONE = -1;
 
-  private final Reduction<A> reduction;
-  private A value;
-  private A incoming;
+  final Reduction reduction;
+  private final boolean getsResult;
+  private MemorySegment value;
+  private MemorySegment scratch = EMPTY;
+  private MemorySegment incoming = EMPTY;
   private int source = NONE;
-  private boolean ownsValue;
+  private boolean finished;
 
-  AccumulatingSchedule(int rank, int size, Reduction<A> reduction) {
+  AccumulatingSchedule(int rank, int size, Reduction reduction, boolean getsResult) {
     super(rank, size);
     this.reduction = reduction;
-    this.value = reduction.values();
-    this.incoming = value;
+    this.getsResult = getsResult;
+    value = reduction.source();
   }
 
   final void send(Round round, int peer) {
-    round.send(peer, reduction.elements().segment(value));
+    round.send(peer, value);
   }
 
   final void receive(Round round, int peer) {
+    if (scratch == EMPTY) {
+      scratch = round.scratch(2 * value.byteSize(), EMPTY);
+      incoming = scratch.asSlice(0, value.byteSize());
+    }
     source = peer;
-    incoming = reduction.elements().allocate(reduction.length());
-    round.receive(peer, reduction.elements().segment(incoming));
+    round.receive(peer, incoming);
   }
 
-  /** Combines the array received in the last round, if any, with the running value. */
-  final void combine() {
+  /** Combines the vector received in the last round, if any, with the running value. */
+  final void combine(Round round) {
     if (source != NONE) {
+      MemorySegment result =
+          getsResult ? reduction.target() : scratch.asSlice(value.byteSize(), value.byteSize());
       boolean lower = source < rank;
-      reduction.combiner().combine(lower ? incoming : value, lower ? value : incoming, incoming);
-      adoptIncoming();
-    }
-  }
-
-  /** Takes the array received in the last round, if any, as the running value. */
-  final void adoptIncoming() {
-    if (source != NONE) {
+      reduction
+          .reducer()
+          .combine(lower ? incoming : value, lower ? value : incoming, result, round.tiles());
+      value = result;
       source = NONE;
-      value = incoming;
-      ownsValue = true;
     }
   }
 
-  final A value() {
-    return ownsValue ? value : reduction.elements().copy(value, 0, reduction.length());
+  /** Takes the vector received in the last round, if any, as the running value. */
+  final void adoptIncoming() {
+    value = source == NONE ? value : incoming;
+    source = NONE;
   }
 
-  final A emptyArray() {
-    return reduction.elements().allocate(0);
+  /** The last steps, which leave the result in the target. Returns false when none is left. */
+  final boolean finish(Round round, int divisor) {
+    if (getsResult && value != reduction.target()) {
+      round.copy(value, reduction.target());
+      value = reduction.target();
+      return true;
+    }
+    if (getsResult && !finished) {
+      finished = true;
+      reduction.reducer().finish(value, divisor, round.tiles());
+    }
+    return false;
   }
 }

@@ -1,42 +1,41 @@
 package io.nm4j.ranks.schedule;
 
+import static io.nm4j.ranks.schedule.DirectExchange.EVERY_RANK;
+
 import java.lang.foreign.MemorySegment;
-import java.util.List;
 
 /**
  * Bruck's algorithm for short parts: each round doubles the number of consecutive ranks whose parts
  * this rank holds. Long parts go straight to every rank.
  */
-public final class AllGather extends StepSchedule<List<byte[]>> {
-  /** Part i belongs to rank + i, modulo the size. */
-  private final Parts parts;
+public final class AllGather extends StepSchedule {
+  public static Schedule of(int rank, int size, MemorySegment part, Destination into) {
+    return size <= DIRECT_RANKS
+        ? new DirectExchange(rank, size, EVERY_RANK, EVERY_RANK, _ -> part, into)
+        : new AllGather(rank, size, part, into);
+  }
 
-  public AllGather(int rank, int size, byte[] part) {
+  private AllGather(int rank, int size, MemorySegment part, Destination into) {
     super(rank, size);
-    parts = new Parts(size, Gather.SHORT_LIMIT);
+    // Part i belongs to rank + i, modulo the size.
+    Parts parts = new Parts(size, Gather.SHORT_LIMIT);
     parts.set(0, part);
     for (int d = 1; d < size; d *= 2) {
       int held = d;
       int count = Math.min(held, size - held);
       then(
           round -> {
-            round.send(rankAt(rank, -held), parts.pack(0, count));
-            round.receive(rankAt(rank, held), packed -> parts.unpack(packed, held, held + count));
+            round.send(rankAt(rank, -held), parts.pack(Parts.range(0, count)));
+            parts.receive(round, rankAt(rank, held), Parts.range(held, held + count));
           });
     }
     thenWithEveryPeer(
         (round, to, from) -> {
           if (parts.isLong(0)) {
-            round.send(to, MemorySegment.ofArray(part));
+            round.send(to, part);
           }
-          if (parts.isLong(rankAt(from, -rank))) {
-            round.receive(from, parts.allocate(rankAt(from, -rank)));
-          }
+          parts.deliver(round, rankAt(from, -rank), from, into, from);
         });
-  }
-
-  @Override
-  public List<byte[]> result() {
-    return parts.toList(-rank, 1);
+    then(round -> round.copy(part, into.placeOwn(rank, part)));
   }
 }

@@ -1,25 +1,32 @@
 package io.nm4j.ranks.schedule;
 
+import static io.nm4j.ranks.schedule.DirectExchange.EVERY_RANK;
+
 import java.lang.foreign.MemorySegment;
-import java.util.List;
+import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 
 /**
  * Bruck's algorithm for short parts: the part for rank + i is forwarded once for each set bit of i.
  * Long parts go straight to their rank.
  */
-public final class AllToAll extends StepSchedule<List<byte[]>> {
+public final class AllToAll extends StepSchedule {
   /** Lower than elsewhere, since a short part is forwarded several times. */
   private static final int SHORT_LIMIT = 512;
 
-  /** Part i starts as the one for rank + i, and ends as the one from rank - i. */
-  private final Parts parts;
+  public static Schedule of(
+      int rank, int size, IntFunction<MemorySegment> outgoing, Destination into) {
+    return size <= DIRECT_RANKS
+        ? new DirectExchange(rank, size, EVERY_RANK, EVERY_RANK, outgoing, into)
+        : new AllToAll(rank, size, outgoing, into);
+  }
 
-  public AllToAll(int rank, int size, List<byte[]> outgoing) {
+  private AllToAll(int rank, int size, IntFunction<MemorySegment> outgoing, Destination into) {
     super(rank, size);
-    parts = new Parts(size, SHORT_LIMIT);
+    // Part i starts as the one for rank + i, and ends as the one from rank - i.
+    Parts parts = new Parts(size, SHORT_LIMIT);
     for (int offset = 0; offset < size; offset++) {
-      parts.set(offset, outgoing.get(rankAt(rank, offset)));
+      parts.set(offset, outgoing.apply(rankAt(rank, offset)));
     }
     for (int d = 1; d < size; d *= 2) {
       int hop = d;
@@ -27,22 +34,16 @@ public final class AllToAll extends StepSchedule<List<byte[]>> {
       then(
           round -> {
             round.send(rankAt(rank, hop), parts.pack(moving));
-            round.receive(rankAt(rank, -hop), packed -> parts.unpack(packed, moving));
+            parts.receive(round, rankAt(rank, -hop), moving);
           });
     }
     thenWithEveryPeer(
         (round, to, from) -> {
-          if (outgoing.get(to).length > SHORT_LIMIT) {
-            round.send(to, MemorySegment.ofArray(outgoing.get(to)));
+          if (outgoing.apply(to).byteSize() > SHORT_LIMIT) {
+            round.send(to, outgoing.apply(to));
           }
-          if (parts.isLong(rankAt(rank, -from))) {
-            round.receive(from, parts.allocate(rankAt(rank, -from)));
-          }
+          parts.deliver(round, rankAt(rank, -from), from, into, from);
         });
-  }
-
-  @Override
-  public List<byte[]> result() {
-    return parts.toList(rank, -1);
+    then(round -> round.copy(outgoing.apply(rank), into.placeOwn(rank, outgoing.apply(rank))));
   }
 }

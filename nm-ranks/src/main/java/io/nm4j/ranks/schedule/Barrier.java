@@ -1,17 +1,10 @@
 package io.nm4j.ranks.schedule;
 
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
-
 /**
  * A dissemination barrier: after round k, a rank has heard from the 2^k ranks before it. In a small
  * world each rank tells all others in one round instead, so ranks that share a core take one turn.
  */
-public final class Barrier extends Schedule<Void> {
-  private static final MemorySegment EMPTY = MemorySegment.ofArray(new byte[0]);
-
-  private static final int ONE_ROUND_RANKS = 8;
-
+public final class Barrier extends Schedule {
   private int distance = 1;
 
   public Barrier(int rank, int size) {
@@ -23,7 +16,7 @@ public final class Barrier extends Schedule<Void> {
     if (distance >= size) {
       return false;
     }
-    int radix = size <= ONE_ROUND_RANKS ? size : 2;
+    int radix = size <= DIRECT_RANKS ? size : 2;
     for (int step = 1; step < radix; step++) {
       round.send(rankAt(rank, step * distance), EMPTY);
     }
@@ -32,10 +25,5 @@ public final class Barrier extends Schedule<Void> {
     }
     distance *= radix;
     return true;
-  }
-
-  @Override
-  public @Nullable Void result() {
-    return null;
   }
 }

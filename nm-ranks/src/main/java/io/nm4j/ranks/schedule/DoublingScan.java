@@ -1,18 +1,18 @@
 package io.nm4j.ranks.schedule;
 
 /** A scan of short arrays: each round doubles the range of ranks that the running value covers. */
-final class DoublingScan<A> extends AccumulatingSchedule<A> {
+final class DoublingScan extends AccumulatingSchedule {
   private int distance = 1;
 
-  DoublingScan(int rank, int size, Reduction<A> reduction) {
-    super(rank, size, reduction);
+  DoublingScan(int rank, int size, Reduction reduction) {
+    super(rank, size, reduction, true);
   }
 
   @Override
   public boolean advance(Round round) {
-    combine();
+    combine(round);
     if (distance >= size) {
-      return false;
+      return finish(round, rank + 1);
     }
     if (rank + distance < size) {
       send(round, rank + distance);
@@ -22,10 +22,5 @@ final class DoublingScan<A> extends AccumulatingSchedule<A> {
     }
     distance *= 2;
     return true;
-  }
-
-  @Override
-  public A result() {
-    return value();
   }
 }

@@ -1,48 +1,39 @@
 package io.nm4j.ranks.schedule;
 
 import java.lang.foreign.MemorySegment;
-import java.util.List;
 
 /** Short parts go up a binomial tree, and long ones straight to the root. */
-public final class Gather extends StepSchedule<List<byte[]>> {
+public final class Gather extends StepSchedule {
   static final int SHORT_LIMIT = 4096;
 
-  private final int root;
+  /** Only the root uses {@code into}. */
+  public static Schedule of(int rank, int size, int root, MemorySegment part, Destination into) {
+    return size <= DIRECT_RANKS
+        ? new DirectExchange(rank, size, DirectExchange.EVERY_RANK, root, _ -> part, into)
+        : new Gather(rank, size, root, part, into);
+  }
 
-  /** This rank's subtree, itself first. */
-  private final Parts parts;
-
-  public Gather(int rank, int size, int root, byte[] part) {
+  private Gather(int rank, int size, int root, MemorySegment part, Destination into) {
     super(rank, size);
-    this.root = root;
     BinomialTree tree = BinomialTree.of(rank, root, size);
-    parts = new Parts(tree.span(), SHORT_LIMIT);
+    // This rank's subtree, itself first.
+    Parts parts = new Parts(tree.span(), SHORT_LIMIT);
     parts.set(0, part);
     then(
         round -> {
           for (int d = tree.farthestChild(); d > 0; d /= 2) {
-            int first = d;
-            int end = d + tree.child(d).span();
-            round.receive(rankAt(rank, d), packed -> parts.unpack(packed, first, end));
+            parts.receive(round, rankAt(rank, d), Parts.range(d, d + tree.child(d).span()));
           }
         });
     if (tree.isRoot()) {
       thenWithEveryPeer(
-          (round, peer, _) -> {
-            if (parts.isLong(rankAt(peer, -root))) {
-              round.receive(peer, parts.allocate(rankAt(peer, -root)));
-            }
-          });
+          (round, peer, _) -> parts.deliver(round, rankAt(peer, -root), peer, into, peer));
+      then(round -> round.copy(part, into.placeOwn(rank, part)));
     } else {
-      then(round -> round.send(rankAt(rank, -tree.parentDistance()), parts.pack(0, tree.span())));
+      then(round -> round.send(rankAt(rank, -tree.parentDistance()), parts.pack(_ -> true)));
       if (parts.isLong(0)) {
-        then(round -> round.send(root, MemorySegment.ofArray(part)));
+        then(round -> round.send(root, part));
       }
     }
-  }
-
-  @Override
-  public List<byte[]> result() {
-    return rank == root ? parts.toList(-root, 1) : List.of();
   }
 }

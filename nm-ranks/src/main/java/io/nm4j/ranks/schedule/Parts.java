@@ -1,101 +1,118 @@
 package io.nm4j.ranks.schedule;
 
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
-import java.util.Arrays;
+import java.lang.foreign.ValueLayout;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.IntPredicate;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The byte arrays that one collective moves, by index. No rank knows every length in advance, so
- * none could choose an algorithm for all. Instead short parts are packed into the messages of a
- * logarithmic algorithm. For a long part those carry only its length, and it is sent directly.
+ * The parts that a logarithmic algorithm moves, by index. No rank knows every length in advance, so
+ * none could choose an algorithm for all. Instead short parts are packed into its messages. For a
+ * long part those carry only its length, and it is sent directly.
  *
  * <pre>packed = { length: int32, then the bytes if the part is short }...</pre>
  */
 final class Parts {
+  private static final ValueLayout.OfInt LENGTH = ValueLayout.JAVA_INT_UNALIGNED;
+
+  private record Packed(int peer, MemorySegment bytes, IntPredicate chosen) {}
+
   private final int shortLimit;
   private final int[] lengths;
-  private final byte[] @Nullable [] arrays;
+  private final MemorySegment[] parts;
+  private final List<Packed> received = new ArrayList<>();
 
   Parts(int count, int shortLimit) {
     this.shortLimit = shortLimit;
-    this.lengths = new int[count];
-    this.arrays = new byte[count][];
+    lengths = new int[count];
+    parts = new MemorySegment[count];
   }
 
-  void set(int index, byte[] part) {
-    lengths[index] = part.length;
-    arrays[index] = part;
+  void set(int index, MemorySegment part) {
+    lengths[index] = (int) Math.min(part.byteSize(), Integer.MAX_VALUE);
+    parts[index] = part;
   }
 
-  byte[] get(int index) {
-    return Objects.requireNonNull(arrays[index]);
+  int length(int index) {
+    unpack();
+    return lengths[index];
   }
 
   boolean isLong(int index) {
-    return lengths[index] > shortLimit;
+    return length(index) > shortLimit;
   }
 
-  /** Allocates a long part whose length has been received. */
-  MemorySegment allocate(int index) {
-    set(index, new byte[lengths[index]]);
-    return MemorySegment.ofArray(get(index));
-  }
-
-  MemorySegment pack(int from, int to) {
-    return pack(index -> index >= from && index < to);
+  static IntPredicate range(int from, int to) {
+    return index -> index >= from && index < to;
   }
 
   MemorySegment pack(IntPredicate chosen) {
-    int bytes = 0;
+    long bytes = 0;
     for (int i = 0; i < lengths.length; i++) {
-      if (chosen.test(i)) {
-        bytes = Math.addExact(bytes, Integer.BYTES + (isLong(i) ? 0 : lengths[i]));
-      }
+      bytes += chosen.test(i) ? Integer.BYTES + (isLong(i) ? 0 : lengths[i]) : 0;
     }
-    ByteBuffer packed = ByteBuffer.allocate(bytes);
+    MemorySegment packed = MemorySegment.ofArray(new byte[Math.toIntExact(bytes)]);
+    long at = 0;
     for (int i = 0; i < lengths.length; i++) {
       if (chosen.test(i)) {
-        packed.putInt(lengths[i]);
+        packed.set(LENGTH, at, lengths[i]);
+        at += Integer.BYTES;
         if (!isLong(i)) {
-          packed.put(get(i));
+          MemorySegment.copy(parts[i], 0, packed, at, lengths[i]);
+          at += lengths[i];
         }
       }
     }
-    return MemorySegment.ofArray(packed.array());
+    return packed;
   }
 
-  void unpack(byte[] bytes, int from, int to) {
-    unpack(bytes, index -> index >= from && index < to);
+  /** Expects the chosen parts, which replace those here from the next step on. */
+  void receive(Round round, int peer, IntPredicate chosen) {
+    round.receive(
+        peer,
+        (_, length) -> {
+          received.add(new Packed(peer, new NewArrays(1).place(0, length), chosen));
+          return received.getLast().bytes;
+        },
+        0);
   }
 
-  /** Replaces the chosen parts. Throws if the message holds any other number of them. */
-  void unpack(byte[] bytes, IntPredicate chosen) {
-    ByteBuffer packed = ByteBuffer.wrap(bytes);
-    for (int i = 0; i < lengths.length; i++) {
-      if (chosen.test(i)) {
-        lengths[i] = packed.remaining() < Integer.BYTES ? -1 : packed.getInt();
-        if (lengths[i] < 0 || (!isLong(i) && lengths[i] > packed.remaining())) {
-          throw new MalformedPartsException("part " + i + " is cut short, or has no valid length");
-        }
-        arrays[i] = isLong(i) ? null : new byte[lengths[i]];
-        if (!isLong(i)) {
-          packed.get(get(i));
+  /** Copies a short part to its place, or expects a long one from the rank that has it. */
+  void deliver(Round round, int index, int from, Destination into, int part) {
+    if (isLong(index)) {
+      round.receive(from, into, part);
+      return;
+    }
+    MemorySegment place = into.place(part, lengths[index]);
+    if (place.byteSize() != lengths[index]) {
+      throw new MalformedPartsException(from, lengths[index], place.byteSize());
+    }
+    round.copy(parts[index], place);
+  }
+
+  private void unpack() {
+    while (!received.isEmpty()) {
+      Packed message = received.removeLast();
+      long size = message.bytes.byteSize();
+      long at = 0;
+      for (int i = 0; i < lengths.length; i++) {
+        if (message.chosen.test(i)) {
+          lengths[i] = size - at < Integer.BYTES ? -1 : message.bytes.get(LENGTH, at);
+          int inline = lengths[i] > shortLimit ? 0 : lengths[i];
+          at += Integer.BYTES;
+          if (inline < 0 || inline > size - at) {
+            throw new MalformedPartsException(
+                message.peer, "part " + i + " is cut short, or has no valid length");
+          }
+          parts[i] = message.bytes.asSlice(at, inline);
+          at += inline;
         }
       }
+      if (at < size) {
+        throw new MalformedPartsException(
+            message.peer, "it has " + (size - at) + " bytes too many");
+      }
     }
-    if (packed.hasRemaining()) {
-      throw new MalformedPartsException("it has " + packed.remaining() + " bytes too many");
-    }
-  }
-
-  /** All parts, where the one at index i of the list is part {@code origin + direction * i}. */
-  List<byte[]> toList(int origin, int direction) {
-    byte[][] ordered = new byte[lengths.length][];
-    Arrays.setAll(ordered, i -> get(Math.floorMod(origin + direction * i, lengths.length)));
-    return List.of(ordered);
   }
 }

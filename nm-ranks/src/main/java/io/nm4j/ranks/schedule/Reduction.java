@@ -1,30 +1,42 @@
 package io.nm4j.ranks.schedule;
 
+import io.nm4j.ranks.reduce.Reducer;
+import java.lang.foreign.MemorySegment;
+
 /**
- * One rank's values, with the operation that combines them. It chooses the algorithm by their size.
+ * One rank's vector, the operation, and where its result goes. It chooses the algorithm by size.
  *
- * @param <A> the array, such as {@code int[]}
+ * @param target may be the source; not used on a rank that gets no result
+ * @param divisor what an average divides by
  */
-public record Reduction<A>(Elements<A> elements, Combiner<A> combiner, A values) {
+public record Reduction(Reducer reducer, MemorySegment source, MemorySegment target, int divisor) {
   /** In place of a root: every rank gets the result. */
   public static final int EVERY_RANK = -1;
 
-  /** Ranks that are not the root get an empty array. */
-  public Schedule<A> reduce(int rank, int size, int root) {
+  public Schedule reduce(int rank, int size, int root) {
     return isLong(size)
-        ? BlockReduce.reduce(rank, size, root, this)
-        : new TreeReduce<>(rank, size, root, this);
+        ? new BlockReduce(rank, size, root, this, blocks(size), BlockReduce.Kind.REDUCE)
+        : new TreeReduce(rank, size, root, this);
   }
 
-  public Schedule<A> scan(int rank, int size) {
-    return isLong(size) ? BlockReduce.scan(rank, size, this) : new DoublingScan<>(rank, size, this);
+  public Schedule scan(int rank, int size) {
+    return isLong(size)
+        ? new BlockReduce(rank, size, EVERY_RANK, this, blocks(size), BlockReduce.Kind.SCAN)
+        : new DoublingScan(rank, size, this);
   }
 
-  public int length() {
-    return elements.length(values);
+  /** Rank i gets part i of the result, at the start of its target. */
+  public Schedule reduceScatter(int rank, int size, Partition parts) {
+    return size == 1
+        ? reduce(rank, size, EVERY_RANK)
+        : new BlockReduce(rank, size, EVERY_RANK, this, parts, BlockReduce.Kind.SCATTER);
   }
 
   private boolean isLong(int size) {
-    return length() * elements.bytes() > Blocks.splitThreshold(size);
+    return size > 1 && Schedule.isLong(source.byteSize(), size);
+  }
+
+  private Partition blocks(int size) {
+    return Partition.even(source, size, reducer.stride());
   }
 }

@@ -1,11 +1,13 @@
 package io.nm4j.ranks.schedule;
 
+import io.nm4j.ranks.reduce.ReductionOrder;
+
 /**
- * Reduces short arrays in the {@link ReductionOrder}, a level in each round. With no root, both
+ * Reduces short vectors in the {@link ReductionOrder}, a level in each round. With no root, both
  * subtrees of each node compute its value, which is recursive doubling. With one, the one nearer
  * the root does, which is a binomial tree.
  */
-final class TreeReduce<A> extends AccumulatingSchedule<A> {
+final class TreeReduce extends AccumulatingSchedule {
   private enum Phase {
     /** The rank of a pair that holds no leaf sends its values to the other. */
     SEND_TO_PAIR,
@@ -19,8 +21,8 @@ final class TreeReduce<A> extends AccumulatingSchedule<A> {
   private Phase phase;
   private int distance = 1;
 
-  TreeReduce(int rank, int size, int root, Reduction<A> reduction) {
-    super(rank, size, reduction);
+  TreeReduce(int rank, int size, int root, Reduction reduction) {
+    super(rank, size, reduction, root == Reduction.EVERY_RANK || root == rank);
     this.root = root;
     parity = everyRank() ? 0 : root % 2;
     if (order().isPaired(rank)) {
@@ -33,12 +35,12 @@ final class TreeReduce<A> extends AccumulatingSchedule<A> {
   @Override
   public boolean advance(Round round) {
     if (phase == Phase.TREE) {
-      combine();
+      combine(round);
       return advanceInTree(round);
     }
     if (phase == Phase.DONE) {
       adoptIncoming();
-      return false;
+      return finish(round, reduction.divisor());
     }
     if (phase == Phase.SEND_TO_PAIR) {
       send(round, pairedRank());
@@ -58,7 +60,7 @@ final class TreeReduce<A> extends AccumulatingSchedule<A> {
         send(round, pairedRank());
       }
       phase = Phase.DONE;
-      return sendsResult;
+      return sendsResult || advance(round);
     }
     int leaf = order.leafOf(rank);
     int peer = order.rankOfLeaf(leaf ^ distance, parity);
@@ -85,10 +87,5 @@ final class TreeReduce<A> extends AccumulatingSchedule<A> {
 
   private int pairedRank() {
     return rank ^ 1;
-  }
-
-  @Override
-  public A result() {
-    return everyRank() || root == rank ? value() : emptyArray();
   }
 }

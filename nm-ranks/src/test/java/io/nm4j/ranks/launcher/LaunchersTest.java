@@ -3,6 +3,7 @@ package io.nm4j.ranks.launcher;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import io.nm4j.NodeConfig;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -21,7 +22,8 @@ class LaunchersTest {
   @Test
   void aBatchScriptOutsideAnyStepIsAJobOfOne() throws IOException {
     try (Launcher launcher =
-        Launchers.connect(Map.of("SLURM_NTASKS", "4", "SLURM_PROCID", "0"), BRIEF)) {
+        Launchers.connect(
+            Map.of("SLURM_NTASKS", "4", "SLURM_PROCID", "0"), BRIEF, NodeConfig.defaults())) {
       assertThat(launcher.size()).isOne();
     }
   }
@@ -53,7 +55,7 @@ class LaunchersTest {
 
   private static void assertRefused(Map<String, String> environment, String... words) {
     assertThatIOException()
-        .isThrownBy(() -> Launchers.connect(environment, BRIEF))
+        .isThrownBy(() -> Launchers.connect(environment, BRIEF, NodeConfig.defaults()))
         .withMessageContainingAll(words);
   }
 }

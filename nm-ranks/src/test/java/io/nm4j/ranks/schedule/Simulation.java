@@ -1,8 +1,8 @@
 package io.nm4j.ranks.schedule;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nm4j.ranks.reduce.Tiles;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -10,8 +10,9 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
+import java.util.Queue;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.ToLongFunction;
@@ -21,17 +22,22 @@ import java.util.function.ToLongFunction;
  * completes only when its receive is posted, its memory is read only then, and ranks move in a
  * random order.
  */
-final class Simulation<T> {
+final class Simulation {
   final List<Rank> ranks = new ArrayList<>();
-  private final Map<List<Integer>, Sent> sends = new HashMap<>();
-  private final Map<List<Integer>, Consumer<MemorySegment>> receives = new HashMap<>();
+
+  /** The bytes that each rank sent to each other. */
+  final Map<List<Integer>, Long> traffic = new HashMap<>();
+
+  private final Map<List<Integer>, Queue<Sent>> sends = new HashMap<>();
+  private final Map<List<Integer>, Queue<Consumer<MemorySegment>>> receives = new HashMap<>();
   private final ArrayDeque<Rank> ready = new ArrayDeque<>();
-  private final Random random;
+  private final Tiles tiles = new Tiles();
+  private final SplittableRandom random;
 
   private record Sent(MemorySegment data, int steps) {}
 
-  Simulation(int size, long seed, IntFunction<Schedule<T>> schedules) {
-    random = new Random(seed);
+  Simulation(int size, long seed, IntFunction<Schedule> schedules) {
+    random = new SplittableRandom(seed);
     for (int rank = 0; rank < size; rank++) {
       ranks.add(new Rank(rank, schedules.apply(rank)));
       wake(ranks.get(rank));
@@ -42,11 +48,7 @@ final class Simulation<T> {
     assertThat(ranks).as("no rank is stuck").allMatch(rank -> rank.finished);
   }
 
-  T result(int rank) {
-    return ranks.get(rank).result;
-  }
-
-  long most(ToLongFunction<Simulation<T>.Rank> measure) {
+  long most(ToLongFunction<Rank> measure) {
     return ranks.stream().mapToLong(measure).max().orElseThrow();
   }
 
@@ -58,14 +60,18 @@ final class Simulation<T> {
     }
   }
 
+  private static <T> Queue<T> queue(Map<List<Integer>, Queue<T>> queues, int from, int to) {
+    return queues.computeIfAbsent(List.of(from, to), _ -> new ArrayDeque<>());
+  }
+
   private void match(int from, int to) {
-    List<Integer> pair = List.of(from, to);
-    if (sends.containsKey(pair) && receives.containsKey(pair)) {
-      Sent sent = sends.remove(pair);
-      receives.remove(pair).accept(sent.data);
+    if (!queue(sends, from, to).isEmpty() && !queue(receives, from, to).isEmpty()) {
+      Sent sent = queue(sends, from, to).remove();
+      queue(receives, from, to).remove().accept(sent.data);
       Rank receiver = ranks.get(to);
       receiver.steps = Math.max(receiver.steps, sent.steps + 1);
       receiver.bytesReceived += sent.data.byteSize();
+      traffic.merge(List.of(from, to), sent.data.byteSize(), Long::sum);
       receiver.arrive();
       ranks.get(from).arrive();
     }
@@ -80,25 +86,24 @@ final class Simulation<T> {
     int steps;
 
     private final int rank;
-    private final Schedule<T> schedule;
-    private int stepsAtRoundStart;
+    private final Schedule schedule;
+    private final List<Runnable> posted = new ArrayList<>();
     private int pending;
     private boolean finished;
-    private T result;
 
-    Rank(int rank, Schedule<T> schedule) {
+    Rank(int rank, Schedule schedule) {
       this.rank = rank;
       this.schedule = schedule;
     }
 
     void advance() {
-      pending = 1;
-      stepsAtRoundStart = steps;
-      if (schedule.advance(this)) {
+      posted.clear();
+      finished = !schedule.advance(this);
+      assertThat(finished && !posted.isEmpty()).as("the last step posts nothing").isFalse();
+      pending = posted.size() + 1;
+      posted.forEach(Runnable::run);
+      if (!finished) {
         arrive();
-      } else {
-        finished = true;
-        result = schedule.result();
       }
     }
 
@@ -110,33 +115,54 @@ final class Simulation<T> {
 
     @Override
     public void send(int peer, MemorySegment data) {
-      pending++;
       peers.add(peer);
       bytesSent += data.byteSize();
-      assertThat(sends.put(List.of(rank, peer), new Sent(data, stepsAtRoundStart))).isNull();
-      match(rank, peer);
-    }
-
-    @Override
-    public void receive(int peer, MemorySegment into) {
-      expect(
-          peer,
-          data -> {
-            assertThat(data.byteSize()).isEqualTo(into.byteSize());
-            into.copyFrom(data);
+      Sent sent = new Sent(data, steps);
+      posted.add(
+          () -> {
+            queue(sends, rank, peer).add(sent);
+            match(rank, peer);
           });
     }
 
     @Override
-    public void receive(int peer, Consumer<byte[]> consumer) {
-      expect(peer, data -> consumer.accept(data.toArray(JAVA_BYTE)));
+    public void receive(int peer, MemorySegment into) {
+      receive(peer, (_, _) -> into, 0);
     }
 
-    private void expect(int peer, Consumer<MemorySegment> action) {
-      pending++;
+    @Override
+    public void receive(int peer, Destination into, int part) {
       peers.add(peer);
-      assertThat(receives.put(List.of(peer, rank), action)).isNull();
-      match(peer, rank);
+      Consumer<MemorySegment> fill =
+          data -> {
+            MemorySegment place = into.place(part, data.byteSize());
+            assertThat(data.byteSize()).isEqualTo(place.byteSize());
+            place.copyFrom(data);
+          };
+      posted.add(
+          () -> {
+            queue(receives, peer, rank).add(fill);
+            match(peer, rank);
+          });
+    }
+
+    @Override
+    public void copy(MemorySegment from, MemorySegment to) {
+      posted.add(
+          () -> {
+            to.copyFrom(from);
+            arrive();
+          });
+    }
+
+    @Override
+    public MemorySegment scratch(long bytes, MemorySegment like) {
+      return MemorySegment.ofArray(new byte[(int) bytes]).fill((byte) 0x5a);
+    }
+
+    @Override
+    public Tiles tiles() {
+      return tiles;
     }
   }
 }

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.io.Reader;
+import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -20,7 +21,8 @@ import reactor.core.publisher.SynchronousSink;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * Prints the ten commonest words of a UTF-8 text. A word is a run of letters, in lower case.
+ * Prints the ten commonest words of a UTF-8 text. A word is a run of letters and their accents, in
+ * lower case and composed (NFC).
  *
  * <pre>nm4j run -n 4 examples/WordCount.java README.md</pre>
  *
@@ -111,21 +113,33 @@ public class WordCount {
     String text = new String(chunk, UTF_8);
     var spellings = new HashMap<String, Long>();
     for (int start = 0, end = 0; start < text.length(); start = ++end) {
-      while (end < text.length() && Character.isLetter(text.codePointAt(end))) {
+      while (end < text.length() && isInWord(text.codePointAt(end), end > start)) {
         end += Character.charCount(text.codePointAt(end));
       }
       if (end > start) {
         spellings.merge(text.substring(start, end), 1L, Long::sum);
       }
     }
-    // Lower-casing is slow in some scripts, so it is done once for each spelling.
+    // Normalising is slow in some scripts, so it is done once for each spelling.
     var counts = new HashMap<String, Long>();
-    spellings.forEach((word, n) -> counts.merge(word.toLowerCase(Locale.ROOT), n, Long::sum));
+    spellings.forEach((word, n) -> counts.merge(normalize(word), n, Long::sum));
     List<List<Count>> owned = Stream.<List<Count>>generate(ArrayList::new).limit(ranks).toList();
     counts.forEach(
         (word, times) ->
             owned.get(Math.floorMod(word.hashCode(), ranks)).add(new Count(times, word)));
     return owned.stream().map(WordCount::encode).toList();
+  }
+
+  /** A combining mark, such as an accent or an Indic vowel sign, continues a word. */
+  static boolean isInWord(int character, boolean afterLetter) {
+    return switch (Character.getType(character)) {
+      case Character.NON_SPACING_MARK, Character.COMBINING_SPACING_MARK -> afterLetter;
+      default -> Character.isLetter(character);
+    };
+  }
+
+  static String normalize(String word) {
+    return Normalizer.normalize(word.toLowerCase(Locale.ROOT), Normalizer.Form.NFC);
   }
 
   static List<Count> topTen(Stream<Count> counts) {
@@ -198,7 +212,7 @@ public class WordCount {
         rest.append(block, 0, count);
         for (int cut = rest.length(); cut > known; cut--) {
           int last = rest.codePointBefore(cut);
-          if (!Character.isLetter(last) && Character.getType(last) != Character.SURROGATE) {
+          if (!isInWord(last, true) && Character.getType(last) != Character.SURROGATE) {
             return cut;
           }
         }

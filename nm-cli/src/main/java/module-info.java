@@ -12,6 +12,7 @@ module io.nm4j.cli {
   requires java.logging;
   requires java.management;
   requires jdk.compiler;
+  requires jdk.jfr;
   requires jdk.unsupported;
 
   opens io.nm4j.cli to

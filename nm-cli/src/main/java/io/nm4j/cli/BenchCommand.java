@@ -6,6 +6,7 @@ import io.nm4j.cli.bench.BenchClient;
 import io.nm4j.cli.bench.BenchPlan;
 import io.nm4j.cli.bench.BenchServer;
 import io.nm4j.cli.launch.Job;
+import io.nm4j.cli.launch.JobOptions;
 import io.nm4j.cli.launch.Program;
 import io.nm4j.core.setting.Units;
 import java.io.IOException;
@@ -121,6 +122,7 @@ final class BenchCommand extends Subcommand {
   /** The tool's own JVM has no optimising compiler, so even a single process gets a new JVM. */
   private int run(Class<?> main, int processes, List<String> arguments)
       throws IOException, InterruptedException {
-    return Job.run(Program.of(main, jvm.toList(), arguments), processes, false, Duration.ZERO);
+    return Job.run(
+        Program.of(main, jvm.toList(), arguments), JobOptions.of(processes, Duration.ZERO));
   }
 }

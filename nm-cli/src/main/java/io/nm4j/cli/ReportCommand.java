@@ -3,6 +3,7 @@ package io.nm4j.cli;
 import io.nm4j.NodeUrl;
 import io.nm4j.cli.bench.PortReport;
 import io.nm4j.cli.launch.Job;
+import io.nm4j.cli.launch.JobOptions;
 import io.nm4j.cli.launch.Program;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -59,6 +60,7 @@ final class ReportCommand extends Subcommand {
         throw usageError("bad URL: " + e.getMessage());
       }
     }
-    return Job.run(Program.of(PortReport.class, jvm.toList(), arguments), 1, false, Duration.ZERO);
+    return Job.run(
+        Program.of(PortReport.class, jvm.toList(), arguments), JobOptions.of(1, Duration.ZERO));
   }
 }

@@ -2,8 +2,11 @@ package io.nm4j.cli;
 
 import io.nm4j.cli.launch.AotCache;
 import io.nm4j.cli.launch.Job;
+import io.nm4j.cli.launch.JobOptions;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -33,6 +36,17 @@ final class RunCommand extends Subcommand {
       description = "End the job with status 124 after a time such as 90s or 5min.")
   String timeout = "0";
 
+  @Option(
+      names = "--keep-going",
+      description = "Let the other ranks carry on when one fails. The job fails only if all do.")
+  boolean keepGoing;
+
+  @Option(
+      names = "--trace",
+      paramLabel = "FILE",
+      description = "Write one timeline of all ranks, which Perfetto opens.")
+  @Nullable Path trace;
+
   @Mixin ProgramOptions program = new ProgramOptions();
 
   @Override
@@ -42,7 +56,8 @@ final class RunCommand extends Subcommand {
         "-n is %d; it must be from 1 to %d".formatted(size, MAX_RANKS));
     Duration limit = parseTime("--timeout", timeout);
     AotCache cache = AotCache.open();
-    int status = Job.run(program.program(), cache, size, tagged, limit);
+    int status =
+        Job.run(program.program(), cache, new JobOptions(size, tagged, limit, keepGoing, trace));
     cache.buildIfMissing(); // Only now, so that it takes no core from the ranks.
     return status;
   }

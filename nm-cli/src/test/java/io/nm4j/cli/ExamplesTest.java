@@ -51,6 +51,21 @@ class ExamplesTest {
   }
 
   @Test
+  void wordCountTakesACombiningAccentForTheComposedLetter() throws Exception {
+    // Seven characters each, so that some read ends between a letter and its accent.
+    String text = "cafe\u0301  ".repeat(40_000) + "Caf\u00e9 cafe \u0301 हिन्दी";
+    Path file = Files.writeString(directory.resolve("text"), text);
+    assertThat(run("-n", "2", "WordCount", file.toString()))
+        .isEqualTo("40001 caf\u00e9\n1 cafe\n1 हिन्दी\n");
+  }
+
+  @Test
+  void trainingLosesARankAndFinishes() throws Exception {
+    assertThat(run("-n", "3", "--keep-going", "Training"))
+        .isEqualTo("2 of 3 ranks finished with the weights 2.00 -3.00 0.50 1.00\n");
+  }
+
+  @Test
   @Tag("full")
   void wordCountJoinsAWordAcrossReadsAndBreaksTiesByWord() throws Exception {
     String huge = "𐐨".repeat(70_001);

@@ -4,12 +4,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import com.sun.management.OperatingSystemMXBean;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -101,6 +108,63 @@ class RunTest {
   }
 
   @Test
+  void theRanksStopAndGoOnWithTheLauncher() throws Exception {
+    try (var job = Tool.scenario(directory, "run -n 2", "stay")) {
+      var all = new ArrayList<>(job.awaitRanks(2));
+      all.add(job.process.toHandle());
+      signal("TSTP", job.process.toHandle());
+      await()
+          .atMost(Tool.PATIENCE)
+          .until(() -> all.stream().allMatch(it -> stat(it).contains(") T ")));
+      signal("CONT", job.process.toHandle());
+      await()
+          .atMost(Tool.PATIENCE)
+          .until(() -> all.stream().noneMatch(it -> stat(it).contains(") T ")));
+      job.process.toHandle().destroy();
+      job.expectStatus(143);
+    }
+  }
+
+  @Test
+  void theHeapIsDividedAndTheJobStartsUnderALongPath() throws Exception {
+    Path deep = Files.createDirectories(directory.resolve("d".repeat(150)));
+    try (var job = Tool.scenario(deep, "run -n 5", "heap")) {
+      long host =
+          ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean())
+              .getTotalMemorySize();
+      LongStream heaps = job.expectStatus(0).out().lines().mapToLong(Long::parseLong);
+      assertThat(heaps.sum()).isBetween(Math.min(host / 2, 100L << 30), host / 5 * 4);
+    }
+  }
+
+  @Test
+  @Tag("full")
+  void theTraceHasEveryCollectiveOfEveryRank() throws Exception {
+    try (var job = Tool.scenario(directory, "run -n 2 --trace trace.json", "join")) {
+      assertThat(job.expectStatus(0).out().lines())
+          .containsExactlyInAnyOrder("rank 0 of 2", "rank 1 of 2");
+      JsonObject trace =
+          JsonParser.parseString(Files.readString(directory.resolve("trace.json")))
+              .getAsJsonObject();
+      assertThat(
+              trace.getAsJsonArray("traceEvents").asList().stream()
+                  .map(JsonElement::getAsJsonObject)
+                  .filter(event -> event.get("name").getAsString().equals("barrier()"))
+                  .map(event -> event.get("pid") + event.get("ph").getAsString()))
+          .contains("1b", "1e", "2b", "2e");
+    }
+  }
+
+  @Test
+  void withKeepGoingTheJobFailsOnlyIfEveryRankDoes() throws Exception {
+    try (var job = Tool.scenario(directory, "run -n 2 --keep-going", "exit-in-barrier")) {
+      assertThat(job.process.waitFor(Tool.PATIENCE)).isTrue();
+      assertThat(job.process.exitValue()).isIn(1, 3);
+      assertThat(job.err()).contains("rank 1 exited with status 3", "rank 0 exited with status 1");
+    }
+  }
+
+  @Test
   void theTimeoutEndsTheJob() throws Exception {
     try (var job = Tool.scenario(directory, "run --timeout 300ms", "stay")) {
       assertThat(job.expectStatus(124).err()).contains("--timeout of 300 ms");
@@ -112,7 +176,7 @@ class RunTest {
   void noRankOutlivesAKilledLauncherNotEvenAStoppedOne() throws Exception {
     try (var job = Tool.scenario(directory, "run -n 2", "stay")) {
       List<ProcessHandle> ranks = job.awaitRanks(2);
-      new ProcessBuilder("sh", "-c", "kill -s STOP " + ranks.getFirst().pid()).start().waitFor();
+      signal("STOP", ranks.getFirst());
       job.process.destroyForcibly();
       await().atMost(Tool.PATIENCE).until(() -> ranks.stream().allMatch(RunTest::isDead));
       await().atMost(Tool.PATIENCE).untilAsserted(this::assertNothingIsLeft);
@@ -151,12 +215,19 @@ class RunTest {
 
   /** An orphan stays a zombie where nothing reaps it, as in many containers. */
   private static boolean isDead(ProcessHandle process) {
+    return stat(process).contains(") Z ") || !process.isAlive();
+  }
+
+  private static String stat(ProcessHandle process) {
     try {
-      return !process.isAlive()
-          || Files.readString(Path.of("/proc/" + process.pid() + "/stat")).contains(") Z ");
+      return Files.readString(Path.of("/proc/" + process.pid() + "/stat"));
     } catch (IOException gone) {
-      return !process.isAlive();
+      return "";
     }
+  }
+
+  private static void signal(String name, ProcessHandle process) throws Exception {
+    new ProcessBuilder("sh", "-c", "kill -s " + name + " " + process.pid()).start().waitFor();
   }
 
   private void assertNothingIsLeft() throws IOException {

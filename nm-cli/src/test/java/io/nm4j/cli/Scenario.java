@@ -33,6 +33,10 @@ final class Scenario {
         System.out.print("line\n".repeat(1 << 20));
         stay();
       }
+      case "heap" -> {
+        World.join().close();
+        System.out.println(Runtime.getRuntime().maxMemory());
+      }
       case "join" -> joinUnless(-1);
       default -> throw new IllegalArgumentException(arguments[0]);
     }

@@ -17,7 +17,10 @@ final class CollectiveMono<T> extends CallMono<T> {
   private final Supplier<@Nullable T> result;
   private @Nullable Runnable onAbandoned;
 
-  /** The result is made in the engine, which must not throw. If it is null, the Mono is empty. */
+  /**
+   * The result is made in the engine, and may throw only {@link CollectiveException}. If it is
+   * null, the Mono is empty.
+   */
   CollectiveMono(
       Communicator comm,
       long sequence,
@@ -84,9 +87,18 @@ final class CollectiveMono<T> extends CallMono<T> {
     @Override
     public void succeeded() {
       span.end("completed");
-      if (settle()) {
-        signal(result.get());
+      if (!settle()) {
+        return;
       }
+      T value;
+      try {
+        value = result.get();
+      } catch (CollectiveException malformed) {
+        abandoned();
+        signalFailure(Failure.caller(malformed));
+        return;
+      }
+      signal(value);
     }
 
     @Override

@@ -9,6 +9,8 @@ import java.util.stream.IntStream;
 final class CommunicatorSplit {
   private record Entry(int rank, int color, int key, int space) {}
 
+  private static final int ENTRY_BYTES = 3 * Integer.BYTES;
+
   private final Communicator parent;
   private final Entry local;
 
@@ -18,7 +20,7 @@ final class CommunicatorSplit {
   }
 
   byte[] encodeEntry() {
-    return ByteBuffer.allocate(3 * Integer.BYTES)
+    return ByteBuffer.allocate(ENTRY_BYTES)
         .putInt(local.color)
         .putInt(local.key)
         .putInt(local.space)
@@ -47,6 +49,9 @@ final class CommunicatorSplit {
   }
 
   private static Entry read(int rank, ByteBuffer bytes) {
+    if (bytes.remaining() != ENTRY_BYTES) {
+      throw new CollectiveException("rank " + rank + " sent a malformed entry in split()");
+    }
     return new Entry(rank, bytes.getInt(), bytes.getInt(), bytes.getInt());
   }
 }

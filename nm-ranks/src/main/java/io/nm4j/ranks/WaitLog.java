@@ -8,26 +8,31 @@ import java.util.function.Consumer;
 /**
  * Logs the calls that have waited long: after {@code world.warn.after}, and at doubling intervals.
  */
-record WaitLog(long checksBeforeWarning) {
+final class WaitLog {
   /** The text of a query from a rank that has just logged its wait. */
   static final String LONG_WAIT = "long";
 
-  private static final Log WAITING = Log.warning();
-  private static final Log UNSUBSCRIBED = Log.warning();
+  private final Log waiting = Log.warning();
+  private final Log unsubscribed = Log.warning();
+  private final long first;
+
+  WaitLog(long checksBeforeWarning) {
+    first = Math.max(1, checksBeforeWarning);
+  }
 
   /** Returns whether it logged. */
   boolean check(Communicator comm, long age, Object call) {
-    long first = Math.max(1, checksBeforeWarning);
+
     boolean due = age % first == 0 && Long.bitCount(age / first) == 1;
     if (due) {
-      WAITING.log("rank {} of {} has waited {} in {}", comm.rank, comm.size, time(age), call);
+      waiting.log("rank {} of {} has waited {} in {}", comm.rank, comm.size, time(age), call);
     }
     return due;
   }
 
   void queried(Communicator comm, int sender, WatchdogMessage query) {
     if (query.text().equals(LONG_WAIT) && comm.isUnsubscribed(query.key())) {
-      UNSUBSCRIBED.log(
+      unsubscribed.log(
           "rank {} waits for rank {} in collective {}, {}, which rank {} has called but never subscribed to; add block() or subscribe()",
           sender,
           comm.rank,

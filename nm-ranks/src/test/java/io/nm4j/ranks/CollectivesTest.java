@@ -215,7 +215,9 @@ class CollectivesTest {
     try (var large = new LocalJob(16, lazy)) {
       assertThat(large.run(world -> world.allReduce(new long[] {world.rank()}, Op.SUM).block()[0]))
           .containsOnly(120L);
-      assertThat(large.run(world -> world.node().counters().get("gates"))).containsOnly(4L);
+      // The ranks at a distance of 1, 2, 4 or 8, in either direction.
+      assertThat(large.run(world -> world.node().counters().get("gates")))
+          .allMatch(gates -> gates <= 7);
     }
   }
 

@@ -52,6 +52,17 @@ class ClusterLaunchersTest {
         .isEqualTo("sum 6 over [shm, tcp, tcp]\n");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"", "NM4J_JOIN_PRECONNECT=0 "})
+  void aJobSpansTwoDaemonsOfOpenMpi5(String settings) throws Exception {
+    String prefix = System.getenv("OPEN_MPI_5");
+    assertThat(prefix).as("OPEN_MPI_5, the directory in which Open MPI 5 is installed").isNotNull();
+    String mpirun =
+        "$OPEN_MPI_5/bin/mpirun --allow-run-as-root --oversubscribe --bind-to none --prtemca plm_ssh_agent $CLUSTER_SSH --host east:2,west:1 -n 3 ./nm4j exec";
+    assertThat(onCluster(settings + mpirun + PROGRAM).succeeded().out())
+        .isEqualTo("sum 6 over [shm, tcp, tcp]\n");
+  }
+
   @Test
   void srunWithNoPluginIsAnErrorAndNotManyJobsOfOne() throws Exception {
     Command job = onCluster("srun --mpi=none -n 2 ./nm4j exec" + PROGRAM);

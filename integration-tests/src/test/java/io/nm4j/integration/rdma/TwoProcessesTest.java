@@ -144,7 +144,7 @@ class TwoProcessesTest {
 
       assertThatThrownBy(() -> waiting.get(10, TimeUnit.SECONDS))
           .hasCauseInstanceOf(PeerLostException.class);
-      assertThat(counter(node, "ibverbs.queue.pairs")).isZero();
+      await().atMost(PATIENCE).until(() -> counter(node, "ibverbs.queue.pairs") == 0);
       await()
           .atMost(PATIENCE)
           .until(

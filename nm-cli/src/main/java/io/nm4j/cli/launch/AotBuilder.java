@@ -110,7 +110,7 @@ final class AotBuilder {
     create(Use.SOURCE, library);
 
     var rank = new Program(TRAINING_MAIN, library, recording(Use.RANK), List.of());
-    requireSuccess(Job.run(rank, TRAINING_RANKS, false, STEP_TIMEOUT));
+    requireSuccess(Job.run(rank, JobOptions.of(TRAINING_RANKS, STEP_TIMEOUT)));
     create(Use.RANK, library);
     AotEntry.delete(scratch);
   }

@@ -10,6 +10,7 @@ import java.io.Console;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
 /** Starts and supervises a job's ranks. One thread owns it; other threads only post events. */
@@ -38,6 +40,7 @@ public final class Job {
   private record Outcome(int status, String message) {}
 
   private final JobDirectory directory;
+  private final JobOptions options;
   private final int size;
   private final PmiStore store;
   private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
@@ -46,54 +49,66 @@ public final class Job {
   private final SharedOutput out = output(FileDescriptor.out, () -> events.add(new OutputBroken()));
   private final SharedOutput err = output(FileDescriptor.err, () -> {});
 
-  private Job(JobDirectory directory, int size) {
+  private Job(JobDirectory directory, JobOptions options) {
     this.directory = directory;
-    this.size = size;
+    this.options = options;
+    this.size = options.size();
     this.store = new PmiStore(size);
   }
 
-  /**
-   * Runs the ranks to their end, and returns the job's exit status.
-   *
-   * @param tagged whether each line of output starts with its rank
-   * @param timeout zero for none
-   */
-  public static int run(Program program, int size, boolean tagged, Duration timeout)
+  /** Runs the ranks to their end, and returns the job's exit status. */
+  public static int run(Program program, JobOptions options)
       throws IOException, InterruptedException {
-    return run(program, new AotCache(null), size, tagged, timeout);
+    return run(program, new AotCache(null), options);
   }
 
   /** The same, with ranks that start from a cache where they can. */
-  public static int run(Program program, AotCache cache, int size, boolean tagged, Duration timeout)
+  public static int run(Program program, AotCache cache, JobOptions options)
       throws IOException, InterruptedException {
     try (var directory = new JobDirectory()) {
       Program compiled = program.compiled(directory.resolve("classes"));
-      List<String> command = cache.apply(compiled, size).forRanks(size).command();
-      return new Job(directory, size).run(command, tagged, timeout);
+      var job = new Job(directory, options);
+      Path trace = options.trace();
+      if (trace == null) {
+        Program cached = cache.apply(compiled, job.size).forRanks(job.size);
+        return job.run(_ -> cached);
+      }
+      // A JVM that records from its start cannot use the cache.
+      var timeline = new Timeline(directory, trace);
+      int status =
+          job.run(rank -> compiled.forRanks(job.size).withDefaults(timeline.options(rank)));
+      timeline
+          .write(job.size)
+          .forEach(
+              rank -> job.say("rank " + rank + " left no recording, and is empty in the trace"));
+      return status;
     }
   }
 
-  private int run(List<String> command, boolean tagged, Duration timeout)
-      throws IOException, InterruptedException {
+  private int run(IntFunction<Program> programs) throws IOException, InterruptedException {
     for (Signals signal : Signals.values()) {
       signal.handle(() -> signalled(signal));
     }
     Outcome outcome;
-    try (var _ = new PmiServer(store, directory.resolve("pmi"), size)) {
+    try (var _ = new PmiServer(store, directory.resolveSocket("pmi"), size)) {
       for (int rank = 0; rank < size; rank++) {
-        start(rank, command, tagged);
+        start(rank, programs.apply(rank).command());
       }
-      outcome = supervise(timeout);
+      outcome = supervise(options.timeout());
     }
     for (LineForwarder forwarder : forwarders) {
       forwarder.finish();
     }
     if (!outcome.message.isEmpty()) {
-      byte[] line = ("nm4j: " + outcome.message + "\n").getBytes(UTF_8);
-      err.write(this, new byte[0], line, line.length);
+      say(outcome.message);
     }
     boolean lostOutput = events.stream().anyMatch(OutputBroken.class::isInstance);
     return outcome.status == 0 && lostOutput ? BROKEN_PIPE : outcome.status;
+  }
+
+  private void say(String message) {
+    byte[] line = ("nm4j: " + message + "\n").getBytes(UTF_8);
+    err.write(this, new byte[0], line, line.length);
   }
 
   private void signalled(Signals signal) {
@@ -105,11 +120,11 @@ public final class Job {
     }
   }
 
-  private void start(int rank, List<String> command, boolean tagged) throws IOException {
+  private void start(int rank, List<String> command) throws IOException {
     var builder = new ProcessBuilder(directory.registering(command));
     Map<String, String> environment = builder.environment();
     environment.keySet().removeIf(name -> name.startsWith("PMI_") || name.startsWith("PMIX_"));
-    environment.put(Launchers.SOCKET, directory.resolve("pmi").toString());
+    environment.put(Launchers.SOCKET, directory.resolveSocket("pmi").toString());
     environment.put("PMI_RANK", Integer.toString(rank));
     environment.put("PMI_SIZE", Integer.toString(size));
     if (rank == 0) {
@@ -118,7 +133,7 @@ public final class Job {
     Process process = builder.start();
     process.getOutputStream().close();
     ranks.add(process);
-    String prefix = tagged ? "[" + rank + "] " : "";
+    String prefix = options.tagged() ? "[" + rank + "] " : "";
     Console console = rank == 0 ? System.console() : null;
     boolean prompts = console != null && console.isTerminal();
     forwarders.add(new LineForwarder(process.getInputStream(), out, prefix, prompts).start());
@@ -137,6 +152,7 @@ public final class Job {
   private Outcome supervise(Duration timeout) throws IOException, InterruptedException {
     long started = System.nanoTime();
     long limit = timeout.isZero() ? Long.MAX_VALUE : timeout.toNanos();
+    var failures = new ArrayList<Outcome>();
     for (int running = size; running > 0; ) {
       switch (events.poll(limit - (System.nanoTime() - started), NANOSECONDS)) {
         case null -> {
@@ -144,14 +160,22 @@ public final class Job {
           return new Outcome(
               TIMED_OUT, "the job ran past its --timeout of " + Units.formatDuration(timeout));
         }
-        case Exited(int rank) when ranks.get(rank).exitValue() != 0 -> {
+        case Exited(int rank) when ranks.get(rank).exitValue() == 0 -> running--;
+        case Exited(int rank) when options.keepGoing() -> {
+          running--;
+          failures.add(failure(rank));
+          say(failures.getLast().message);
+        }
+        case Exited(int rank) -> {
           return fail(rank);
         }
-        case Exited _ -> running--;
         case Signalled(Signals signal) when signal.endsJob() -> {
           end(signal);
           return new Outcome(signal.exitStatus(), "the job was ended by SIG" + signal);
         }
+        case Signalled(Signals signal) when signal == Signals.TSTP ->
+            signal.send(
+                Stream.concat(liveRanks().stream(), Stream.of(ProcessHandle.current())).toList());
         case Signalled(Signals signal) -> signal.send(liveRanks());
         case OutputBroken _ -> {
           end(Signals.TERM);
@@ -159,7 +183,7 @@ public final class Job {
         }
       }
     }
-    return new Outcome(0, "");
+    return new Outcome(failures.size() == size ? failures.getFirst().status : 0, "");
   }
 
   /**
@@ -179,9 +203,13 @@ public final class Job {
       }
     }
     end(Signals.TERM);
-    int status = ranks.get(firstFailed).exitValue();
+    return failure(firstFailed);
+  }
+
+  private Outcome failure(int rank) {
+    int status = ranks.get(rank).exitValue();
     String signal = status > 128 && status <= 128 + 64 ? " (signal " + (status - 128) + ")" : "";
-    return new Outcome(status, "rank " + firstFailed + " exited with status " + status + signal);
+    return new Outcome(status, "rank " + rank + " exited with status " + status + signal);
   }
 
   /** Signals the ranks, then kills those still running and any processes that they started. */

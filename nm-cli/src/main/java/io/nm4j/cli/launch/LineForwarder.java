@@ -6,13 +6,18 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /**
- * Copies one stream of one rank to an {@link SharedOutput} in whole lines, on a thread of its own.
+ * Copies one stream of one rank to a {@link SharedOutput} in whole lines or redrawn progress bars,
+ * on a thread of its own.
  */
 final class LineForwarder {
   /** A longer line is written in pieces, between which another rank's line may come. */
   private static final int LINE_LIMIT = 4 << 20;
+
+  /** A progress bar has a carriage return within so many bytes. */
+  private static final int BAR_LIMIT = 1024;
 
   private static final Duration PROMPT_PAUSE = Duration.ofMillis(200);
   private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(2);
@@ -72,7 +77,7 @@ final class LineForwarder {
           whole = held == LINE_LIMIT ? held : 0;
         }
         held = emit(buffer, whole, held);
-        if (held > 0 && prompts && isPaused()) {
+        if (held > 0 && (redraws(buffer, held) || (prompts && isPaused()))) {
           held = emit(buffer, held, held);
         }
         if (held == buffer.length) {
@@ -92,6 +97,11 @@ final class LineForwarder {
       System.arraycopy(buffer, length, buffer, 0, held - length);
     }
     return held - length;
+  }
+
+  /** Whether this unfinished line is a progress bar. */
+  private static boolean redraws(byte[] buffer, int held) {
+    return IntStream.range(0, Math.min(held, BAR_LIMIT)).anyMatch(i -> buffer[i] == '\r');
   }
 
   private boolean isPaused() throws IOException, InterruptedException {

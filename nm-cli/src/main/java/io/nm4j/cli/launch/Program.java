@@ -7,9 +7,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
+import java.util.stream.Stream;
 import java.util.zip.ZipException;
 
 /**
@@ -27,6 +29,11 @@ public record Program(
           "-XX:Tier4MinInvocationThreshold=20000",
           "-XX:Tier4CompileThreshold=200000",
           "-XX:Tier4BackEdgeThreshold=400000");
+
+  /** The part of the host's memory that the heaps of all ranks may take together. */
+  private static final double HEAPS_PERCENT = 75;
+
+  private static final double DEFAULT_HEAP_PERCENT = 25;
 
   /** A main class on this JVM's own class path. */
   public static Program of(Class<?> main, List<String> jvmOptions, List<String> arguments) {
@@ -77,17 +84,33 @@ public record Program(
     return new Program(mainClass, ClassPath.of(directory).then(classPath), jvmOptions, arguments);
   }
 
-  /**
-   * Where ranks outnumber cores, each rank's optimising compiler keeps other ranks waiting for
-   * whole time slices. So it is left to the code that is hottest. The user's options win.
-   */
+  /** This program as one of so many that share the host. The user's options win. */
   Program forRanks(int ranks) {
-    if (ranks <= Runtime.getRuntime().availableProcessors()) {
-      return this;
+    var options = new ArrayList<String>();
+    if (ranks > Runtime.getRuntime().availableProcessors()) {
+      // Each rank's optimising compiler would keep other ranks waiting for whole time slices.
+      options.addAll(OPTIMISE_LATER);
     }
-    var options = new ArrayList<>(OPTIMISE_LATER);
-    options.addAll(jvmOptions);
-    return new Program(main, classPath, options, arguments);
+    double share = HEAPS_PERCENT / ranks;
+    if (share < DEFAULT_HEAP_PERCENT && !setsHeapShare()) {
+      options.add(String.format(Locale.ROOT, "-XX:MaxRAMPercentage=%.4f", share));
+      // A percentage lifts the JVM's own limit, below which pointers are compressed.
+      options.add("-XX:ErgoHeapSizeLimit=30g");
+    }
+    return withDefaults(options);
+  }
+
+  /** This program with JVM options that come before its own. */
+  Program withDefaults(List<String> defaults) {
+    return new Program(
+        main, classPath, Stream.concat(defaults.stream(), jvmOptions.stream()).toList(), arguments);
+  }
+
+  private boolean setsHeapShare() {
+    return Stream.concat(
+            jvmOptions.stream(),
+            Stream.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS").map(System::getenv))
+        .anyMatch(options -> options != null && options.contains("-XX:MaxRAM"));
   }
 
   boolean isSource() {

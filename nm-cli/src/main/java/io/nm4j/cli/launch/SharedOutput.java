@@ -14,6 +14,10 @@ final class SharedOutput {
   private final OutputStream stream;
   private final Runnable onBroken;
   private @Nullable Object unfinished;
+  private byte last = '\n';
+
+  /** Whether the unfinished line has a carriage return. */
+  private boolean redrawn;
 
   /** {@code onBroken} runs whenever a write fails, as it does once the reader has gone. */
   SharedOutput(OutputStream stream, Runnable onBroken) {
@@ -28,19 +32,26 @@ final class SharedOutput {
   void write(Object writer, byte[] prefix, byte[] bytes, int length) {
     synchronized (LOCK) {
       try {
-        boolean continues = writer.equals(unfinished);
-        if (unfinished != null && !continues) {
-          stream.write('\n');
+        if (unfinished != null && !writer.equals(unfinished)) {
+          // The progress bars of several ranks are drawn over each other.
+          if (!redrawn || (last != '\r' && bytes[0] != '\r')) {
+            stream.write('\n');
+            redrawn = false;
+          }
+          last = '\n';
         }
         int start = 0;
-        for (int i = 0; i < length; i++) {
-          if (i == length - 1 || (bytes[i] == '\n' && prefix.length > 0)) {
-            stream.write(prefix, 0, start == 0 && continues ? 0 : prefix.length);
-            stream.write(bytes, start, i + 1 - start);
-            start = i + 1;
+        for (int i = 0; i < length; last = bytes[i++]) {
+          boolean begins = bytes[i] != '\r' && (last == '\n' || (last == '\r' && bytes[i] != '\n'));
+          if (begins && prefix.length > 0) {
+            stream.write(bytes, start, i - start);
+            stream.write(prefix);
+            start = i;
           }
+          redrawn = bytes[i] == '\r' || (redrawn && bytes[i] != '\n');
         }
-        unfinished = bytes[length - 1] == '\n' ? null : writer;
+        stream.write(bytes, start, length - start);
+        unfinished = last == '\n' ? null : writer;
         stream.flush();
       } catch (IOException e) {
         onBroken.run();

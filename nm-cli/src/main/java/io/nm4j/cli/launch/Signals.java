@@ -13,7 +13,13 @@ enum Signals {
   INT(2),
   TERM(15),
   /** Batch systems send this as a warning, so it does not end the job. */
-  USR1(10);
+  USR1(10),
+  /** Also a warning. A JVM uses it for itself, unless {@link #JVM_SIGNAL} names another. */
+  USR2(12),
+  TSTP(20),
+  CONT(18);
+
+  private static final String JVM_SIGNAL = "_JAVA_SR_SIGNUM";
 
   private final int number;
 
@@ -22,7 +28,7 @@ enum Signals {
   }
 
   boolean endsJob() {
-    return this != USR1;
+    return this == HUP || this == INT || this == TERM;
   }
 
   /** The status that a shell reports for a process that this signal ended. */
@@ -32,6 +38,9 @@ enum Signals {
 
   /** Runs an action in place of the JVM's own response. */
   void handle(Runnable action) {
+    if (this == USR2 && System.getenv(JVM_SIGNAL) == null) {
+      return;
+    }
     // By reflection, as javac has a warning for sun.misc.Signal that cannot be turned off.
     try {
       Class<?> signal = Class.forName("sun.misc.Signal");
@@ -57,7 +66,9 @@ enum Signals {
       processes.forEach(ProcessHandle::destroy);
       return;
     }
-    var command = new ArrayList<>(List.of("/bin/sh", "-c", "kill -s \"$0\" \"$@\"", name()));
+    // The kernel discards TSTP in a process group that has no controlling shell, and never STOP.
+    String name = this == TSTP ? "STOP" : name();
+    var command = new ArrayList<>(List.of("/bin/sh", "-c", "kill -s \"$0\" \"$@\"", name));
     processes.forEach(process -> command.add(Long.toString(process.pid())));
     new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD).start().waitFor();
   }

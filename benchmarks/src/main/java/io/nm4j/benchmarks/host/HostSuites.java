@@ -51,6 +51,9 @@ public record HostSuites(
 
   private static final List<String> RINGS =
       List.of("256k", "512k", "1m", "2m", "4m", "8m", "16m", "32m");
+  private static final List<String> COLLECTIVES =
+      List.of(
+          "allReduceInto", "broadcastInto", "allGatherInto", "allToAllInto", "reduceScatterInto");
   private static final Duration MIXED_WARM_UP = Duration.ofSeconds(8);
   private static final Duration ROW_TIME_FOR_EACH_ROUND = Duration.ofSeconds(4);
   private static final String AERON = "Aeron";
@@ -60,7 +63,7 @@ public record HostSuites(
   private static final List<String> MPI = List.of(OpenMpi.NAME);
 
   public List<Suite> suites() {
-    return List.of(shm(), tcp(), ranks(), rsocket(), extras());
+    return List.of(shm(), tcp(), ranks(), collectives(), rsocket(), extras());
   }
 
   private Suite shm() {
@@ -171,6 +174,57 @@ public record HostSuites(
                 .judgedFrom(1),
             target("16 ranks", "time to a first barrier", start, "run", baseline, 1 / 3.0)
                 .judgedFrom(1)));
+  }
+
+  private Suite collectives() {
+    var rows = new ArrayList<HostRow>();
+    var targets = new ArrayList<Target>();
+    List<Integer> large = smokeTest ? List.of(MIB) : List.of(MIB, 64 * MIB);
+    Workers pair = jvms().job(2);
+    for (int ranks : smokeTest ? List.of(2) : List.of(2, 4)) {
+      Workers nm4j = ranks == 2 ? pair : jvms().job(ranks);
+      Workers mpi = OpenMpi.workers("shm", ranks);
+      for (String call : COLLECTIVES) {
+        List<Implementation> ours = List.of(nm4j.contender("nm4j " + call, "collective " + call));
+        List<Implementation> theirs = List.of(mpi.contender(OpenMpi.NAME, call));
+        if (ranks == 2) {
+          var small = row(call + "-small", TIME, List.of(8, KIB), ours, theirs);
+          rows.add(small);
+          targets.add(target("2 ranks", "8 B and 1 KiB", small, call, MPI, 1.5));
+        }
+        var row = row(call + "-" + ranks, TIME, large, ours, theirs);
+        rows.add(row);
+        targets.add(target(ranks + " ranks", "1 and 64 MiB", row, call, MPI, ranks == 2 ? 1 : 1.5));
+      }
+    }
+    var garbage =
+        selected(
+            COLLECTIVES.stream().map(call -> pair.contender("nm4j " + call, "garbage " + call)));
+    rows.add(
+        new InterleavedRow(
+            "collective-garbage",
+            Quantity.BYTES,
+            List.of(KIB),
+            garbage,
+            3,
+            1 << 12,
+            false,
+            rowTime()));
+    rows.add(
+        new InterleavedRow(
+            "collective-garbage-large",
+            Quantity.BYTES,
+            List.of(large.getLast()),
+            garbage,
+            3,
+            16,
+            false,
+            rowTime()));
+    var urgent = selected(Stream.of(pair.contender("nm4j allReduceInto", "urgent allReduceInto")));
+    rows.add(
+        new InterleavedRow(
+            "collective-urgent", TIME, List.of(large.getLast()), urgent, 3, 16, false, rowTime()));
+    return new HostSuite("collectives", rows, targets);
   }
 
   private Suite rsocket() {

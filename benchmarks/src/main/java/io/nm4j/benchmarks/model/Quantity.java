@@ -8,6 +8,8 @@ public enum Quantity {
   TIME(Unit.NANOSECONDS),
   /** The same, in milliseconds. */
   LONG_TIME(Unit.MILLISECONDS),
+  /** Not a time: the workload has counted bytes. */
+  BYTES(Unit.BYTES),
   RATE(Unit.MILLIONS_PER_SECOND),
   BANDWIDTH(Unit.GIGABYTES_PER_SECOND);
 
@@ -24,7 +26,7 @@ public enum Quantity {
   public double of(double nanos, int size) {
     return switch (this) {
       case ONE_WAY -> nanos / 2;
-      case TIME -> nanos;
+      case TIME, BYTES -> nanos;
       case LONG_TIME -> nanos / 1e6;
       case RATE -> 1000 / nanos;
       case BANDWIDTH -> size / nanos;

@@ -73,8 +73,15 @@ final class Nm4jEndpoint implements RoundTripEndpoint {
       case "ring" -> streamWithRing(words.get(1));
       case "barrier", "allreduce" ->
           new Collective(Objects.requireNonNull(world), name.equals("allreduce"));
+      case "collective" -> collective(words.get(1));
+      case "garbage" -> collective(words.get(1)).garbage();
+      case "urgent" -> collective(words.get(1)).urgentRoundTrips();
       default -> new Nm4jWorkload(name, node, gate(), leads);
     };
+  }
+
+  private SegmentCollective collective(String name) {
+    return new SegmentCollective(Objects.requireNonNull(world), name);
   }
 
   /** Every kind of call, so that the JIT compiler cannot specialise the library for one. */
@@ -87,7 +94,11 @@ final class Nm4jEndpoint implements RoundTripEndpoint {
     if (world != null) {
       names.addAll(List.of("barrier", "allreduce"));
     }
-    List<BenchmarkPeer> all = names.stream().map(name -> workload(List.of(name))).toList();
+    if (world != null && world.size() == 2) {
+      SegmentCollective.NAMES.forEach(name -> names.add("collective " + name));
+    }
+    List<BenchmarkPeer> all =
+        names.stream().map(name -> workload(List.of(name.split(" ")))).toList();
     List<Integer> sizes = world == null || world.size() == 2 ? MIXED_SIZES : List.of(Long.BYTES);
     return (_, count) -> {
       for (BenchmarkPeer workload : all) {

@@ -8,7 +8,7 @@
 #include <sys/un.h>
 
 /* WINDOW is the number of messages that ucx_perftest keeps in flight. */
-enum { LARGEST = 16 << 20, WINDOW = 32, DATA = 1, ACK = 2 };
+enum { LARGEST = 64 << 20, WINDOW = 32, DATA = 1, ACK = 2 };
 
 static int rank, ranks;
 static char *source, *target;
@@ -48,6 +48,20 @@ static void allreduce(int size, int count) {
   require(*(int64_t *)target == ranks * *(int64_t *)source, "allreduce gave a wrong sum");
 }
 
+/* As SegmentCollective.java: floats, and the size is that of the whole vector. */
+static void collective(const char *name, int size, int count) {
+  int part = size / 4 < ranks ? 1 : size / 4 / ranks, whole = part * ranks;
+  MPI_Comm all = MPI_COMM_WORLD;
+#define REPEAT(call) for (int i = 0; i < count; i++) call
+  if (!strcmp(name, "allReduceInto")) REPEAT(MPI_Allreduce(source, target, whole, MPI_FLOAT, MPI_SUM, all));
+  else if (!strcmp(name, "broadcastInto")) REPEAT(MPI_Bcast(target, whole, MPI_FLOAT, 0, all));
+  else if (!strcmp(name, "allGatherInto")) REPEAT(MPI_Allgather(source, part, MPI_FLOAT, target, part, MPI_FLOAT, all));
+  else if (!strcmp(name, "allToAllInto")) REPEAT(MPI_Alltoall(source, part, MPI_FLOAT, target, part, MPI_FLOAT, all));
+  else if (!strcmp(name, "reduceScatterInto")) REPEAT(MPI_Reduce_scatter_block(source, target, part, MPI_FLOAT, MPI_SUM, all));
+  else require(0, "there is no such workload");
+  MPI_Barrier(all);
+}
+
 static void barrier(int count) {
   for (int i = 0; i < count; i++) MPI_Barrier(MPI_COMM_WORLD);
 }
@@ -59,7 +73,7 @@ static double nanos_each(const char *workload, int size, int count) {
   else if (!strcmp(workload, "stream")) stream(size, count);
   else if (!strcmp(workload, "allreduce")) allreduce(size, count);
   else if (!strcmp(workload, "barrier")) barrier(count);
-  else require(0, "there is no such workload");
+  else collective(workload, size, count);
   return 1e9 * (MPI_Wtime() - start) / count;
 }
 

@@ -293,7 +293,7 @@ final class Job {
     Map<String, Long> ranks = new HashMap<>();
     IntStream.range(0, gates.length())
         .filter(it -> gates.get(it) != null)
-        .forEach(it -> String.valueOf(ranks.put(endpoint(it).peer()), (long) it));
+        .forEach(it -> ranks.put(String.valueOf(endpoint(it).peer()), (long) it));
     List<String> waits = new ArrayList<>();
     watchdog.worlds().forEach(comm -> WaitLog.report(comm, waits::add));
     return new JobStatus(

@@ -60,6 +60,7 @@ final class ScheduleRunner implements Round, Runnable {
   private Workspace.@Nullable Scratch scratch;
   private volatile boolean cancelled;
   private int unfinished;
+  private boolean receivesLong;
   private boolean advancing;
   private boolean started;
   private boolean ended;
@@ -157,7 +158,13 @@ final class ScheduleRunner implements Round, Runnable {
   }
 
   void transferComplete() {
-    if (--unfinished == 0) {
+    if (--unfinished > 0) {
+      return;
+    }
+    if (receivesLong) {
+      // The peers' sends end when they hear of this. That goes out first, so all compute at once.
+      comm.loop.defer(this);
+    } else {
       advance();
     }
   }
@@ -169,6 +176,7 @@ final class ScheduleRunner implements Round, Runnable {
 
   @Override
   public void receive(int rank, MemorySegment into) {
+    receivesLong |= !Envelope.fitsInline(into);
     transfers.add(new ReceiveTransfer(this, comm.peer(rank), into, null, 0));
   }
 
@@ -256,6 +264,7 @@ final class ScheduleRunner implements Round, Runnable {
 
   private synchronized boolean step() {
     transfers.clear();
+    receivesLong = false;
     return cancelled || schedule.advance(this);
   }
 

@@ -126,8 +126,11 @@ record SegmentCollectives(Communicator comm) {
   }
 
   private <T> Mono<T> call(long signature, Schedule schedule, @Nullable T result) {
-    return CollectiveMono.<T>next(
-        comm, signature, schedule, result == null ? () -> null : () -> result);
+    if (result == null) {
+      // This lambda captures nothing, so the call allocates none.
+      return CollectiveMono.<T>next(comm, signature, schedule, () -> null);
+    }
+    return CollectiveMono.<T>next(comm, signature, schedule, () -> result);
   }
 
   private static Reducer reducer(MemorySegment source, Type type, Op op) {

@@ -216,8 +216,7 @@ class CollectivesTest {
       assertThat(large.run(world -> world.allReduce(new long[] {world.rank()}, Op.SUM).block()[0]))
           .containsOnly(120L);
       // The ranks at a distance of 1, 2, 4 or 8, in either direction.
-      assertThat(large.run(world -> world.node().counters().get("gates")))
-          .allMatch(gates -> gates <= 7);
+      assertThat(large.run(world -> world.node().counters().get("gates"))).containsOnly(7L);
     }
   }
 

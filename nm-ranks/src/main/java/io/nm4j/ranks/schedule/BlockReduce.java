@@ -46,7 +46,7 @@ final class BlockReduce extends Schedule implements Reducer.Operands {
     }
     if (index < 0) {
       scratch =
-          round.scratch((sendsFromScratch() ? 2 : 1) * size * slotBytes(), reduction.source());
+          round.scratch((sendsFromScratch() ? 2L : 1L) * size * slotBytes(), reduction.source());
     } else if (kind == Kind.SCAN) {
       scan(round);
     } else {

@@ -20,7 +20,7 @@ public final class Broadcast extends Schedule {
 
   @Override
   public boolean advance(Round round) {
-    return size > 2 && isLong(data.byteSize(), size)
+    return (size > 2 && isLong(data.byteSize(), size))
         ? advanceInBlocks(round, steps++)
         : advanceInTree(round, steps++);
   }

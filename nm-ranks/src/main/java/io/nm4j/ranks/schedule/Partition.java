@@ -9,6 +9,11 @@ public final class Partition implements Destination {
   private final int parts;
   private final int unit;
 
+  /** For even parts: the units that each has, and those that are left over. */
+  private final long unitsEach;
+
+  private final long unitsLeft;
+
   /** Where each part starts, and then the end; null if the parts are as equal as they can be. */
   private final long @Nullable [] starts;
 
@@ -17,6 +22,9 @@ public final class Partition implements Destination {
     this.parts = parts;
     this.unit = unit;
     this.starts = starts;
+    long units = whole.byteSize() / unit;
+    unitsEach = units / parts;
+    unitsLeft = units - unitsEach * parts;
   }
 
   /** Into nearly equal parts, each a multiple of {@code unit} bytes. */
@@ -34,10 +42,10 @@ public final class Partition implements Destination {
   }
 
   public long start(int part) {
-    long units = whole.byteSize() / unit;
-    return starts != null
-        ? starts[part]
-        : (units / parts * part + units % parts * part / parts) * unit;
+    if (starts != null) {
+      return starts[part];
+    }
+    return (unitsEach * part + (unitsLeft == 0 ? 0 : unitsLeft * part / parts)) * unit;
   }
 
   public long length(int part) {

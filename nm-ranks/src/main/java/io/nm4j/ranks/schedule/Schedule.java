@@ -49,7 +49,8 @@ public abstract class Schedule {
 
   /** The rank at {@code origin + offset}, modulo the size. */
   final int rankAt(int origin, int offset) {
-    return Math.floorMod(origin + offset, size);
+    int sum = origin + offset;
+    return (sum >= 0 && sum < size) ? sum : Math.floorMod(sum, size);
   }
 
   /** Both ends know when a chunk is empty, so it needs no message. */

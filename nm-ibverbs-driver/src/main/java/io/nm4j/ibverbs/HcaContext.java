@@ -57,16 +57,17 @@ final class HcaContext implements AutoCloseable {
 
   /** Opens a port. {@code ports} says how many contexts share the locked-memory limit. */
   HcaContext(
-      DriverHost host, Driver driver, Verbs verbs, UsablePort port, boolean software, int ports)
+      DriverHost host, Driver driver, Verbs verbs, PortName name, boolean software, int ports)
       throws UnusableException {
     this.host = host;
     this.driver = driver;
-    this.port = port;
     this.software = software;
     var timing = new KeepaliveTiming(host.settings().get(EngineSettings.PEER_TIMEOUT).toNanos());
     Counter registered = host.counters().counter("ibverbs.registered.bytes");
     try {
-      device = cleanup.add(verbs.open(port.name().device()));
+      device = cleanup.add(verbs.open(name.device()));
+      // Read from this very device: the software HCA has a new address each time that it opens.
+      port = UsablePort.of(device, name.number(), host.settings());
       ProtectionDomain domain = cleanup.add(device.createProtectionDomain());
       memory =
           cleanup.add(
@@ -108,8 +109,7 @@ final class HcaContext implements AutoCloseable {
           e.errno() == VerbsException.ENOMEM
               ? "; if the locked-memory limit is low, " + RegisteredMemory.REMEDY
               : "";
-      throw new UnusableException(
-          "cannot use port " + port.name() + ": " + e.getMessage() + remedy, e);
+      throw new UnusableException("cannot use port " + name + ": " + e.getMessage() + remedy, e);
     } catch (UnusableException | RuntimeException | OutOfMemoryError e) {
       cleanup.close();
       throw e;

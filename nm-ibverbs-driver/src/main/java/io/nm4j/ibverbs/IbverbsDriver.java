@@ -63,7 +63,8 @@ public final class IbverbsDriver implements Driver {
     IbverbsDriver driver = new IbverbsDriver();
     for (UsablePort port : ports) {
       try {
-        driver.contexts.add(new HcaContext(host, driver, verbs, port, software, ports.size()));
+        driver.contexts.add(
+            new HcaContext(host, driver, verbs, port.name(), software, ports.size()));
         driver.endpoints.addAll(driver.contexts.getLast().endpoints);
       } catch (UnusableException e) {
         selector.problems.add(String.valueOf(e.getMessage()));

@@ -38,7 +38,7 @@ public final class TcpDriver implements Driver {
   public static final Setting<PortRange> PORT =
       new Setting<>(
           "tcp.port",
-          "a number from 0 to 65535, or a range such as 7000-7009",
+          "a port from 0 to 65535, or a range such as 7000-7009",
           "0",
           "The port to listen on; 0 takes any free one, and a range its first free one.",
           PortRange::parse);

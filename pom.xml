@@ -25,6 +25,8 @@
     <module>nm-ranks</module>
     <module>nm-disni</module>
     <module>nm-rsocket</module>
+    <module>nm-spring-boot-starter</module>
+    <module>nm-test</module>
     <module>nm-cli</module>
     <module>benchmarks</module>
     <module>integration-tests</module>
@@ -117,6 +119,16 @@
       <dependency>
         <groupId>io.nm4j</groupId>
         <artifactId>nm-rsocket</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.nm4j</groupId>
+        <artifactId>nm-spring-boot-starter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.nm4j</groupId>
+        <artifactId>nm-test</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -313,6 +325,8 @@
             <include>io/nm4j/micrometer/*.java</include>
             <include>io/nm4j/ranks/*.java</include>
             <include>io/nm4j/rsocket/*.java</include>
+            <include>io/nm4j/spring/*.java</include>
+            <include>io/nm4j/test/*.java</include>
           </sourceFileIncludes>
           <additionalDependencies>
             <!-- The module's other packages, which the API's classes import. -->

@@ -78,6 +78,16 @@
       </dependency>
       <dependency>
         <groupId>io.nm4j</groupId>
+        <artifactId>nm-spring-boot-starter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.nm4j</groupId>
+        <artifactId>nm-test</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.nm4j</groupId>
         <artifactId>nm-cli</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -20,12 +20,8 @@
   <dependencies>
     <dependency>
       <groupId>io.nm4j</groupId>
-      <artifactId>nm-rsocket</artifactId>
+      <artifactId>nm-spring-boot-starter</artifactId>
       <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-rsocket</artifactId>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>

@@ -11,7 +11,8 @@ module io.nm4j.core {
       io.nm4j,
       io.nm4j.cli,
       io.nm4j.ranks,
-      io.nm4j.rsocket;
+      io.nm4j.rsocket,
+      io.nm4j.test;
 
   // Every module logs through this package.
   exports io.nm4j.core.log to
@@ -28,7 +29,10 @@ module io.nm4j.core {
   // For the modules that make an engine and read URLs.
   exports io.nm4j.core to
       io.nm4j,
-      io.nm4j.cli;
+      io.nm4j.cli,
+      io.nm4j.test;
+  exports io.nm4j.core.progress to
+      io.nm4j.test;
   exports io.nm4j.core.wire to
       io.nm4j,
       io.nm4j.cli;
@@ -39,7 +43,8 @@ module io.nm4j.core {
       io.nm4j.shm,
       io.nm4j.srq,
       io.nm4j.tcp,
-      io.nm4j.udconnect;
+      io.nm4j.udconnect,
+      io.nm4j.test;
   exports io.nm4j.core.counter to
       io.nm4j,
       io.nm4j.cli,
@@ -47,7 +52,8 @@ module io.nm4j.core {
       io.nm4j.shm,
       io.nm4j.srq,
       io.nm4j.tcp,
-      io.nm4j.udconnect;
+      io.nm4j.udconnect,
+      io.nm4j.test;
   exports io.nm4j.core.setting to
       io.nm4j,
       io.nm4j.cli,
@@ -55,7 +61,8 @@ module io.nm4j.core {
       io.nm4j.shm,
       io.nm4j.srq,
       io.nm4j.tcp,
-      io.nm4j.udconnect;
+      io.nm4j.udconnect,
+      io.nm4j.test;
   exports io.nm4j.core.time to
       io.nm4j,
       io.nm4j.cli,
@@ -63,5 +70,6 @@ module io.nm4j.core {
       io.nm4j.shm,
       io.nm4j.srq,
       io.nm4j.tcp,
-      io.nm4j.udconnect;
+      io.nm4j.udconnect,
+      io.nm4j.test;
 }

@@ -11,5 +11,6 @@ module io.nm4j.ibverbs {
 
   exports io.nm4j.ibverbs to
       io.nm4j,
-      io.nm4j.cli;
+      io.nm4j.cli,
+      io.nm4j.test;
 }

@@ -7,10 +7,12 @@ module io.nm4j.softhca {
 
   exports io.nm4j.softhca to
       io.nm4j.cli,
-      io.nm4j.ibverbs;
+      io.nm4j.ibverbs,
+      io.nm4j.test;
   exports io.nm4j.softhca.fabric to
       io.nm4j.cli,
-      io.nm4j.ibverbs;
+      io.nm4j.ibverbs,
+      io.nm4j.test;
   exports io.nm4j.softhca.wire to
       io.nm4j.cli,
       io.nm4j.ibverbs;

@@ -10,7 +10,8 @@ module io.nm4j.verbs {
       io.nm4j.ibverbs,
       io.nm4j.softhca,
       io.nm4j.srq,
-      io.nm4j.udconnect;
+      io.nm4j.udconnect,
+      io.nm4j.test;
   exports io.nm4j.verbs.libibverbs to
       io.nm4j.cli,
       io.nm4j.disni,

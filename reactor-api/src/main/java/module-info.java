@@ -24,5 +24,6 @@ module io.nm4j {
   exports io.nm4j.bridge to
       io.nm4j.cli,
       io.nm4j.ranks,
-      io.nm4j.rsocket;
+      io.nm4j.rsocket,
+      io.nm4j.test;
 }

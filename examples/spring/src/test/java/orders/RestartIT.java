@@ -58,7 +58,7 @@ class RestartIT {
     assertThat(first.process.waitFor(PATIENCE)).isTrue();
     Program second = start("server", port);
     await().atMost(PATIENCE).until(() -> !client.filledBy(second).isEmpty());
-    assertThat(first.find("draining [1-9]")).hasSize(1);
+    assertThat(client.find("unknown outcome")).isEmpty();
     assertThat(client.filledBy(first))
         .containsExactlyInAnyOrderElementsOf(first.find("took order (\\d+)"));
     assertThat(first.find("ERROR|WARN ")).isEmpty();

@@ -8,7 +8,8 @@ package io.nm4j;
 public final class AtomicOutcomeUnknownException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  AtomicOutcomeUnknownException(String message) {
+  /** For a test that stands in for nm4j. */
+  public AtomicOutcomeUnknownException(String message) {
     super(message);
   }
 }

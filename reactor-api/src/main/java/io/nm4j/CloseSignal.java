@@ -65,7 +65,9 @@ final class CloseSignal {
   }
 
   static boolean mayBlock(NodeEngine engine) {
-    return !engine.executor().inLoop() && !Schedulers.isInNonBlockingThread();
+    return !engine.isStepped()
+        && !engine.executor().inLoop()
+        && !Schedulers.isInNonBlockingThread();
   }
 
   /**

@@ -9,8 +9,11 @@ import io.nm4j.flow.ScannableSource;
 import io.nm4j.flow.ScannableSubscription;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** A send or a flush, made and started for each subscription. */
@@ -56,6 +59,24 @@ abstract class CompletionMono extends EngineMono<Void> implements ScannableSourc
       Gate gate, int space, long tag, boolean urgent, MemorySegment message) {
     RuntimeException refusal = Failures.ofSegment(message, false);
     return refusal != null ? Mono.error(refusal) : send(gate, space, tag, urgent, message);
+  }
+
+  /** Sends each element synchronously, with at most so many that the peer has not emitted. */
+  static Mono<Void> bounded(
+      Gate gate, int space, long tag, Publisher<byte[]> messages, int maxInFlight) {
+    if (maxInFlight < 1) {
+      throw new IllegalArgumentException(
+          "maxInFlight is " + maxInFlight + ", and must be at least 1");
+    }
+    Function<byte[], Mono<Void>> send =
+        message ->
+            new CompletionMono(gate.node().engine()) {
+              @Override
+              Request newRequest(Completion completion) {
+                return gate.endpoint().newSynchronousSend(space, tag, message, completion);
+              }
+            };
+    return Flux.from(messages).flatMap(send, maxInFlight).then();
   }
 
   static Mono<Void> flush(Gate gate) {

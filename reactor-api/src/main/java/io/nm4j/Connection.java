@@ -1,12 +1,16 @@
 package io.nm4j;
 
 import io.nm4j.core.spi.IncomingMessage;
+import io.nm4j.flow.Signals;
 import io.nm4j.service.ConnectionMultiplexer;
 import io.nm4j.service.ConnectionState;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.security.Principal;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -47,6 +51,16 @@ public final class Connection implements AutoCloseable {
   /** The gate that carries it, which tells the driver and the counters. */
   public Gate gate() {
     return gate;
+  }
+
+  /** The gate's {@link Gate#remoteAddress}. */
+  public Optional<InetSocketAddress> remoteAddress() {
+    return gate.remoteAddress();
+  }
+
+  /** The gate's {@link Gate#principal}. */
+  public Optional<Principal> principal() {
+    return gate.principal();
   }
 
   /**
@@ -140,6 +154,21 @@ public final class Connection implements AutoCloseable {
         true,
         Objects.requireNonNull(values),
         Objects.requireNonNull(encoder));
+  }
+
+  /** Sends with a bound on what is in flight, as {@link Gate#sendBounded} does. */
+  public Mono<Void> sendBounded(Publisher<byte[]> messages, int maxInFlight) {
+    return CompletionMono.bounded(
+        gate, ConnectionMultiplexer.DATA_SPACE, state.outboundTag(), messages, maxInFlight);
+  }
+
+  /**
+   * Completes, on the progress thread, if the server calls {@link Node#drain} for this service, and
+   * otherwise never. The caller should then start new work on a new connection, and close this one
+   * when its work is done.
+   */
+  public Mono<Void> onDrain() {
+    return Signals.isolate(Mono.fromFuture(state.drainAsked(), true));
   }
 
   /**

@@ -7,7 +7,8 @@ package io.nm4j;
 public final class ConnectionAbortedException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  ConnectionAbortedException(String message) {
+  /** For a test that stands in for nm4j. */
+  public ConnectionAbortedException(String message) {
     super(message);
   }
 }

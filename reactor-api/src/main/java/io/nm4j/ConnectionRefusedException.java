@@ -4,7 +4,8 @@ package io.nm4j;
 public final class ConnectionRefusedException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  ConnectionRefusedException(String message) {
+  /** For a test that stands in for nm4j. */
+  public ConnectionRefusedException(String message) {
     super(message);
   }
 }

@@ -12,6 +12,7 @@ import io.nm4j.core.setting.Units;
 import io.nm4j.ibverbs.IbverbsDriver;
 import io.nm4j.shm.ShmDriver;
 import io.nm4j.tcp.TcpDriver;
+import io.nm4j.tcp.TlsSettings;
 import java.util.List;
 
 /** The drivers, best first. They are named here, not looked up, so that a shaded jar works. */
@@ -24,6 +25,8 @@ final class DriverCatalog {
           new Entry(DriverNames.IBVERBS, IbverbsDriver.SETTINGS, IbverbsDriver::open),
           new Entry(DriverNames.TCP, TcpDriver.SETTINGS, TcpDriver::open));
 
+  private static final String RDMA_IS_CLEAR =
+      "TLS is on and RDMA is not encrypted; set tls.exempt=ibverbs to use it all the same";
   private static final List<String> AUTO = List.of("auto");
 
   static final Setting<List<String>> DRIVERS =
@@ -52,6 +55,13 @@ final class DriverCatalog {
     boolean auto = isAuto(settings);
     for (String name : auto ? DriverNames.ALL : wanted) {
       Entry entry = ENTRIES.stream().filter(each -> each.name.equals(name)).findAny().orElseThrow();
+      if (name.equals(DriverNames.IBVERBS) && TlsSettings.forbidsRdma(settings)) {
+        if (!auto) {
+          throw new IllegalArgumentException("drivers lists ibverbs, but " + RDMA_IS_CLEAR);
+        }
+        engine.skip(name, RDMA_IS_CLEAR);
+        continue;
+      }
       try {
         engine.add(open(entry, engine.host()));
       } catch (UnusableException e) {

@@ -1,5 +1,6 @@
 package io.nm4j;
 
+import io.nm4j.core.spi.ConnectFailure;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.flow.Signals;
 import java.lang.foreign.MemorySegment;
@@ -12,8 +13,7 @@ final class Failures {
   private static final Thread OTHER_THREAD = neverStarted();
 
   @SuppressWarnings("StaticAssignmentOfThrowable") // For when no exception can be allocated.
-  private static final Throwable LOST_WITHOUT_HEAP =
-      new PeerLostException("the gate or its node failed, and the heap is full");
+  private static final Throwable LOST_WITHOUT_HEAP = new PeerLostException();
 
   private Failures() {}
 
@@ -38,7 +38,11 @@ final class Failures {
   private static Throwable newException(Failure failure) {
     return switch (failure.kind()) {
       case CLOSED -> new GateClosedException(failure.message());
-      case LOST -> new PeerLostException(failure.message(), failure.cause());
+      case LOST ->
+          new PeerLostException(
+              failure.message(),
+              failure.cause(),
+              failure.detail() instanceof ConnectFailure detail && detail.isRefusal());
       case ABORTED -> new ConnectionAbortedException(failure.message());
       case OUTCOME_UNKNOWN -> new AtomicOutcomeUnknownException(failure.message());
       case LIMIT -> new LimitExceededException(failure.message());

@@ -6,10 +6,13 @@ import io.nm4j.core.spi.TagSpaces;
 import io.nm4j.service.ConnectionMultiplexer;
 import io.nm4j.status.StatusResponder;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.security.Principal;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.SortedMap;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Mono;
@@ -107,6 +110,25 @@ public final class Gate extends MessageSource implements AutoCloseable {
         false,
         Objects.requireNonNull(values),
         Objects.requireNonNull(encoder));
+  }
+
+  /**
+   * Sends each array of a publisher, and asks it for more only while fewer than {@code maxInFlight}
+   * have yet to reach the peer's subscriber. After {@code onBackpressureLatest}, that keeps a slow
+   * subscriber's values fresh. Each message costs a round trip, but an empty one is not counted.
+   */
+  public Mono<Void> sendBounded(long tag, Publisher<byte[]> messages, int maxInFlight) {
+    return CompletionMono.bounded(this, TagSpaces.USER, tag, messages, maxInFlight);
+  }
+
+  /** The peer's end of the TCP connection that opened this gate; empty on other drivers. */
+  public Optional<InetSocketAddress> remoteAddress() {
+    return Optional.ofNullable(endpoint.remoteAddress());
+  }
+
+  /** Whom the peer's certificate names; empty unless it showed one when TLS opened this gate. */
+  public Optional<Principal> principal() {
+    return Optional.ofNullable(endpoint.principal());
   }
 
   /**

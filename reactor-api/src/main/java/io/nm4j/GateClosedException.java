@@ -7,7 +7,8 @@ package io.nm4j;
 public final class GateClosedException extends IllegalStateException {
   private static final long serialVersionUID = 1;
 
-  GateClosedException(String message) {
+  /** For a test that stands in for nm4j. */
+  public GateClosedException(String message) {
     super(message);
   }
 }

@@ -4,7 +4,8 @@ package io.nm4j;
 public final class LimitExceededException extends IllegalStateException {
   private static final long serialVersionUID = 1;
 
-  LimitExceededException(String message) {
+  /** For a test that stands in for nm4j. */
+  public LimitExceededException(String message) {
     super(message);
   }
 }

@@ -8,6 +8,7 @@ import io.nm4j.core.spi.FailureException;
 import io.nm4j.core.spi.Selector;
 import io.nm4j.core.spi.TagSpaces;
 import io.nm4j.flow.ProgressThread;
+import io.nm4j.flow.Signals;
 import io.nm4j.service.FixedAddress;
 import io.nm4j.service.ServiceRegistry;
 import java.time.Duration;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
@@ -37,6 +39,7 @@ public final class Node extends MessageSource implements AutoCloseable {
   private static final Duration THREAD_EXIT = Duration.ofSeconds(1);
 
   private final Settings settings;
+  private final Secrets secrets;
   private final Engine engine;
   private final MessageView view;
   private final ServiceRegistry services;
@@ -58,7 +61,8 @@ public final class Node extends MessageSource implements AutoCloseable {
         new ServiceRegistry(engine, settings, gate -> ((Gate) gate.attachment()).multiplexer());
     try {
       addDrivers.accept(engine);
-      FixedAddresses.serve(engine, settings);
+      secrets = new Secrets(settings);
+      FixedAddresses.serve(engine, settings, secrets);
       url = new NodeUrl(engine.contact());
     } catch (RuntimeException | Error e) {
       engine.discard(e);
@@ -167,7 +171,18 @@ public final class Node extends MessageSource implements AutoCloseable {
    * @throws IllegalArgumentException unless the name has 1 to 255 bytes in UTF-8
    */
   public Flux<Connection> listen(String service) {
-    Flux<Connection> callers = new ListenFlux(services, service, monitor);
+    return listen(service, _ -> true);
+  }
+
+  /**
+   * As {@link #listen(String)}, for the callers whose gate passes a test of its {@link
+   * Gate#principal} or {@link Gate#remoteAddress}. The others get {@link
+   * ConnectionRefusedException}. The test runs on the progress thread, so it must not block. If it
+   * throws, that caller is refused.
+   */
+  public Flux<Connection> listen(String service, Predicate<? super Gate> admits) {
+    Flux<Connection> callers =
+        new ListenFlux(services, service, Objects.requireNonNull(admits), monitor);
     String failure = FixedAddresses.failure(engine, settings);
     return failure == null ? callers : Flux.error(() -> new IllegalStateException(failure));
   }
@@ -187,17 +202,43 @@ public final class Node extends MessageSource implements AutoCloseable {
 
   /**
    * Opens a connection to {@code nm4j://host:port/service}. Each subscription resolves the host and
-   * asks over TCP which node is there now, so a retry finds a restarted server. The connection then
-   * uses the best driver that both have. Fails as {@link #connect(NodeUrl, String)} does, and with
-   * {@link PeerLostException} unless both nodes have the same {@code secret}.
+   * asks over TCP which node is there now, so a retry finds a restarted server. Of several IP
+   * addresses it takes one at random, and passes over those that are dead or refuse. The connection
+   * then uses the best driver that both have. Fails as {@link #connect(NodeUrl, String)} does, and
+   * with {@link PeerLostException} unless both nodes have the same {@code secret}.
    *
    * @throws IllegalArgumentException if the address has another form
    */
   public Mono<Connection> connect(String address) {
-    FixedAddress fixed = FixedAddress.parse(address);
-    return FixedAddresses.resolve(this, fixed)
-        .onErrorMap(FailureException.class, e -> Failures.of(e.failure()))
-        .flatMap(peer -> connect(new NodeUrl(peer), fixed.service()));
+    return FixedAddresses.connect(this, FixedAddress.parse(address), secrets::current);
+  }
+
+  /** As {@link #connect(String)}, with this secret in place of the node's own. */
+  public Mono<Connection> connectWithSecret(String address, String secret) {
+    List<String> only = List.of(secret.strip());
+    return FixedAddresses.connect(this, FixedAddress.parse(address), () -> only);
+  }
+
+  /**
+   * Resolves the host of a fixed address for each subscription, and emits an address for each of
+   * its IP addresses, such as {@code nm4j://orders:7000/orders?via=192.0.2.7}. It signals on a
+   * thread of its own.
+   *
+   * @throws IllegalArgumentException if the address has another form
+   */
+  public Mono<List<String>> replicas(String address) {
+    return FixedAddresses.replicas(FixedAddress.parse(address));
+  }
+
+  /**
+   * Winds a service down, when subscribed. Its listener completes, which frees the name, and each
+   * caller's {@link Connection#onDrain} completes. The connections go on working.
+   *
+   * @return completes, on the progress thread, when they have all closed; give it a timeout
+   */
+  public Mono<Void> drain(String service) {
+    ServiceRegistry.checkName(service);
+    return Signals.isolate(Mono.fromFuture(() -> services.drain(service), true));
   }
 
   /** A snapshot of the gates that are in use or hold unread messages, oldest first. */
@@ -282,6 +323,10 @@ public final class Node extends MessageSource implements AutoCloseable {
 
   ServiceRegistry services() {
     return services;
+  }
+
+  Secrets secrets() {
+    return secrets;
   }
 
   Settings settings() {

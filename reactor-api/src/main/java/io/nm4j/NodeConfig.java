@@ -6,6 +6,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeSet;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Settings for {@link Node#open(NodeConfig)}. Immutable: each setter returns a copy.
@@ -14,7 +17,7 @@ import java.util.TreeSet;
  * comes before an environment variable such as {@code NM4J_PEER_TIMEOUT}.
  */
 public final class NodeConfig {
-  private static final NodeConfig DEFAULTS = new NodeConfig(Map.of());
+  private static final NodeConfig DEFAULTS = new NodeConfig(Map.of(), null);
 
   static {
     NodeAccess.install(new NodeInternals());
@@ -22,8 +25,11 @@ public final class NodeConfig {
 
   private final Map<String, String> values;
 
-  private NodeConfig(Map<String, String> values) {
+  private final @Nullable Supplier<SSLContext> sslContext;
+
+  private NodeConfig(Map<String, String> values, @Nullable Supplier<SSLContext> sslContext) {
     this.values = Map.copyOf(values);
+    this.sslContext = sslContext;
   }
 
   /** A configuration that sets nothing. */
@@ -40,7 +46,27 @@ public final class NodeConfig {
   public NodeConfig with(String name, String value) {
     Map<String, String> copy = new HashMap<>(values);
     SettingCatalog.put(copy, name, Objects.requireNonNull(value, "value"));
-    return new NodeConfig(copy);
+    return new NodeConfig(copy, sslContext);
+  }
+
+  /**
+   * Turns TLS on with this context, in place of {@code tls.keystore} and {@code tls.truststore}.
+   */
+  public NodeConfig withSslContext(SSLContext context) {
+    Objects.requireNonNull(context, "context");
+    return withSslContextSupplier(() -> context);
+  }
+
+  /**
+   * As {@link #withSslContext}, for certificates that are renewed. The supplier is asked for each
+   * new link, on any thread but the progress thread, and may block.
+   */
+  public NodeConfig withSslContextSupplier(Supplier<SSLContext> contexts) {
+    return new NodeConfig(values, Objects.requireNonNull(contexts, "contexts"));
+  }
+
+  @Nullable Supplier<SSLContext> sslContext() {
+    return sslContext;
   }
 
   /** These values, with those of the system properties and the environment. */

@@ -9,12 +9,36 @@ import org.jspecify.annotations.Nullable;
 public final class PeerLostException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  PeerLostException(String message, @Nullable Throwable cause) {
+  /** Whether the peer is alive. */
+  private final boolean refusal;
+
+  /** For a test that stands in for nm4j. */
+  public PeerLostException(String message) {
+    this(message, null, false);
+  }
+
+  /** The same, with a cause. */
+  public PeerLostException(String message, @Nullable Throwable cause) {
+    this(message, cause, false);
+  }
+
+  /** The same, with the value of {@link #isRefusal}. */
+  public PeerLostException(String message, @Nullable Throwable cause, boolean refusal) {
     super(message, cause);
+    this.refusal = refusal;
   }
 
   /** One that can be shared: it has no stack trace, and nothing can be added to it. */
-  PeerLostException(String message) {
-    super(message, null, false, false);
+  PeerLostException() {
+    super("the gate or its node failed, and the heap is full", null, false, false);
+    refusal = false;
+  }
+
+  /**
+   * Whether the peer answered, and one node turned the other away: for a wrong secret, token or
+   * certificate, for want of TLS, or at {@code gate.limit}. Otherwise it is dead or out of reach.
+   */
+  public boolean isRefusal() {
+    return refusal;
   }
 }

@@ -6,7 +6,8 @@ public final class SegmentTooSmallException extends IllegalArgumentException {
 
   private final long needed;
 
-  SegmentTooSmallException(String message, long needed) {
+  /** For a test that stands in for nm4j. */
+  public SegmentTooSmallException(String message, long needed) {
     super(message);
     this.needed = needed;
   }

@@ -5,6 +5,7 @@ import io.nm4j.core.setting.EngineSettings;
 import io.nm4j.core.setting.Setting;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.service.ServiceRegistry;
+import io.nm4j.tcp.TlsSettings;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Every setting there is, and the three places where a user can give one. */
@@ -53,15 +55,17 @@ final class SettingCatalog {
               EngineSettings.ALL,
               JOB,
               List.<Setting<?>>of(
-                  ServiceRegistry.BACKLOG, FixedAddresses.SECRET, FixedAddresses.INSECURE),
+                  ServiceRegistry.BACKLOG, Secrets.SECRET, Secrets.FILE, FixedAddresses.INSECURE),
+              TlsSettings.ALL,
               DriverCatalog.settings())
           .flatMap(List::stream)
           .toList();
 
   private static final String PREFIX = "nm4j.";
 
-  /** The nm4j script reads this variable, and ranks inherit it. */
-  private static final String TOOL_VARIABLE = "NM4J_AOT_CACHE";
+  /** The names that the nm4j script and the Spring Boot starter read. */
+  private static final Pattern OTHER_TOOLS =
+      Pattern.compile("aot\\.cache|tls\\.bundle|rsocket\\..*");
 
   private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
 
@@ -78,7 +82,7 @@ final class SettingCatalog {
     values.putAll(given);
     Map<String, String> stronger = Map.copyOf(values);
     environment.forEach((name, value) -> putIfOurs(values, stronger, name, value));
-    return new Settings(values);
+    return new Settings(values, config.sslContext());
   }
 
   /**
@@ -93,7 +97,7 @@ final class SettingCatalog {
         return;
       }
     }
-    if (WARNED.add(spelling)) {
+    if (!OTHER_TOOLS.matcher(name).matches() && WARNED.add(spelling)) {
       UNKNOWN_SETTING.log(
           "ignoring the unknown setting {}; the nearest known one is {}", spelling, nearest(name));
     }
@@ -113,7 +117,6 @@ final class SettingCatalog {
   private static void putIfOurs(
       Map<String, String> values, Map<String, String> stronger, String spelling, String value) {
     if (dotted(spelling).startsWith(PREFIX)
-        && !spelling.equals(TOOL_VARIABLE)
         && !value.isBlank()
         && !stronger.containsKey(properName(spelling))) {
       put(values, spelling, value);

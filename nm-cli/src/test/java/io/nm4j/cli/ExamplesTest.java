@@ -61,8 +61,13 @@ class ExamplesTest {
 
   @Test
   void trainingLosesARankAndFinishes() throws Exception {
-    assertThat(run("-n", "3", "--keep-going", "Training"))
-        .isEqualTo("2 of 3 ranks finished with the weights 2.00 -3.00 0.50 1.00\n");
+    try (var job =
+        Tool.start(
+            directory, "run", "-cp", classes.toString(), "-n", "3", "--keep-going", "Training")) {
+      assertThat(job.expectStatus(0).out())
+          .isEqualTo("2 of 3 ranks finished with the weights 2.00 -3.00 0.50 1.00\n");
+      assertThat(job.err()).contains("nm4j: rank 2 exited with status 1");
+    }
   }
 
   @Test

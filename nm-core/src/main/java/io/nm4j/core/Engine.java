@@ -31,6 +31,7 @@ import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.EngineExecutor;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.FailureException;
+import io.nm4j.core.spi.FoundNode;
 import io.nm4j.core.spi.GateEvent;
 import io.nm4j.core.spi.IncomingMessage;
 import io.nm4j.core.spi.JobStatus;
@@ -54,9 +55,11 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
@@ -104,6 +107,7 @@ public final class Engine implements NodeEngine {
   private final Timers.Timer closeCheck;
   private final CompletableFuture<@Nullable Failure> closed = new CompletableFuture<>();
   private volatile Supplier<JobStatus> job = () -> JobStatus.NONE;
+  private boolean stepped;
   private long driverCloseDeadline = Long.MAX_VALUE;
 
   /** Takes a function that makes the object which stands for a gate in the API. */
@@ -167,7 +171,7 @@ public final class Engine implements NodeEngine {
             attach);
     wireup = new Wireup(context, token, settings.get(EngineSettings.GATE_LIMIT));
     gates = wireup.gates;
-    resolver = new FixedAddressResolver(context);
+    resolver = new FixedAddressResolver(wireup);
   }
 
   /** Has the runtime load what {@link #resolve} needs. It may block, so not in the loop. */
@@ -193,7 +197,20 @@ public final class Engine implements NodeEngine {
 
   /** Gives this node's contact to whoever proves a secret. Only before the loop is driven. */
   public void serveFixedAddress(String secret) {
-    wireup.serveFixedAddress(secret, contact());
+    wireup.serveFixedAddress(then -> then.accept(List.of(secret)), contact());
+  }
+
+  /** The same for secrets that change. They are read off the engine, for each caller. */
+  public void serveFixedAddress(Supplier<List<String>> secrets) {
+    wireup.serveFixedAddress(
+        then -> {
+          AtomicReference<List<String>> read = new AtomicReference<>(List.of());
+          host()
+              .offload(
+                  () -> read.set(secrets.get()),
+                  () -> then.accept(Objects.requireNonNull(read.get())));
+        },
+        contact());
   }
 
   /** Starts the progress thread, and returns it. */
@@ -243,11 +260,11 @@ public final class Engine implements NodeEngine {
   }
 
   /** Finds the node that is at a fixed address now. See {@link FixedAddressResolver#resolve}. */
-  public CompletableFuture<Contact> resolve(
-      String name, String driver, List<byte[]> addresses, String secret) {
-    CompletableFuture<Contact> contact = new CompletableFuture<>();
-    loop.execute(() -> resolver.resolve(name, driver, addresses, secret, contact));
-    return contact;
+  public CompletableFuture<FoundNode> resolve(
+      String name, String driver, List<byte[]> addresses, List<String> secrets) {
+    CompletableFuture<FoundNode> found = new CompletableFuture<>();
+    loop.execute(() -> resolver.resolve(name, driver, addresses, secrets, found));
+    return found;
   }
 
   public Endpoint gate(Contact peer) throws FailureException {
@@ -331,6 +348,16 @@ public final class Engine implements NodeEngine {
   /** In the loop. */
   public JobStatus jobStatus() {
     return job.get();
+  }
+
+  /** Makes {@link #isStepped} true. Only before the loop is driven. */
+  public void markStepped() {
+    stepped = true;
+  }
+
+  @Override
+  public boolean isStepped() {
+    return stepped;
   }
 
   @Override
@@ -497,6 +524,11 @@ public final class Engine implements NodeEngine {
     @Override
     public void offload(Runnable call, Runnable then) {
       platform.elsewhere().accept(call, () -> loop.submit(then));
+    }
+
+    @Override
+    public void reportRefusal(String driver, String address, String reason) {
+      events.publish(GateEvent.Kind.REFUSED, "", driver, address, reason);
     }
 
     @Override

@@ -7,7 +7,8 @@ package io.nm4j.ranks;
 public final class CollectiveException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  CollectiveException(String message) {
+  /** For a test that stands in for nm4j. */
+  public CollectiveException(String message) {
     super(message);
   }
 }

@@ -25,6 +25,7 @@ import net.jqwik.api.constraints.IntRange;
 import reactor.core.publisher.Mono;
 
 /** The collectives on segments against a sequential model, on whole nodes in virtual time. */
+@SuppressWarnings("EnumOrdinal")
 class SegmentCollectivesTest {
   private static final int[] COUNTS = {0, 0, 1, 3, 70, 600, 2_500};
 

@@ -2,20 +2,26 @@ package io.nm4j.rsocket;
 
 import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
+import io.nm4j.core.log.Log;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
- * Passes a peer's demand on to this side's streams only as fast as their frames are sent. Owned by
- * the engine.
+ * Passes a peer's demand on to this side's streams only as fast as their frames are sent. Safe for
+ * any thread.
  *
  * <p>RSocket has no flow control between a stream and its transport. Asked for everything, a ready
  * source emits inside one callback, which keeps the engine from sending until the queue overflows.
  * So this lowers the demand in the frames that arrive, and grants the rest later with REQUEST_N
  * frames of its own. The peer sees none of that. A resumable session counts the bytes of every
  * frame on both sides, so it is not paced.
+ *
+ * <p>A source that emits by itself, and not in answer to a request, may be unable to wait. It gets
+ * more demand before each of its emissions returns, for as long as the queue has room.
  */
 final class DemandPacer {
+  private static final Log PAUSED = Log.warning();
   private static final int FIRST_WINDOW = 32;
   private static final int MAX_WINDOW = 4096;
   private static final int WINDOW_BYTES = 256 << 10;
@@ -27,7 +33,10 @@ final class DemandPacer {
   /** The limit on the sum of all streams' windows. */
   private final long sharedBytes;
 
-  private boolean enabled;
+  private volatile boolean enabled;
+
+  /** The stream whose demand the engine is passing to RSocket now, or 0. Only for the engine. */
+  int requesting;
 
   /** The executor runs a task after the current callback; {@code inject} gives RSocket a frame. */
   DemandPacer(TransportOptions options, Executor executor, Consumer<byte[]> inject) {
@@ -43,7 +52,7 @@ final class DemandPacer {
    * @param mayInject whether RSocket has requested an unbounded number of frames
    * @return false if the frame is to be withheld
    */
-  boolean received(byte[] frame, boolean mayInject) {
+  synchronized boolean received(byte[] frame, boolean mayInject) {
     int type = FrameHeader.type(frame);
     if (!enabled || type == FrameHeader.PAYLOAD) {
       return true;
@@ -68,8 +77,30 @@ final class DemandPacer {
     return true;
   }
 
+  /**
+   * Inspects a frame that RSocket has queued, on the thread that made it.
+   *
+   * @param hasRoom whether the queue can take more; it may wait for that
+   */
+  void queued(byte[] frame, boolean inEngine, BooleanSupplier hasRoom) {
+    if (!enabled || FrameHeader.type(frame) != FrameHeader.PAYLOAD) {
+      return;
+    }
+    Stream stream;
+    synchronized (this) {
+      stream = streams.isEmpty() ? null : streams.get(FrameHeader.stream(frame));
+      if (stream == null || !stream.emitted(frame) || (inEngine && requesting == stream.id)) {
+        return;
+      }
+    }
+    int portion = stream.topUp(hasRoom.getAsBoolean());
+    if (portion > 0) {
+      inject.accept(FrameHeader.requestN(stream.id, portion));
+    }
+  }
+
   /** Inspects a frame as it leaves the queue. */
-  void sent(byte[] frame) {
+  synchronized void sent(byte[] frame) {
     if (!enabled) {
       return;
     }
@@ -98,7 +129,7 @@ final class DemandPacer {
     }
   }
 
-  int streamCount() {
+  synchronized int streamCount() {
     return streams.size();
   }
 
@@ -126,6 +157,13 @@ final class DemandPacer {
     /** Demand that the source has seen, and whose payloads are not yet sent. */
     private int granted;
 
+    /** The part of that for which the source has emitted nothing yet. */
+    private int unused;
+
+    /** Whether a top-up has been refused since the last grant. */
+    private boolean paused;
+
+    private boolean warned;
     private int window = FIRST_WINDOW;
     private long payloadBytes;
     private long largestPayload;
@@ -146,16 +184,42 @@ final class DemandPacer {
       return portion > 0;
     }
 
-    void sent(byte[] frame) {
+    /** Returns whether the source is running out of demand that the peer has given. */
+    boolean emitted(byte[] frame) {
       payloadBytes += frame.length + OutboundFrames.OVERHEAD;
+      if (FrameHeader.has(frame, FrameHeader.FOLLOWS)
+          || FrameHeader.has(frame, FrameHeader.COMPLETE)) {
+        return false;
+      }
+      largestPayload = Math.max(largestPayload, payloadBytes);
+      payloadBytes = 0;
+      unused = Math.max(0, unused - 1);
+      return withheld > 0 && !paused && unused <= reserve() / 2;
+    }
+
+    int topUp(boolean hasRoom) {
+      synchronized (DemandPacer.this) {
+        if (hasRoom) {
+          return give(reserve() - unused);
+        }
+        paused = true;
+        if (!warned) {
+          warned = true;
+          PAUSED.log(
+              "RSocket stream {} is paused, since half of maxQueuedBytes waits for a slow peer; a source that cannot take back-pressure loses items meanwhile",
+              id);
+        }
+        return 0;
+      }
+    }
+
+    void sent(byte[] frame) {
       if (FrameHeader.has(frame, FrameHeader.FOLLOWS)) {
         return;
       }
       if (FrameHeader.has(frame, FrameHeader.COMPLETE)) {
         streams.remove(id);
       } else if (FrameHeader.has(frame, FrameHeader.NEXT)) {
-        largestPayload = Math.max(largestPayload, payloadBytes);
-        payloadBytes = 0;
         granted = Math.max(0, granted - 1);
         if (withheld > 0 && granted <= window / 2 && !scheduled) {
           scheduled = true;
@@ -166,10 +230,15 @@ final class DemandPacer {
 
     @Override
     public void run() {
-      scheduled = false;
-      int portion = streams.get(id) == this ? grant() : 0;
+      int portion;
+      synchronized (DemandPacer.this) {
+        scheduled = false;
+        portion = streams.get(id) == this ? grant() : 0;
+      }
       if (portion > 0) {
+        requesting = id;
         inject.accept(FrameHeader.requestN(id, portion));
+        requesting = 0;
       }
     }
 
@@ -180,8 +249,20 @@ final class DemandPacer {
         // Decays, so that a rare large payload does not shrink the window permanently.
         largestPayload -= largestPayload / 8;
       }
-      int portion = (int) Math.min(withheld, Math.max(0, window - granted));
+      paused = false;
+      return give(window - granted);
+    }
+
+    /** The demand that a source which emits by itself keeps in hand. */
+    private int reserve() {
+      return Math.clamp(
+          sharedBytes / Math.max(1, streams.size() * largestPayload), 1, FIRST_WINDOW);
+    }
+
+    private int give(int wanted) {
+      int portion = (int) Math.min(withheld, Math.max(0, wanted));
       granted += portion;
+      unused += portion;
       withheld -= withheld == Long.MAX_VALUE ? 0 : portion;
       return portion;
     }

@@ -60,6 +60,10 @@ final class FrameConnection implements DuplexConnection {
     return frames;
   }
 
+  Mono<Void> onDrain() {
+    return connection.onDrain();
+  }
+
   @Override
   public void sendFrame(int streamId, ByteBuf frame) {
     byte[] bytes = copyAndRelease(frame);
@@ -85,7 +89,10 @@ final class FrameConnection implements DuplexConnection {
 
   @Override
   public SocketAddress remoteAddress() {
-    return new PeerAddress(connection.toString());
+    return connection
+        .remoteAddress()
+        .<SocketAddress>map(address -> address)
+        .orElseGet(() -> new PeerAddress(connection.toString()));
   }
 
   @Override

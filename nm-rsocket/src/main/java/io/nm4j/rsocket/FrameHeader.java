@@ -1,5 +1,7 @@
 package io.nm4j.rsocket;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -13,6 +15,9 @@ import java.nio.ByteOrder;
  */
 final class FrameHeader {
   static final int SETUP = 0x01;
+  static final int KEEPALIVE = 0x03;
+  static final int REQUEST_RESPONSE = 0x04;
+  static final int FIRE_AND_FORGET = 0x05;
   static final int REQUEST_STREAM = 0x06;
   static final int REQUEST_CHANNEL = 0x07;
   static final int REQUEST_N = 0x08;
@@ -23,6 +28,9 @@ final class FrameHeader {
 
   /** On SETUP. */
   static final int RESUMABLE = 0x80;
+
+  /** On SETUP. */
+  static final int LEASED = 0x40;
 
   /** More fragments of this payload follow. */
   static final int FOLLOWS = 0x80;
@@ -43,6 +51,16 @@ final class FrameHeader {
   /** The type, or 0, which no frame has, if the header is truncated. */
   static int type(byte[] frame) {
     return frame.length < DEMAND_OFFSET ? 0 : Byte.toUnsignedInt(frame[TYPE_OFFSET]) >>> 2;
+  }
+
+  /** A copy of the header of a frame, without its demand. */
+  static byte[] of(ByteBuf frame) {
+    return ByteBufUtil.getBytes(
+        frame, frame.readerIndex(), Math.min(DEMAND_OFFSET, frame.readableBytes()));
+  }
+
+  static boolean isRequest(int type) {
+    return type >= REQUEST_RESPONSE && type <= REQUEST_CHANNEL;
   }
 
   static int stream(byte[] frame) {

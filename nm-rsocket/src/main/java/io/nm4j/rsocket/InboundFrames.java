@@ -53,7 +53,11 @@ final class InboundFrames extends Flux<ByteBuf> implements ScannableSource {
     return subscribed.get();
   }
 
-  /** Delivers a frame that the pacer made. It makes them only when the demand is unbounded. */
+  /**
+   * Delivers a REQUEST_N that the pacer made, which it does only when the demand is unbounded. It
+   * may be on any thread: RSocket passes such a frame straight to a subscription, which allows
+   * that.
+   */
   void inject(byte[] frame) {
     FrameSubscriber target = active;
     if (target != null && !target.ended) {
@@ -96,8 +100,14 @@ final class InboundFrames extends Flux<ByteBuf> implements ScannableSource {
 
     @Override
     public void onNext(Message message) {
-      if (pacer.received(message.bytes(), unbounded)) {
-        deliver(message.bytes());
+      byte[] frame = message.bytes();
+      int type = FrameHeader.type(frame);
+      if (type == FrameHeader.PAYLOAD || type == 0) {
+        deliver(frame);
+      } else if (pacer.received(frame, unbounded)) {
+        pacer.requesting = FrameHeader.stream(frame);
+        deliver(frame);
+        pacer.requesting = 0;
       }
     }
 

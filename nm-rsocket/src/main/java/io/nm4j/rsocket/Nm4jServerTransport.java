@@ -1,12 +1,14 @@
 package io.nm4j.rsocket;
 
 import io.nm4j.Connection;
+import io.nm4j.Gate;
 import io.nm4j.Node;
 import io.nm4j.bridge.NodeAccess;
 import io.nm4j.core.spi.NodeEngine;
 import io.rsocket.Closeable;
 import io.rsocket.transport.ServerTransport;
 import java.util.Objects;
+import java.util.function.Predicate;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -15,7 +17,8 @@ import reactor.core.publisher.Mono;
  * handlers run on its progress thread, where they must not block.
  *
  * <p>Disposing of the started server frees the name and closes each connection once the frames it
- * has queued are sent. Its {@code onClose} completes when they all have.
+ * has queued are sent. Its {@code onClose} completes when they all have. To stop with no failed
+ * call, first wait for {@link Node#drain}.
  *
  * {@snippet :
  * RSocketServer.create(acceptor).bindNow(Nm4jServerTransport.create(node, "orders"));
@@ -37,6 +40,13 @@ public final class Nm4jServerTransport implements ServerTransport<Closeable> {
   public static Nm4jServerTransport create(Node node, String service) {
     return new Nm4jServerTransport(
         NodeAccess.engine(node), node.listen(service), TransportOptions.defaults());
+  }
+
+  /** Listens as {@link Node#listen(String, Predicate)} does. */
+  public static Nm4jServerTransport create(
+      Node node, String service, Predicate<? super Gate> admits) {
+    return new Nm4jServerTransport(
+        NodeAccess.engine(node), node.listen(service, admits), TransportOptions.defaults());
   }
 
   /** A copy with other options. */

@@ -6,10 +6,13 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * The frames that a connection sends, as the source of one publisher send, so that those of one
@@ -19,6 +22,8 @@ import reactor.core.publisher.Flux;
 final class OutboundFrames extends Flux<byte[]> implements Subscription, ScannableSource {
   /** The heap that a waiting frame takes beyond its bytes. */
   static final int OVERHEAD = 48;
+
+  private static final long ROOM_POLL_NANOS = 1_000_000;
 
   private final NodeEngine engine;
   private final DemandPacer pacer;
@@ -31,6 +36,7 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription, Scannab
   private final AtomicLong queuedBytes = new AtomicLong();
   private final AtomicBoolean scheduled = new AtomicBoolean();
   private final Runnable scheduledDrain = this::scheduledDrain;
+  private final BooleanSupplier hasRoom = this::awaitRoom;
   private volatile @Nullable CoreSubscriber<? super byte[]> subscriber;
   private volatile boolean cancelled;
   private byte @Nullable [] last;
@@ -54,6 +60,7 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription, Scannab
     boolean inEngine = engine.executor().inLoop();
     if (inEngine && demand > 0 && queuedBytes.get() == 0) {
       emit(frame);
+      pacer.queued(frame, true, hasRoom);
       return true;
     }
     long cost = cost(frame);
@@ -67,6 +74,7 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription, Scannab
     if ((!inEngine || demand > 0) && !scheduled.get() && !scheduled.getAndSet(true)) {
       engine.executor().execute(scheduledDrain);
     }
+    pacer.queued(frame, inEngine, hasRoom);
     return true;
   }
 
@@ -93,6 +101,23 @@ final class OutboundFrames extends Flux<byte[]> implements Subscription, Scannab
   public void cancel() {
     cancelled = true;
     discard();
+  }
+
+  /** A thread that may block waits for the queue to be half empty, while that keeps moving. */
+  private boolean awaitRoom() {
+    boolean mayBlock = !engine.executor().inLoop() && !Schedulers.isInNonBlockingThread();
+    long stalledPolls = 0;
+    for (long queued; (queued = queuedBytes.get()) > limit / 2; ) {
+      if (!mayBlock
+          || cancelled
+          || stalledPolls * ROOM_POLL_NANOS > engine.peerTimeout().toNanos() / 2
+          || Thread.currentThread().isInterrupted()) {
+        return false;
+      }
+      LockSupport.parkNanos(ROOM_POLL_NANOS);
+      stalledPolls = queuedBytes.get() == queued ? stalledPolls + 1 : 0;
+    }
+    return true;
   }
 
   private void scheduledDrain() {

@@ -49,7 +49,7 @@ final class Server implements Closeable {
               failed = true;
               started.error(nameTaken);
             },
-            this::dispose,
+            () -> executor.execute(this::closeWhenEmpty),
             context));
     // If the name is in use, that error is signalled before this task runs.
     executor.execute(
@@ -94,6 +94,12 @@ final class Server implements Closeable {
             },
             null,
             context);
+  }
+
+  /** The node has closed or is draining, so the connections end by themselves. */
+  private void closeWhenEmpty() {
+    closing = true;
+    finishIfEmpty();
   }
 
   private void remove(FrameConnection connection) {

@@ -8,6 +8,7 @@ import io.netty.buffer.Unpooled;
 import io.nm4j.ConnectionRefusedException;
 import io.nm4j.Message;
 import io.nm4j.Node;
+import io.nm4j.NodeConfig;
 import io.rsocket.Closeable;
 import io.rsocket.DuplexConnection;
 import io.rsocket.Payload;
@@ -25,6 +26,7 @@ import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -34,6 +36,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
 import reactor.util.retry.Retry;
 
 class RSocketTest {
@@ -60,6 +64,96 @@ class RSocketTest {
         .fragment(fragment == 0 ? 0xffffff : fragment)
         .bindNow(listening.with(SMALL));
     assertNumbered(connect().requestStream(payload(0, 4)), count);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"50000, 8", "400, 100000"})
+  void aBurstFromAHotSourceArrivesWhole(int count, int size) {
+    Sinks.Many<Payload> ticks = Sinks.many().multicast().directBestEffort();
+    serve(SocketAcceptor.forRequestStream(_ -> ticks.asFlux()));
+    Flux<Payload> stream = connect().requestStream(payload(0, 4));
+    var checked = CompletableFuture.runAsync(() -> assertNumbered(stream, count));
+    await().atMost(PATIENCE).until(() -> ticks.currentSubscriberCount() == 1);
+
+    for (int i = 0; i < count; i++) {
+      ticks.tryEmitNext(payload(i, size)).orThrow();
+    }
+    ticks.tryEmitComplete().orThrow();
+
+    assertThat(checked).succeedsWithin(PATIENCE);
+  }
+
+  @Test
+  void aReadySourceOnAThreadThatCannotWaitStaysWithinTheQueue() {
+    serve(
+        SocketAcceptor.forRequestStream(
+            _ -> numbered(400, 20_000).subscribeOn(Schedulers.parallel())));
+    assertNumbered(connect().requestStream(payload(0, 4)), 400);
+  }
+
+  @Test
+  void handlersOnASchedulerMayBlockAndRunAtOnce() {
+    CountDownLatch both = new CountDownLatch(2);
+    RSocketServer.create(
+            SocketAcceptor.forRequestResponse(
+                request ->
+                    Mono.fromCallable(
+                        () -> {
+                          both.countDown();
+                          both.await();
+                          return request;
+                        })))
+        .interceptors(
+            registry -> registry.forResponder(HandlerScheduler.on(Schedulers.boundedElastic())))
+        .bindNow(listening);
+    RSocket socket = connect();
+    assertNumbered(
+        Flux.range(0, 2).flatMapSequential(i -> socket.requestResponse(payload(i, 4))), 2);
+  }
+
+  @Test
+  void newRequestsMoveFromADrainingServerWhileOldStreamsFinishThere() {
+    int port = FreePort.find();
+    NodeConfig fixed = NodeConfig.defaults().with("tcp.port", "" + port);
+    Sinks.Many<Payload> slow = Sinks.many().unicast().onBackpressureBuffer();
+    try (Node node = Node.open(fixed)) {
+      Closeable first =
+          RSocketServer.create(SocketAcceptor.forRequestStream(_ -> slow.asFlux()))
+              .bindNow(Nm4jServerTransport.create(node, "test"));
+      RSocket socket =
+          RSocketConnector.connectWith(
+                  Nm4jClientTransport.create(client, "nm4j://localhost:" + port + "/test"))
+              .block(PATIENCE);
+      var old =
+          socket.requestStream(payload(0, 4)).map(RSocketTest::number).collectList().toFuture();
+      await().atMost(PATIENCE).until(() -> slow.currentSubscriberCount() == 1);
+
+      var drained = node.drain("test").toFuture();
+      await().atMost(PATIENCE).until(() -> node.counters().get("connections.refused") > 0);
+      var moved =
+          socket.requestStream(payload(0, 4)).map(RSocketTest::number).collectList().toFuture();
+      // The new server answers with what it gets from a request of its own, which the client
+      // rejects.
+      RSocketServer.create(
+              (_, caller) ->
+                  SocketAcceptor.forRequestStream(
+                          _ ->
+                              caller
+                                  .requestResponse(payload(0, 4))
+                                  .onErrorReturn(payload(2, 4))
+                                  .flux())
+                      .accept(null, caller))
+          .bindNow(Nm4jServerTransport.create(node, "test"));
+
+      assertThat(moved).succeedsWithin(PATIENCE).isEqualTo(List.of(2));
+      assertThat(drained).isNotDone();
+      slow.tryEmitNext(payload(1, 4)).orThrow();
+      slow.tryEmitComplete().orThrow();
+      assertThat(old).succeedsWithin(PATIENCE).isEqualTo(List.of(1));
+      assertThat(drained).succeedsWithin(PATIENCE);
+      first.onClose().block(PATIENCE);
+      assertThat(socket.isDisposed()).isFalse();
+    }
   }
 
   @Test

@@ -28,17 +28,25 @@ abstract class TransportKit implements TransportTest {
     this.config = config.with("drivers", driver).with("spin", "0 us");
   }
 
+  boolean usesFixedAddress() {
+    return false;
+  }
+
   @BeforeEach
   void connect() {
     Assertions.assertThat(ResourceLeakDetector.getLevel())
         .isEqualTo(ResourceLeakDetector.Level.ADVANCED);
-    server = Node.open(config);
+    int port = FreePort.find();
+    server = Node.open(usesFixedAddress() ? config.with("tcp.port", "" + port) : config);
     client = Node.open(config);
     pair =
         new TransportPair<>(
             () -> "kit",
             (service, _, allocator) ->
-                Nm4jClientTransport.create(client, server.url(), service)
+                (usesFixedAddress()
+                        ? Nm4jClientTransport.create(
+                            client, "nm4j://localhost:" + port + "/" + service)
+                        : Nm4jClientTransport.create(client, server.url(), service))
                     .with(TransportOptions.defaults().allocator(allocator)),
             (service, allocator) ->
                 Nm4jServerTransport.create(server, service)

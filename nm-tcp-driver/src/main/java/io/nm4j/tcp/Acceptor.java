@@ -24,11 +24,17 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
-/** The listening sockets, and the connections that are not yet a pair. Owned by the engine. */
+/** The listening sockets, and the connections that are not yet a link. Owned by the engine. */
 final class Acceptor {
+
+  /** Takes over the connections of each new link. */
+  interface Handler {
+    void accepted(
+        TcpConnection packets, @Nullable TcpConnection keepalive, @Nullable TlsSession tls);
+  }
 
   static final int MAX_HALF_OPEN = 256;
 
@@ -37,22 +43,20 @@ final class Acceptor {
   private final DriverHost host;
   private final Channels channels;
   private final KeepaliveOptions keepaliveOptions;
-  private final BiConsumer<TcpConnection, TcpConnection> onPair;
+  private final TcpLinkPoller links;
+  private final Handler handler;
   private final Counter strays;
   private final List<Listener> listeners = new ArrayList<>();
   private final HalfOpenTable<IncomingConnection> halfOpen;
   private final Map<TcpHello, IncomingConnection> byHello = new HashMap<>();
 
-  /** Gives {@code onPair} each link's packet connection and keepalive connection. */
   Acceptor(
-      DriverHost host,
-      Channels channels,
-      KeepaliveOptions keepaliveOptions,
-      BiConsumer<TcpConnection, TcpConnection> onPair) {
-    this.host = host;
+      TcpLinkPoller links, Channels channels, KeepaliveOptions keepaliveOptions, Handler handler) {
+    this.links = links;
+    host = links.host;
     this.channels = channels;
     this.keepaliveOptions = keepaliveOptions;
-    this.onPair = onPair;
+    this.handler = handler;
     Timers timers = host.timers();
     long timeoutNanos = host.settings().get(EngineSettings.PEER_TIMEOUT).toNanos();
     strays = host.counters().counter("tcp.strays");
@@ -132,9 +136,12 @@ final class Acceptor {
     }
   }
 
-  private final class IncomingConnection {
+  private final class IncomingConnection implements TlsHandshake.Listener {
     private final TcpConnection connection;
     private @Nullable TcpHello hello;
+
+    /** The other of the pair, once this one is known to be its packet connection. */
+    private @Nullable TcpConnection keepalive;
 
     IncomingConnection(TcpConnection connection) {
       this.connection = connection;
@@ -149,7 +156,24 @@ final class Acceptor {
     void discard() {
       byHello.remove(hello);
       connection.close();
+      if (keepalive != null) {
+        keepalive.close();
+      }
       strays.increment();
+    }
+
+    @Override
+    public void secured(TlsSession session) {
+      finish(session);
+    }
+
+    @Override
+    public void failed(IOException why) {
+      if (why instanceof SSLException refusal) {
+        host.reportRefusal(
+            DriverNames.TCP, connection.remoteAddress(), TlsHandshake.describe(refusal));
+      }
+      halfOpen.drop(this);
     }
 
     private void read() {
@@ -158,11 +182,21 @@ final class Acceptor {
         if (theirs == null) {
           return;
         }
-        if (theirs.version() != TcpHello.VERSION) {
+        if ((theirs.version() & ~TcpHello.ALONE) != links.version()) {
           // Our version lets the dialler tell its user what is wrong.
-          connection.sendHello(
-              new TcpHello(TcpHello.VERSION, theirs.forKeepalive(), theirs.link()));
+          connection.sendHello(new TcpHello(links.version(), theirs.forKeepalive(), theirs.link()));
+          if (theirs.isKnown() && !theirs.forKeepalive()) {
+            host.reportRefusal(
+                DriverNames.TCP,
+                connection.remoteAddress(),
+                theirs.has(TcpHello.TLS)
+                    ? "TLS: it requires it, and this node has no tls.keystore"
+                    : "TLS: this node requires it, and the peer does not use it");
+          }
           halfOpen.drop(this);
+        } else if (theirs.has(TcpHello.ALONE)) {
+          connection.closeOnExec();
+          answer(theirs);
         } else if (byHello.putIfAbsent(theirs, this) != null) {
           halfOpen.drop(this);
         } else {
@@ -170,7 +204,7 @@ final class Acceptor {
           connection.closeOnExec();
           // A dialler sends nothing more until it is answered, so input means that it has given up.
           connection.await(OP_READ, this::dropIfReadable);
-          pair(theirs.link());
+          pair(theirs);
         }
       } catch (IOException | OutOfMemoryError e) {
         halfOpen.drop(this);
@@ -187,21 +221,36 @@ final class Acceptor {
       }
     }
 
-    private void pair(long link) throws IOException {
-      TcpHello answer = new TcpHello(TcpHello.VERSION, false, link);
-      IncomingConnection packets = byHello.get(answer);
-      IncomingConnection keepalive = byHello.get(new TcpHello(TcpHello.VERSION, true, link));
-      if (packets != null && keepalive != null) {
-        packets.connection.sendHello(answer);
-        packets.markPaired();
-        keepalive.markPaired();
-        onPair.accept(packets.connection, keepalive.connection);
+    private void pair(TcpHello either) {
+      IncomingConnection first = byHello.get(either.on(false));
+      IncomingConnection second = byHello.get(either.on(true));
+      if (first != null && second != null) {
+        byHello.remove(first.hello);
+        byHello.remove(second.hello);
+        halfOpen.remove(second);
+        second.connection.await(0);
+        first.keepalive = second.connection;
+        first.answer(either.on(false));
       }
     }
 
-    private void markPaired() {
+    private void answer(TcpHello answer) {
+      try {
+        connection.sendHello(answer);
+      } catch (IOException e) {
+        halfOpen.drop(this);
+        return;
+      }
+      if (links.tls == null) {
+        finish(null);
+      } else {
+        new TlsHandshake(host, connection, links.tls::forAcceptor, this).advance();
+      }
+    }
+
+    private void finish(@Nullable TlsSession session) {
       halfOpen.remove(this);
-      byHello.remove(hello);
+      handler.accepted(connection, keepalive, session);
     }
   }
 }

@@ -8,6 +8,7 @@ import io.nm4j.core.driver.Channels;
 import io.nm4j.ffi.NioDescriptors;
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
@@ -90,6 +91,13 @@ final class TcpConnection {
       // What was read before the reset still counts.
     }
     return hello.position() == Long.BYTES && hello.getLong(0) == TcpHello.BUSY;
+  }
+
+  /** The other end, for a person to read; empty if unknown. */
+  String remoteAddress() {
+    return channel.socket().getRemoteSocketAddress() instanceof InetSocketAddress remote
+        ? Endpoints.describe(remote)
+        : "";
   }
 
   void resetOnClose() {

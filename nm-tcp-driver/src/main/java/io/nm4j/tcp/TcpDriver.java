@@ -6,6 +6,7 @@ import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.LinkPeer;
 import io.nm4j.core.driver.NetworkPath;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
@@ -62,7 +63,7 @@ public final class TcpDriver implements Driver {
     keepaliveOptions = KeepaliveOptions.within(timeout);
     links = new TcpLinkPoller(host, channels, timeout.toNanos());
     order = new EndpointOrder(host.timers());
-    acceptor = new Acceptor(host, channels, keepaliveOptions, this::offer);
+    acceptor = new Acceptor(links, channels, keepaliveOptions, this::offer);
   }
 
   /** Starts to listen. */
@@ -130,7 +131,25 @@ public final class TcpDriver implements Driver {
 
   @Override
   public List<Route> routes(byte[] address) throws UnusableException {
-    return order.sort(Endpoints.decode(address)).stream().<Route>map(EndpointRoute::new).toList();
+    FixedEndpoint fixed = FixedEndpoint.decode(address);
+    if (fixed != null) {
+      return List.of(new EndpointRoute(fixed.endpoint(), fixed.host()));
+    }
+    return order.sort(Endpoints.decode(address)).stream()
+        .<Route>map(peer -> new EndpointRoute(peer, null))
+        .toList();
+  }
+
+  @Override
+  public byte[] addressAfterLookUp(byte[] fixed, byte @Nullable [] own) {
+    try {
+      FixedEndpoint dialled = FixedEndpoint.decode(fixed);
+      return (dialled != null && own != null && Endpoints.decode(own).contains(dialled.endpoint()))
+          ? addressOf(dialled.endpoint())
+          : fixed;
+    } catch (UnusableException malformed) {
+      return fixed;
+    }
   }
 
   @Override
@@ -173,6 +192,9 @@ public final class TcpDriver implements Driver {
     var _ =
         List.of(
             EndpointRoute.class,
+            FixedEndpoint.class,
+            LinkPeer.class,
+            PendingTcpLink.Connections.class,
             Paths.class,
             HostInterfaces.class,
             HostInterfaces.Entry.class,
@@ -218,18 +240,21 @@ public final class TcpDriver implements Driver {
     }
   }
 
-  private void offer(TcpConnection packets, TcpConnection keepalive) {
+  private void offer(
+      TcpConnection packets, @Nullable TcpConnection keepalive, @Nullable TlsSession tls) {
     TcpLink link = null;
     LinkListener listener = null;
     try {
-      link = new TcpLink(links, packets, keepalive);
+      link = new TcpLink(links, packets, keepalive, tls);
       listener = host.accept(this, link);
     } catch (OutOfMemoryError e) {
       // Only this caller is turned away.
     }
     if (link == null) {
       packets.close();
-      keepalive.close();
+      if (keepalive != null) {
+        keepalive.close();
+      }
     } else if (listener == null) {
       link.end();
     } else {
@@ -244,8 +269,11 @@ public final class TcpDriver implements Driver {
   private final class EndpointRoute implements Route {
     private final InetSocketAddress peer;
 
-    EndpointRoute(InetSocketAddress peer) {
+    private final @Nullable String fixedHost;
+
+    EndpointRoute(InetSocketAddress peer, @Nullable String fixedHost) {
       this.peer = peer;
+      this.fixedHost = fixedHost;
     }
 
     @Override
@@ -253,11 +281,10 @@ public final class TcpDriver implements Driver {
       assert host.isEngineThread();
       Runnable undo = () -> {};
       try {
-        TcpConnection packets = newConnection();
-        undo = packets::close;
-        PendingTcpLink link = new PendingTcpLink(links, packets, newConnection(), listener);
+        PendingTcpLink link =
+            new PendingTcpLink(links, TcpDriver.this::newConnection, peer, fixedHost, listener);
         undo = link::close;
-        link.connect(peer, host.random().nextLong());
+        link.connect();
         return link;
       } catch (IOException | UnsupportedAddressTypeException | OutOfMemoryError e) {
         undo.run();

@@ -19,6 +19,15 @@ record TcpHello(int version, boolean forKeepalive, long link) {
   static final int VERSION = 1;
 
   /**
+   * Flags in the version, so that the first release refuses them. With this one the link has no
+   * keepalive connection, which a balancer might send to another node.
+   */
+  static final int ALONE = 2;
+
+  /** The TLS handshake follows the hellos, on the packet connection. */
+  static final int TLS = 4;
+
+  /**
    * "NM4TBUSY", which an acceptor in a shortage sends before it closes. It is shorter than a hello,
    * so a dialler that does not know it sees only the close.
    */
@@ -32,6 +41,19 @@ record TcpHello(int version, boolean forKeepalive, long link) {
       throw new ProtocolException("what answers there is not an nm4j node");
     }
     return new TcpHello(Short.toUnsignedInt(in.getShort()), in.getShort() != 0, in.getLong());
+  }
+
+  boolean has(int flag) {
+    return (version & flag) != 0;
+  }
+
+  boolean isKnown() {
+    return (version & ~(ALONE | TLS)) == VERSION;
+  }
+
+  /** The same link's hello on its packet connection, or on its keepalive connection. */
+  TcpHello on(boolean keepalive) {
+    return new TcpHello(version, keepalive, link);
   }
 
   ByteBuffer encode() {

@@ -7,6 +7,7 @@ import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkCapabilities;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.LinkPeer;
 import io.nm4j.core.driver.NetworkPath;
 import io.nm4j.core.time.Timers;
 import java.io.EOFException;
@@ -15,6 +16,8 @@ import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.nio.channels.ByteChannel;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A kernel sends TCP keepalives only on a connection with nothing in flight, and retransmits for
  * 15 minutes on any other. So the link has a second connection that never carries data, whose
- * keepalives detect a broken path even during a transfer.
+ * keepalives detect a broken path even during a transfer. A link to a fixed address has none, and
+ * relies on the {@link RetransmitMonitor}.
  */
 final class TcpLink implements Link {
   /** Enough reads to empty any socket's buffer; the bound stops a peer that keeps sending. */
@@ -49,7 +53,9 @@ final class TcpLink implements Link {
 
   private final TcpLinkPoller links;
   private final TcpConnection packets;
-  private final TcpConnection keepalive;
+  private final @Nullable TcpConnection keepalive;
+  private final ByteChannel stream;
+  private final LinkPeer peer;
   private final NetworkPath path;
   private final ReadBuffer.Reader reader = new ReadBuffer.Reader();
   private final RetransmitMonitor.Sender sender;
@@ -75,16 +81,33 @@ final class TcpLink implements Link {
   /** Whether the keepalive connection ended in order, as it does when the peer's process ends. */
   private boolean peerClosed;
 
-  TcpLink(TcpLinkPoller links, TcpConnection packets, TcpConnection keepalive) {
+  TcpLink(
+      TcpLinkPoller links,
+      TcpConnection packets,
+      @Nullable TcpConnection keepalive,
+      @Nullable TlsSession tls) {
     this.links = links;
     this.packets = packets;
     this.keepalive = keepalive;
     Socket socket = packets.channel.socket();
     path = Paths.between(socket.getLocalAddress(), socket.getInetAddress());
+    stream =
+        tls == null ? packets.channel : new TlsChannel(packets.channel, tls, links.tlsScratch());
+    peer =
+        new LinkPeer(
+            (InetSocketAddress) socket.getRemoteSocketAddress(),
+            tls == null ? null : tls.principal(),
+            tls == null ? LinkPeer.UNKNOWN.binding() : tls.binding(),
+            keepalive == null);
     sender = links.retransmits.new Sender(packets, this::onDataStuck);
     deadline = links.host.timers().timer(this::onDeadline);
     packets.await(OP_READ, this::poll);
-    keepalive.await(OP_READ, this::onKeepaliveReadable);
+    if (keepalive != null) {
+      keepalive.await(OP_READ, () -> onKeepaliveReadable(keepalive));
+    }
+    if (tls != null && tls.unread().length > 0) {
+      pollUntilEmpty();
+    }
     links.add(this);
   }
 
@@ -107,6 +130,11 @@ final class TcpLink implements Link {
   }
 
   @Override
+  public LinkPeer peer() {
+    return peer;
+  }
+
+  @Override
   public void abort() {
     resetOnClose();
     end();
@@ -119,13 +147,7 @@ final class TcpLink implements Link {
 
   @Override
   public String remoteAddress() {
-    try {
-      return packets.channel.getRemoteAddress() instanceof InetSocketAddress remote
-          ? Endpoints.describe(remote)
-          : "";
-    } catch (IOException closed) {
-      return "";
-    }
+    return packets.remoteAddress();
   }
 
   @Override
@@ -210,7 +232,9 @@ final class TcpLink implements Link {
       deadline.cancel();
       releaseOutput();
       packets.close();
-      keepalive.close();
+      if (keepalive != null) {
+        keepalive.close();
+      }
       links.input.forget(reader);
       links.remove(this);
     }
@@ -225,6 +249,20 @@ final class TcpLink implements Link {
     }
   }
 
+  /** For input that the TLS handshake has read, and that so does not make the socket readable. */
+  private void pollUntilEmpty() {
+    links
+        .host
+        .timers()
+        .timer(
+            () -> {
+              if (poll() > 0) {
+                pollUntilEmpty();
+              }
+            })
+        .setIn(0);
+  }
+
   private int read() throws IOException {
     if (state == State.ENDED) {
       return 0;
@@ -237,7 +275,7 @@ final class TcpLink implements Link {
     }
     int bytes;
     try {
-      bytes = links.input.fill(reader, packets.channel);
+      bytes = links.input.fill(reader, stream);
     } catch (OutOfMemoryError e) {
       throw new IOException("this process has no memory left for a receive buffer", e);
     }
@@ -284,8 +322,9 @@ final class TcpLink implements Link {
   private void flush() {
     try {
       if (output != null) {
-        sender.wrote(output.flush(packets.channel));
-        if (!output.isFlushed()) {
+        sender.wrote(output.flush(stream));
+        if (!output.isFlushed()
+            || (!output.isEmpty() && stream instanceof TlsChannel tls && !tls.isFlushed())) {
           stall();
           return;
         }
@@ -296,6 +335,8 @@ final class TcpLink implements Link {
       }
     } catch (IOException e) {
       failOnReset(e, 0);
+    } catch (OutOfMemoryError e) {
+      fail("this process has no memory left for a send buffer", 0);
     }
   }
 
@@ -335,7 +376,7 @@ final class TcpLink implements Link {
     }
   }
 
-  private void onKeepaliveReadable() {
+  private void onKeepaliveReadable(TcpConnection keepalive) {
     try {
       int bytes = keepalive.channel.read(ByteBuffer.allocate(1));
       if (bytes > 0) {
@@ -367,12 +408,14 @@ final class TcpLink implements Link {
 
   private void resetOnClose() {
     packets.resetOnClose();
-    keepalive.resetOnClose();
+    if (keepalive != null) {
+      keepalive.resetOnClose();
+    }
   }
 
   /** A dying process resets a connection with unread data too, so the other one must decide. */
   private void failOnReset(IOException e, long silent) {
-    boolean undecided = state == State.OPEN && !peerClosed;
+    boolean undecided = state == State.OPEN && !peerClosed && keepalive != null;
     fail(TcpConnection.reason(e), silent);
     if (undecided) {
       deadline.setIn(CLOSE_SKEW_NANOS);
@@ -381,7 +424,9 @@ final class TcpLink implements Link {
 
   /** How long the path was silent before a read failed. Java has no type for a reset. */
   private long silence(IOException e) {
-    return "Connection reset".equals(e.getMessage()) ? 0 : links.keepaliveSilenceNanos;
+    return (e instanceof SSLException || "Connection reset".equals(e.getMessage()))
+        ? 0
+        : links.keepaliveSilenceNanos;
   }
 
   /** Ends the link from a timer, because {@link Link} methods must not call the listener. */
@@ -399,8 +444,8 @@ final class TcpLink implements Link {
   }
 
   private void onDeadline() {
-    if (state == State.FAILING && keepalive.channel.isOpen()) {
-      onKeepaliveReadable();
+    if (state == State.FAILING && keepalive != null && keepalive.channel.isOpen()) {
+      onKeepaliveReadable(keepalive);
     }
     try {
       int reads = 0;

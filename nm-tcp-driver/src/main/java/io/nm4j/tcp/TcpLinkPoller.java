@@ -32,6 +32,10 @@ final class TcpLinkPoller {
   final LinkCapabilities capabilities;
   final RetransmitMonitor retransmits;
   final Counter socketFull;
+
+  /** Null unless TLS is on. */
+  final @Nullable TlsEngines tls;
+
   final long timeoutNanos;
   final long keepaliveSilenceNanos;
 
@@ -48,9 +52,11 @@ final class TcpLinkPoller {
   private int eventsUntilDirectReads;
   private int busyPollsLeft;
   private int polls;
+  private TlsChannel.@Nullable Scratch tlsScratch;
 
   TcpLinkPoller(DriverHost host, Channels channels, long timeoutNanos) {
     this.host = host;
+    tls = TlsSettings.isOn(host.settings()) ? new TlsEngines(host.settings()) : null;
     this.channels = channels;
     this.timeoutNanos = timeoutNanos;
     keepaliveSilenceNanos = KeepaliveOptions.within(Duration.ofNanos(timeoutNanos)).silentNanos();
@@ -61,6 +67,18 @@ final class TcpLinkPoller {
     capabilities = new LinkCapabilities(Link.PACKET_BYTES, turnBytes, false, null, null);
     retransmits = new RetransmitMonitor(host.timers(), timeoutNanos);
     socketFull = host.counters().counter("tcp.socket.full");
+  }
+
+  /** The version in this node's hellos. */
+  int version() {
+    return TcpHello.VERSION | (tls == null ? 0 : TcpHello.TLS);
+  }
+
+  TlsChannel.Scratch tlsScratch() {
+    if (tlsScratch == null) {
+      tlsScratch = new TlsChannel.Scratch();
+    }
+    return tlsScratch;
   }
 
   int poll() {

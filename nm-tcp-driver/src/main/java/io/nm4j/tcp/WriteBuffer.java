@@ -42,6 +42,10 @@ final class WriteBuffer {
     return buffer.capacity() - end < MAX_RECORD;
   }
 
+  boolean isEmpty() {
+    return end == 0;
+  }
+
   boolean isFlushed() {
     return buffer.position() == end;
   }

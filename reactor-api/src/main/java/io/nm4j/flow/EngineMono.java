@@ -53,6 +53,9 @@ public abstract class EngineMono<T> extends Mono<T> {
                   + " operation, or move to another thread with publishOn")
               .formatted(Thread.currentThread().getName()));
     }
+    if (engine.isStepped()) {
+      throw new IllegalStateException("block() would hang in virtual time; call TestNetwork.await");
+    }
     long began;
     CallerProgress progress = engine.callerProgress();
     BlockingSubscriber<T> waiter;

@@ -89,6 +89,13 @@ public final class ConnectionMultiplexer {
     control.send(new ControlMessage(kind, tag ^ 1, text));
   }
 
+  /** The connections that the peer opened to a service. */
+  List<ConnectionState> callersOf(String service) {
+    return connections.values().stream()
+        .filter(it -> (it.tag & 1) == 0 && it.service().equals(service))
+        .toList();
+  }
+
   void remove(long tag) {
     connections.remove(tag);
     open.set(connections.size());
@@ -156,6 +163,9 @@ public final class ConnectionMultiplexer {
     if (listener == null || listener.isFull()) {
       refused.increment();
       sendControl(tag, listener == null ? Kind.NO_SUCH_SERVICE : Kind.BACKLOG_FULL);
+    } else if (!listener.admits(gate)) {
+      refused.increment();
+      sendControl(tag, gate.supports(Feature.SERVICE_NOTICES) ? Kind.DENIED : Kind.NO_SUCH_SERVICE);
     } else {
       ConnectionState connection = add(new ConnectionState(this, tag, service, null));
       sendControl(tag, Kind.ACCEPT);

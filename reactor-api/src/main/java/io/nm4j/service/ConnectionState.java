@@ -39,6 +39,7 @@ public final class ConnectionState {
   private final CompletableFuture<Failure> ended = new CompletableFuture<>();
   private final CompletableFuture<Failure> outboundEnded = new CompletableFuture<>();
   private final CompletableFuture<@Nullable Failure> released = new CompletableFuture<>();
+  private final CompletableFuture<@Nullable Void> drainAsked = new CompletableFuture<>();
   private @Nullable Caller caller;
 
   /** Why no more sends may start. */
@@ -133,6 +134,19 @@ public final class ConnectionState {
     return "the connection to service \"" + service + "\" on " + multiplexer.gate;
   }
 
+  /** Completes on the progress thread if either end's service winds down. */
+  public CompletableFuture<@Nullable Void> drainAsked() {
+    return drainAsked;
+  }
+
+  /** Asks the caller to move. */
+  void drain() {
+    if (!sendingStopped && !drainAsked.isDone() && gate().supports(Feature.SERVICE_NOTICES)) {
+      multiplexer.sendControl(tag, Kind.DRAIN);
+    }
+    drainAsked.complete(null);
+  }
+
   /** A user now holds the connection. */
   void claim() {
     claimed = true;
@@ -157,6 +171,8 @@ public final class ConnectionState {
       case NO_SUCH_SERVICE -> refused("nobody listens under that name");
       case BACKLOG_FULL ->
           refused("its backlog is full; it must accept faster, or raise its service.backlog");
+      case DENIED -> refused("it does not admit this caller");
+      case DRAIN -> loop.submit(() -> drainAsked.complete(null));
       case END -> {
         requireAccepted();
         endReceived = true;

@@ -34,7 +34,11 @@ record ControlMessage(Kind kind, long tag, String text) {
     /** As END, and the sender wants nothing more. Each side sends one. */
     CLOSE,
     /** In place of CLOSE, for an error. Only with {@code Feature.CONNECTION_ABORT}. */
-    ABORT
+    ABORT,
+    /** The service is winding down. Only with {@code Feature.SERVICE_NOTICES}, as is the next. */
+    DRAIN,
+    /** An answer to OPEN: the service does not admit this caller. */
+    DENIED
   }
 
   static ControlMessage read(ByteBuffer in) {

@@ -1,5 +1,6 @@
 package io.nm4j.service;
 
+import io.nm4j.core.spi.Endpoint;
 import io.nm4j.core.spi.EngineExecutor;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,9 @@ public abstract class ServiceListener {
     this.name = name;
     loop = services.loop;
   }
+
+  /** Whether a caller on this gate may connect. */
+  protected abstract boolean admits(Endpoint caller);
 
   /** The next connection, for one unit of demand. */
   protected abstract void accepted(ConnectionState connection);

@@ -10,7 +10,9 @@ import io.nm4j.core.spi.EngineExecutor;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.TagSpacePolicy;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -29,11 +31,13 @@ public final class ServiceRegistry {
   final int backlog;
   final Duration peerTimeout;
   private final Engine engine;
+  private final Function<Endpoint, ConnectionMultiplexer> multiplexers;
   private final Map<String, ServiceListener> listeners = new ConcurrentHashMap<>();
 
   public ServiceRegistry(
       Engine engine, Settings settings, Function<Endpoint, ConnectionMultiplexer> multiplexers) {
     this.engine = engine;
+    this.multiplexers = multiplexers;
     loop = engine.executor();
     backlog = settings.get(BACKLOG);
     peerTimeout = engine.peerTimeout();
@@ -74,6 +78,31 @@ public final class ServiceRegistry {
               .formatted(ControlMessage.MAX_TEXT_BYTES, size));
     }
     return service;
+  }
+
+  /** Frees a name, and asks its callers to move. Completes when they have all gone. */
+  public CompletableFuture<@Nullable Void> drain(String service) {
+    ServiceListener listener = find(service);
+    if (listener != null) {
+      remove(listener);
+      listener.stop(null);
+    }
+    CompletableFuture<@Nullable Void> drained = new CompletableFuture<>();
+    loop.submit(
+        () -> {
+          List<ConnectionState> callers =
+              engine.gates().stream()
+                  .flatMap(gate -> multiplexers.apply(gate).callersOf(service).stream())
+                  .toList();
+          callers.forEach(ConnectionState::drain);
+          var _ =
+              CompletableFuture.allOf(
+                      callers.stream()
+                          .map(ConnectionState::ended)
+                          .toArray(CompletableFuture<?>[]::new))
+                  .thenRun(() -> drained.complete(null));
+        });
+    return drained;
   }
 
   boolean add(ServiceListener listener) {

@@ -15,7 +15,7 @@ class FixedAddressFormTest {
     "nm4j://[::1]:65535/x, [::1], 65535, x"
   })
   void anAddressIsRead(String text, String host, int port, String service) {
-    assertThat(FixedAddress.parse(text)).isEqualTo(new FixedAddress(host, port, service));
+    assertThat(FixedAddress.parse(text)).isEqualTo(new FixedAddress(host, port, service, ""));
   }
 
   @ParameterizedTest

@@ -63,7 +63,7 @@ public record HostSuites(
   private static final List<String> MPI = List.of(OpenMpi.NAME);
 
   public List<Suite> suites() {
-    return List.of(shm(), tcp(), ranks(), collectives(), rsocket(), extras());
+    return List.of(shm(), tcp(), tls(), ranks(), collectives(), rsocket(), extras());
   }
 
   private Suite shm() {
@@ -141,6 +141,21 @@ public record HostSuites(
         List.of(
             target("TCP", "stream", bandwidth, "decoder", List.of(Ucx.NAME), 0.9),
             target("TCP", "stream", bandwidth, "segment", List.of(Ucx.NAME), 0.9)));
+  }
+
+  private Suite tls() {
+    String name = "Netty SslHandler";
+    List<Implementation> ours =
+        styles(Map.of(builds.getFirst(), jvms().tls("nm4j tcp 0")), "stream", "decoder");
+    List<Implementation> netty = List.of(jvms().tls("netty-tls").contender(name, "stream"));
+    var rate = row("tls-rate", RATE, List.of(64), ours, netty);
+    var bandwidth = row("tls-bandwidth", BANDWIDTH, List.of(MIB), ours, netty);
+    return new HostSuite(
+        "tls",
+        List.of(rate, bandwidth),
+        List.of(
+            target("TLS", "64 B stream", rate, "decoder", List.of(name), 1),
+            target("TLS", "1 MiB stream", bandwidth, "decoder", List.of(name), 0.9)));
   }
 
   private Suite ranks() {

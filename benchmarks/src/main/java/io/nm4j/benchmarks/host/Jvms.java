@@ -8,11 +8,13 @@ import io.nm4j.cli.bench.JitMonitor;
 import io.nm4j.cli.launch.ClassPath;
 import io.nm4j.cli.launch.Program;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -50,6 +52,44 @@ record Jvms(List<String> options, Duration mixedWarmUp) {
     String noLeakDetection = "-Dio.netty.leakDetection.level=disabled";
     String words = "rsocket " + spec;
     return new Workers(words, 2, null, pair(ClassPath.tool().entries(), words, noLeakDetection));
+  }
+
+  /** Workers with TLS on, which share a key store that is made for the run. */
+  Workers tls(String spec) {
+    return new Workers(
+        "tls " + spec,
+        2,
+        null,
+        (host, sockets) -> {
+          Path store = host.temporary().resolve("node.p12");
+          if (!Files.exists(store)) {
+            String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
+            var _ =
+                host.run(
+                    "keytool",
+                    Map.of(),
+                    List.of(
+                        keytool,
+                        "-genkeypair",
+                        "-keyalg",
+                        "EC",
+                        "-dname",
+                        "CN=bench",
+                        "-ext",
+                        "san=ip:127.0.0.1",
+                        "-storepass",
+                        "benchmark",
+                        "-keystore",
+                        store.toString()));
+          }
+          return pair(
+                  ClassPath.tool().entries(),
+                  spec,
+                  "-Dio.netty.leakDetection.level=disabled",
+                  "-Dnm4j.tls.keystore=" + store,
+                  "-Dnm4j.tls.password=benchmark")
+              .commands(host, sockets);
+        });
   }
 
   Workers aeron(String spec) {

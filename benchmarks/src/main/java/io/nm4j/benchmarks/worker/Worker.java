@@ -80,6 +80,10 @@ public final class Worker {
                     ? new SteadyLoad(leads, aeron, Integer.parseInt(workload.get(1)))
                     : aeron);
       }
+      case "netty-tls" -> {
+        var netty = new NettyTlsPeer(leads);
+        serve(netty, _ -> netty);
+      }
       case "rsocket" -> {
         var rsocket =
             new RSocketPeer(leads, words.get(1).equals("nm4j"), words.get(2).equals("latency"));

@@ -68,6 +68,7 @@ public final class Doctor {
       Settings settings = NodeAccess.get().settings(NodeConfig.defaults());
       Map<String, String> given = new TreeMap<>(settings.given());
       given.computeIfPresent("secret", (_, _) -> "(hidden)");
+      given.computeIfPresent("tls.password", (_, _) -> "(hidden)");
       report.put("settings", given);
       List<String> lines =
           given.entrySet().stream().map(each -> each.getKey() + " = " + each.getValue()).toList();

@@ -2,6 +2,7 @@ package io.nm4j.core.driver;
 
 import java.util.List;
 import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One way of reaching peers. A driver moves packets; tags, credits and authentication are the
@@ -23,6 +24,14 @@ public interface Driver extends AutoCloseable {
    * @throws UnusableException if the address is malformed, or plainly out of reach
    */
   List<Route> routes(byte[] address) throws UnusableException;
+
+  /**
+   * The address at which to dial a node that was found at a fixed one. That is {@code fixed} itself
+   * unless the node's own address shows that nothing forwards it.
+   */
+  default byte[] addressAfterLookUp(byte[] fixed, byte @Nullable [] own) {
+    return fixed;
+  }
 
   /**
    * Delivers a bounded batch of events. The engine spins on this, so when idle it costs

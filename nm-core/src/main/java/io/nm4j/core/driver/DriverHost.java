@@ -23,6 +23,9 @@ public interface DriverHost {
   /** Runs a call that may block on another thread, and later runs {@code then} on the engine. */
   void offload(Runnable call, Runnable then);
 
+  /** Reports a caller that was turned away for its credentials, or that turned this node away. */
+  default void reportRefusal(String driver, String address, String reason) {}
+
   /** Whether the calling thread owns the engine now. Safe for any thread; meant for assertions. */
   boolean isEngineThread();
 

@@ -62,6 +62,11 @@ public interface Link {
     return "";
   }
 
+  /** Only while the link is connected. */
+  default LinkPeer peer() {
+    return LinkPeer.UNKNOWN;
+  }
+
   /**
    * The ends of a connected link that can fail while the peer lives, and so may be one of a gate's
    * rails. Such a link must implement {@link #redirect}. Null for any other.

@@ -39,6 +39,11 @@ public interface LinkListener {
     lost(reason);
   }
 
+  /** In place of {@link #connected}, where one end did not accept the other's credentials. */
+  default void refused(String reason) {
+    failed(reason, 0);
+  }
+
   /**
    * The local port has gone down or the peer's device is late to answer, or that has ended. The
    * link itself may outlast it.

@@ -47,6 +47,11 @@ public abstract class PendingLink implements Link {
   }
 
   @Override
+  public final LinkPeer peer() {
+    return link == null ? LinkPeer.UNKNOWN : link.peer();
+  }
+
+  @Override
   public final void close() {
     if (link != null) {
       link.close();

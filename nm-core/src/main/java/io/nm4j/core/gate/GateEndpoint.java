@@ -4,6 +4,7 @@ import io.nm4j.core.collection.IntrusiveList;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.LinkPeer;
 import io.nm4j.core.progress.EventLoop;
 import io.nm4j.core.protocol.GateProtocols;
 import io.nm4j.core.protocol.PublisherSend;
@@ -31,6 +32,8 @@ import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.NodeId;
+import java.net.InetSocketAddress;
+import java.security.Principal;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -82,6 +85,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
   private volatile boolean closing;
   private volatile boolean waitsForPausedPeer;
   private volatile String driver = "none";
+  private volatile LinkPeer linkPeer = LinkPeer.UNKNOWN;
   private volatile Map<String, String> unusedDrivers = Map.of();
   private Runnable onOpen = () -> {};
   private Connector.@Nullable Attempt attempt;
@@ -147,6 +151,11 @@ public final class GateEndpoint implements GateProtocols.Owner {
   }
 
   @Override
+  public SendRequest newSynchronousSend(int space, long tag, byte[] message, Completion done) {
+    return new SingleSend(protocols, space, tag, false, message, done).synchronous();
+  }
+
+  @Override
   public <T> PublisherSendRequest<T> newPublisherSend(
       int space, long tag, boolean holdsTag, ElementSource<T> from) {
     return new PublisherSend<>(protocols, space, tag, holdsTag, from);
@@ -198,6 +207,16 @@ public final class GateEndpoint implements GateProtocols.Owner {
   @Override
   public String driver() {
     return driver;
+  }
+
+  @Override
+  public @Nullable InetSocketAddress remoteAddress() {
+    return linkPeer.address();
+  }
+
+  @Override
+  public @Nullable Principal principal() {
+    return linkPeer.principal();
   }
 
   @Override
@@ -261,7 +280,12 @@ public final class GateEndpoint implements GateProtocols.Owner {
     unusedDrivers = Collections.unmodifiableMap(reasons);
     driver = name;
     state = State.OPEN;
+    linkPeer = chosen.link().peer();
     LinkListener listener = openProtocols(chosen);
+    if (linkPeer.mayBeProxied() && supports(Feature.HEARTBEAT)) {
+      // A proxy ends a connection that carries no data, and does not count TCP's keepalives.
+      heartbeat().pongEvery(table.context.peerTimeout().dividedBy(4));
+    }
     if (table.context.heartbeatTimeout().isPositive() && !peer.isStatusClient()) {
       heartbeat().watch();
     }

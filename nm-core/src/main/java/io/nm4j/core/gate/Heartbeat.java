@@ -34,7 +34,7 @@ final class Heartbeat {
   private final Timers.Timer check;
   private final Timers.Timer nextPong;
   private long packetsAtLastCheck;
-  private long pongInterval;
+  private long pongInterval = Long.MAX_VALUE;
   private int silentChecks;
   private boolean questionDue;
   private boolean pongDue;
@@ -58,7 +58,12 @@ final class Heartbeat {
     if (intervalMillis < SHORTEST_INTERVAL_MILLIS) {
       throw new MalformedException("a request for a heartbeat every " + intervalMillis + " ms");
     }
-    pongInterval = Duration.ofMillis(intervalMillis).toNanos();
+    pongEvery(Duration.ofMillis(intervalMillis));
+  }
+
+  /** Sends a PONG at least this often from now on. */
+  void pongEvery(Duration interval) {
+    pongInterval = Math.min(pongInterval, interval.toNanos());
     pong();
   }
 

@@ -77,6 +77,7 @@ public final class EagerSender {
   boolean trySendNow(SingleSend send) {
     if (!loop.isNext()
         || nesting == MAX_NESTING
+        || send.isSynchronous()
         || !trySend(send.space, send.tag, send.message, send)) {
       return false;
     }

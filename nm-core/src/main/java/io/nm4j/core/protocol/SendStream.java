@@ -209,7 +209,9 @@ final class SendStream extends StreamScheduler.Stream {
     if (length == PostedSend.NOT_YET) {
       return send.holdsTag() ? WAITING : yieldTag(send);
     }
-    boolean eager = length <= Frame.EAGER_LIMIT;
+    boolean eager =
+        length <= Frame.EAGER_LIMIT
+            && !(send instanceof SingleSend single && single.isSynchronous());
     if (eager && !offers.isEmpty()) {
       return WAITING;
     }

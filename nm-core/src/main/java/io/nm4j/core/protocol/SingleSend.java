@@ -16,6 +16,7 @@ public final class SingleSend extends PostedSend {
 
   private final long length;
   private @Nullable Payload payload;
+  private boolean synchronous;
 
   /** The allocated buffers that the message lies in. */
   private List<BufferRegion> regions = List.of();
@@ -26,6 +27,16 @@ public final class SingleSend extends PostedSend {
     super(gate, space, tag, urgent, done);
     this.message = message;
     length = lengthOf(message);
+  }
+
+  /** Makes it a rendezvous at any length but 0. Only before it starts. */
+  public SingleSend synchronous() {
+    synchronous = length > 0;
+    return this;
+  }
+
+  boolean isSynchronous() {
+    return synchronous;
   }
 
   static long lengthOf(Object message) {

@@ -15,6 +15,8 @@ public record ConnectFailure(Set<Cause> causes, Map<String, String> reasons, boo
     NO_ANSWER,
     WRONG_TOKEN,
     WRONG_SECRET,
+    /** A certificate was refused, or only one end uses TLS. */
+    TLS,
     TOO_MANY_GATES,
     OTHER
   }
@@ -23,6 +25,7 @@ public record ConnectFailure(Set<Cause> causes, Map<String, String> reasons, boo
   public boolean isRefusal() {
     return causes.contains(Cause.WRONG_TOKEN)
         || causes.contains(Cause.WRONG_SECRET)
+        || causes.contains(Cause.TLS)
         || causes.contains(Cause.TOO_MANY_GATES);
   }
 }

@@ -5,6 +5,8 @@ import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.NodeId;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.security.Principal;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -33,6 +35,9 @@ public interface Endpoint {
    * Takes a {@code byte[]}, a {@link MemorySegment} that any thread may read, or an array of those.
    */
   SendRequest newSend(int space, long tag, boolean urgent, Object message, Completion completion);
+
+  /** A send that finishes only when the peer has emitted the message, unless that is empty. */
+  SendRequest newSynchronousSend(int space, long tag, byte[] message, Completion completion);
 
   /**
    * Sends an eager message now if nothing makes it wait, and returns whether it did. In the loop.
@@ -94,6 +99,12 @@ public interface Endpoint {
   boolean supports(Feature feature);
 
   String driver();
+
+  /** The other end of the gate's first link, if that is a socket. */
+  @Nullable InetSocketAddress remoteAddress();
+
+  /** Whom the certificate on the gate's first link names, if there was one. */
+  @Nullable Principal principal();
 
   /** Why each other driver is not the one in use, once connected. */
   Map<String, String> unusedDrivers();

@@ -35,6 +35,9 @@ public interface NodeEngine {
   /** Sets what describes the job that this node is a rank of. It is called in the loop. */
   void describeJobBy(Supplier<JobStatus> source);
 
+  /** Whether a test steps it in virtual time, so that a thread which waited for it would hang. */
+  boolean isStepped();
+
   /** The {@code peer.timeout} setting. */
   Duration peerTimeout();
 }

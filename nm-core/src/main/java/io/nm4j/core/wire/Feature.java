@@ -19,7 +19,10 @@ public enum Feature {
   /** A connection can end with an error. */
   CONNECTION_ABORT(3),
   /** Packets are numbered, and further links may join the gate. */
-  RAILS(4);
+  RAILS(4),
+
+  /** A service can ask its callers to move, and can say that it denies one. */
+  SERVICE_NOTICES(5);
 
   /** The bits of all the features of this release. */
   public static final int ALL =

@@ -1,5 +1,6 @@
 package io.nm4j.core.wireup;
 
+import io.nm4j.core.driver.LinkPeer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
@@ -33,6 +34,12 @@ final class AccessToken {
     byte[] inner = sha256.digest(statement);
     sha256.update(padded(key, OUTER_PAD));
     return sha256.digest(inner);
+  }
+
+  /** This token as it is proven on one link, so that a proof is of no use on any other. */
+  AccessToken boundTo(LinkPeer link) {
+    byte[] binding = link.binding();
+    return binding.length == 0 ? this : new AccessToken(new AccessToken(binding).sign(bytes));
   }
 
   boolean signed(byte[] statement, byte[] proof) {

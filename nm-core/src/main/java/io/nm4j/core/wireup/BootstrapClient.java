@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 final class BootstrapClient implements LinkListener {
   /** Is told once how the look-up ended. */
   interface Listener {
-    void resolved(Contact contact);
+    /** The link, if there is one, is open and can serve the gate. */
+    void resolved(Contact contact, @Nullable LookupLink link);
 
     void failed(String reason, ConnectFailure.Cause cause);
   }
@@ -35,6 +36,7 @@ final class BootstrapClient implements LinkListener {
   private final Listener listener;
   private final Timers.Timer deadline;
   private @Nullable Link link;
+  private byte[] hello = {};
   private @Nullable KeyExchange keys;
   private KeyExchange.@Nullable SessionKey session;
 
@@ -91,6 +93,11 @@ final class BootstrapClient implements LinkListener {
     fail(reason, ConnectFailure.Cause.OTHER);
   }
 
+  @Override
+  public void refused(String reason) {
+    fail(reason, ConnectFailure.Cause.TLS);
+  }
+
   private void fail(String reason, ConnectFailure.Cause cause) {
     abandon();
     listener.failed(reason, cause);
@@ -99,6 +106,7 @@ final class BootstrapClient implements LinkListener {
   private void read(ByteBuffer in, Link to) {
     if (keys == null) {
       var _ = HandshakePacket.readHello(in);
+      hello = in.array();
       keys = new KeyExchange(node.random());
       new BootstrapPacket(Step.CLIENT_KEY, keys.publicKey()).send(to);
       return;
@@ -113,12 +121,20 @@ final class BootstrapClient implements LinkListener {
               : "the secret is not that node's",
           ConnectFailure.Cause.WRONG_SECRET);
     } else if (session == null) {
-      session = keys.agree(secret, packet.expect(Step.SERVER_KEY), true);
+      session =
+          KeyExchange.SessionKey.of(
+              secret, keys.agree(packet.expect(Step.SERVER_KEY), true), to.peer());
       new BootstrapPacket(Step.CLIENT_PROOF, session.proof()).send(to);
     } else {
       Contact contact = contact(packet.step == Step.URL ? session.open(packet.body) : null);
-      abandon();
-      listener.resolved(contact);
+      if (to.peer().mayBeProxied()) {
+        deadline.cancel();
+        link = null;
+        listener.resolved(contact, new LookupLink(node.loop().timers(), to.established(), hello));
+      } else {
+        abandon();
+        listener.resolved(contact, null);
+      }
     }
   }
 

@@ -3,26 +3,35 @@ package io.nm4j.core.wireup;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.nm4j.core.counter.Counter;
+import io.nm4j.core.driver.LinkPeer;
 import io.nm4j.core.gate.GateContext;
 import io.nm4j.core.wire.Contact;
+import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wireup.BootstrapPacket.Step;
+import io.nm4j.core.wireup.KeyExchange.SessionKey;
+import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives the node's URL to callers of its fixed address who prove the secret. A caller's link stays
- * among the half-open ones, under their limit and deadline, and never serves a gate. Owned by the
- * engine.
+ * Gives the node's URL to callers of its fixed address who prove one of its secrets. A caller's
+ * link stays among the half-open ones, under their limit and deadline. Owned by the engine.
  */
-final class BootstrapServer {
+public final class BootstrapServer {
+  /** The secrets that admit a caller. An empty one admits the callers that have none. */
+  public interface Secrets {
+    /** Passes on those that hold now, in the engine, at once or later. */
+    void fetch(Consumer<List<String>> then);
+  }
+
   private final GateContext node;
-  private final String secret;
+  private final Secrets secrets;
   private final byte[] url;
   private final Counter admitted;
 
-  /** With an empty secret it admits the callers that have no secret. */
-  BootstrapServer(GateContext node, String secret, Contact contact) {
+  BootstrapServer(GateContext node, Secrets secrets, Contact contact) {
     this.node = node;
-    this.secret = secret;
+    this.secrets = secrets;
     url = contact.encode().getBytes(US_ASCII);
     admitted = node.counters().counter("visitors.admitted");
     KeyExchange.prepare();
@@ -30,21 +39,38 @@ final class BootstrapServer {
 
   /** The exchange with one caller. */
   final class Session {
-    private KeyExchange.@Nullable SessionKey key;
+    private byte @Nullable [] transcript;
+    private boolean proofReceived;
 
-    /** The reply to a packet. Every reply but the server's key ends the exchange. */
-    BootstrapPacket answer(BootstrapPacket packet) {
-      if (key == null) {
+    /**
+     * Replies to a packet, at once or later. Every reply but the server's key ends the exchange.
+     */
+    void answer(BootstrapPacket packet, LinkPeer link, Consumer<BootstrapPacket> reply) {
+      byte[] agreed = transcript;
+      if (agreed == null) {
         byte[] theirs = packet.expect(Step.CLIENT_KEY);
         KeyExchange exchange = new KeyExchange(node.random());
-        key = exchange.agree(secret, theirs, false);
-        return new BootstrapPacket(Step.SERVER_KEY, exchange.publicKey());
+        transcript = exchange.agree(theirs, false);
+        reply.accept(new BootstrapPacket(Step.SERVER_KEY, exchange.publicKey()));
+      } else if (proofReceived) {
+        throw new MalformedException("a greeting out of turn");
+      } else {
+        byte[] proof = packet.expect(Step.CLIENT_PROOF);
+        proofReceived = true;
+        secrets.fetch(known -> reply.accept(judge(known, agreed, link, proof)));
       }
-      if (!key.isProof(packet.expect(Step.CLIENT_PROOF))) {
-        return new BootstrapPacket(Step.WRONG_SECRET);
-      }
-      admitted.increment();
-      return new BootstrapPacket(Step.URL, key.seal(url));
     }
+  }
+
+  private BootstrapPacket judge(
+      List<String> known, byte[] transcript, LinkPeer link, byte[] proof) {
+    for (String secret : known) {
+      SessionKey key = SessionKey.of(secret, transcript, link);
+      if (key.isProof(proof)) {
+        admitted.increment();
+        return new BootstrapPacket(Step.URL, key.seal(url));
+      }
+    }
+    return new BootstrapPacket(Step.WRONG_SECRET);
   }
 }

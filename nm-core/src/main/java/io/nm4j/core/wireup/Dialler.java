@@ -37,7 +37,7 @@ final class Dialler implements Connector.Attempt {
   private static final int MAX_ROUTES = 64;
 
   /** The head start of a route over the next, as RFC 8305 advises for a name's addresses. */
-  private static final long HEAD_START = 250_000_000;
+  static final long HEAD_START = 250_000_000;
 
   private final Wireup wireup;
   private final GateEndpoint gate;
@@ -46,6 +46,7 @@ final class Dialler implements Connector.Attempt {
   private final List<RouteAttempt> attempts = new ArrayList<>();
   private final Map<String, String> unusable = new LinkedHashMap<>();
   private final Contact peer;
+  private final @Nullable LookupLink lookupLink;
   private final Timers.Timer deadline;
   private final Timers.Timer nextRoute;
   private final long timeout;
@@ -63,6 +64,7 @@ final class Dialler implements Connector.Attempt {
     timeout = wireup.node.peerTimeout().toNanos();
     deadline = timers.timer(this::timedOut);
     nextRoute = timers.timer(this::startNext);
+    lookupLink = wireup.takeLookupLink(gate.peer());
     boolean toSelf = gate.peer().equals(wireup.node.id());
     for (Driver driver : toSelf ? List.<Driver>of() : wireup.node.drivers()) {
       byte[] address = peer.address(driver.name());
@@ -70,9 +72,12 @@ final class Dialler implements Connector.Attempt {
         if (address == null) {
           throw new UnusableException("the peer does not run it");
         }
-        driver.routes(address).stream()
-            .limit(MAX_ROUTES)
-            .forEach(route -> attempts.add(new RouteAttempt(driver.name(), route)));
+        List<Route> routes =
+            new ArrayList<>(driver.routes(address).stream().limit(MAX_ROUTES).toList());
+        if (lookupLink != null && lookupLink.driver.equals(driver.name())) {
+          routes.add(lookupLink.preferred ? 0 : routes.size(), lookupLink);
+        }
+        routes.forEach(route -> attempts.add(new RouteAttempt(driver.name(), route)));
       } catch (UnusableException e) {
         unusable.put(driver.name(), String.valueOf(e.getMessage()));
       }
@@ -103,6 +108,9 @@ final class Dialler implements Connector.Attempt {
     deadline.cancel();
     nextRoute.cancel();
     attempts.forEach(RouteAttempt::stop);
+    if (lookupLink != null) {
+      lookupLink.close();
+    }
   }
 
   @Override

@@ -7,10 +7,12 @@ import io.nm4j.core.gate.GateContext;
 import io.nm4j.core.spi.ConnectFailure;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.FailureException;
+import io.nm4j.core.spi.FoundNode;
 import io.nm4j.core.spi.GateEvent.Kind;
+import io.nm4j.core.time.Timers;
 import io.nm4j.core.wire.Contact;
-import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
@@ -18,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,106 +28,97 @@ import org.jspecify.annotations.Nullable;
  * address at the same time share a look-up. Owned by the engine.
  */
 public final class FixedAddressResolver {
+  private record Key(Set<String> addresses, List<String> secrets) {}
+
+  private final Wireup wireup;
   private final GateContext node;
-  private final Map<List<String>, Lookup> lookups = new HashMap<>();
+  private final Map<Key, Lookup> lookups = new HashMap<>();
   private @Nullable Failure closed;
 
-  public FixedAddressResolver(GateContext node) {
-    this.node = node;
+  public FixedAddressResolver(Wireup wireup) {
+    this.wireup = wireup;
+    node = wireup.node;
   }
 
   /**
-   * Tries each of a driver's addresses in turn. In the contact that it finds, the address that
-   * worked replaces that node's own for the driver, which may mean nothing from here.
+   * Races a driver's addresses, each starting a moment after the last. In the contact that it
+   * finds, the address that worked replaces that node's own for the driver, which may mean nothing
+   * from here.
    *
    * @param name the fixed address, for errors
+   * @param secrets tried in turn at each address
    * @param result completed in the loop, or failed with a {@link FailureException}
    */
   public void resolve(
       String name,
       String driver,
       List<byte[]> addresses,
-      String secret,
-      CompletableFuture<Contact> result) {
+      List<String> secrets,
+      CompletableFuture<FoundNode> result) {
     if (closed != null) {
       result.completeExceptionally(new FailureException(closed));
       return;
     }
-    List<String> key = addresses.stream().map(HexFormat.of()::formatHex).toList();
+    Key key =
+        new Key(
+            addresses.stream().map(HexFormat.of()::formatHex).collect(Collectors.toSet()), secrets);
     Lookup lookup = lookups.computeIfAbsent(key, _ -> new Lookup(key, name, driver, addresses));
     lookup.results.add(result);
     if (lookup.results.size() == 1) {
       node.loop().operationOpened();
-      lookup.tryNext(secret);
+      lookup.startNext();
     }
   }
 
   /** Fails every look-up, and every later one. */
   public void close(Failure why) {
     closed = why;
-    for (Lookup lookup : List.copyOf(lookups.values())) {
-      if (lookup.client != null) {
-        lookup.client.abandon();
-      }
-      lookup.fail(why);
-    }
+    List.copyOf(lookups.values()).forEach(lookup -> lookup.fail(why));
   }
 
-  private final class Lookup implements BootstrapClient.Listener {
-    final List<CompletableFuture<Contact>> results = new ArrayList<>();
-    @Nullable BootstrapClient client;
-
-    private final List<String> key;
+  private final class Lookup {
+    final List<CompletableFuture<FoundNode>> results = new ArrayList<>();
+    private final Key key;
     private final String name;
     private final String driver;
     private final List<byte[]> addresses;
+    private final List<Attempt> attempts = new ArrayList<>();
     private final List<String> reasons = new ArrayList<>();
     private final Set<ConnectFailure.Cause> causes = new HashSet<>();
-    private String secret = "";
-    private String route = "";
+    private final Timers.Timer next = node.loop().timers().timer(this::startNext);
 
-    Lookup(List<String> key, String name, String driver, List<byte[]> addresses) {
+    Lookup(Key key, String name, String driver, List<byte[]> addresses) {
       this.key = key;
       this.name = name;
       this.driver = driver;
       this.addresses = addresses;
     }
 
-    void tryNext(String secret) {
-      this.secret = secret;
+    void startNext() {
+      Attempt attempt;
       try {
-        Route next = running().routes(addresses.get(reasons.size())).getFirst();
-        route = addresses.size() == 1 ? "" : next.description() + ": ";
-        Duration share = node.peerTimeout().dividedBy(addresses.size());
-        client = new BootstrapClient(node, secret, this, share);
-        client.start(next);
+        attempt = new Attempt(running(), addresses.get(attempts.size()));
       } catch (UnusableException e) {
         giveUp(String.valueOf(e.getMessage()));
+        return;
       }
-    }
-
-    @Override
-    public void resolved(Contact contact) {
-      Contact reachable = contact.withAddress(driver, addresses.get(reasons.size()));
-      finish().forEach(result -> result.complete(reachable));
-    }
-
-    @Override
-    public void failed(String reason, ConnectFailure.Cause cause) {
-      reasons.add(route + reason);
-      causes.add(cause);
-      if (reasons.size() < addresses.size()) {
-        tryNext(secret);
+      attempts.add(attempt);
+      if (attempts.size() < addresses.size()) {
+        next.setIn(
+            Math.min(Dialler.HEAD_START, node.peerTimeout().toNanos() / 2 / addresses.size()));
       } else {
-        giveUp(String.join("; ", reasons));
+        next.cancel();
       }
+      attempt.trySecret();
     }
 
     void fail(Failure why) {
       finish().forEach(result -> result.completeExceptionally(new FailureException(why)));
     }
 
-    private List<CompletableFuture<Contact>> finish() {
+    private List<CompletableFuture<FoundNode>> finish() {
+      next.cancel();
+      attempts.forEach(Attempt::abandon);
       lookups.remove(key);
       node.loop().operationClosed();
       return results;
@@ -146,6 +140,60 @@ public final class FixedAddressResolver {
       throw new UnusableException(
           "a fixed address needs the %s driver here, but %s"
               .formatted(driver, node.idleDrivers().get(driver)));
+    }
+
+    /** The look-up at one address. */
+    private final class Attempt implements BootstrapClient.Listener {
+      private final Driver via;
+      private final byte[] address;
+      private final Route route;
+      private @Nullable BootstrapClient client;
+      private int secretsTried;
+
+      Attempt(Driver via, byte[] address) throws UnusableException {
+        this.via = via;
+        this.address = address;
+        route = via.routes(address).getFirst();
+      }
+
+      void trySecret() {
+        client =
+            new BootstrapClient(node, key.secrets.get(secretsTried++), this, node.peerTimeout());
+        client.start(route);
+      }
+
+      void abandon() {
+        if (client != null) {
+          client.abandon();
+        }
+      }
+
+      @Override
+      public void resolved(Contact contact, @Nullable LookupLink link) {
+        byte[] later = via.addressAfterLookUp(address, contact.address(driver));
+        if (link != null) {
+          link.driver = driver;
+          link.preferred = Arrays.equals(later, address);
+          wireup.keep(contact.id(), link);
+        }
+        FoundNode found = new FoundNode(contact.withAddress(driver, later), address);
+        finish().forEach(result -> result.complete(found));
+      }
+
+      @Override
+      public void failed(String reason, ConnectFailure.Cause cause) {
+        if (cause == ConnectFailure.Cause.WRONG_SECRET && secretsTried < key.secrets.size()) {
+          trySecret();
+          return;
+        }
+        reasons.add(addresses.size() == 1 ? reason : route.description() + ": " + reason);
+        causes.add(cause);
+        if (attempts.size() < addresses.size()) {
+          startNext();
+        } else if (reasons.size() == addresses.size()) {
+          giveUp(String.join("; ", reasons));
+        }
+      }
     }
   }
 }

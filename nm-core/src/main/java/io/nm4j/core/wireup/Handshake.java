@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.LinkPeer;
 import io.nm4j.core.gate.ChosenLink;
 import io.nm4j.core.gate.GateContext;
 import io.nm4j.core.gate.GateEndpoint;
@@ -69,6 +70,9 @@ final class Handshake implements LinkListener {
 
   /** The credit that the other end's PROOF grants, if budgets are variable. */
   private int grantedBudget;
+
+  /** Whether the caller has looked this node up. It may then open its gate on the same link. */
+  private boolean urlGiven;
 
   private boolean peerDialled;
   private boolean connected;
@@ -171,15 +175,24 @@ final class Handshake implements LinkListener {
   public void lost(String reason) {
     if (gateListener != null) {
       gateListener.lost(reason);
+    } else if (urlGiven && theirs == null) {
+      abandon();
+      wireup.finished(this);
     } else {
       fail(reason, connected);
     }
   }
 
+  @Override
+  public void refused(String reason) {
+    fail(reason, ConnectFailure.Cause.TLS, false);
+  }
+
   private void read(ByteBuffer packet) {
     byte[] access = new byte[AccessToken.PROOF_BYTES];
     byte[] identity = new byte[AccessToken.PROOF_BYTES];
-    if (bootstrap != null || (theirs == null && origin == null && BootstrapPacket.isOne(packet))) {
+    if (bootstrap != null
+        || (theirs == null && origin == null && !urlGiven && BootstrapPacket.isOne(packet))) {
       serveBootstrap(BootstrapPacket.read(packet));
     } else if (theirs == null) {
       theirs = HandshakePacket.readHello(packet);
@@ -206,12 +219,22 @@ final class Handshake implements LinkListener {
     if (bootstrap == null && wireup.bootstrap != null) {
       bootstrap = wireup.bootstrap.new Session();
     }
-    BootstrapPacket reply =
-        bootstrap == null ? new BootstrapPacket(Step.URL_ONLY) : bootstrap.answer(packet);
-    reply.send(link());
-    if (reply.step == Step.URL) {
-      abandon();
-      wireup.finished(this);
+    if (bootstrap == null) {
+      sendBootstrap(new BootstrapPacket(Step.URL_ONLY));
+    } else {
+      bootstrap.answer(packet, link().peer(), this::sendBootstrap);
+    }
+  }
+
+  private void sendBootstrap(BootstrapPacket reply) {
+    if (over) {
+      return;
+    }
+    if (!HandshakePacket.trySend(link(), reply.encode())) {
+      fail("the peer sent a greeting without reading ours", false);
+    } else if (reply.step == Step.URL) {
+      bootstrap = null;
+      urlGiven = true;
     } else if (reply.step != Step.SERVER_KEY) {
       reportRefusal(
           reply.step == Step.WRONG_SECRET
@@ -228,7 +251,7 @@ final class Handshake implements LinkListener {
       return;
     }
     for (GateRails gate : gates.railsTo(peer.id())) {
-      if (RailHandshake.proves(gate, join, peer, mine)) {
+      if (RailHandshake.proves(gate, link(), join, peer, mine)) {
         new RailHandshake(wireup.node, gate, peer.id(), driver, mine, _ -> railHandshakeEnded())
             .answer(link(), peer, join);
         return;
@@ -244,10 +267,12 @@ final class Handshake implements LinkListener {
 
   private void verify(Hello peer, byte[] access, byte[] identity) {
     byte[] statement = HandshakePacket.identityStatement(peer, mine, access);
+    LinkPeer other = link().peer();
     if (origin != null
-        ? origin.token.signed(statement, identity)
-        : wireup.token.signed(HandshakePacket.accessStatement(peer, mine), access)) {
-      holdsToken = contact -> new AccessToken(contact.token()).signed(statement, identity);
+        ? origin.token.boundTo(other).signed(statement, identity)
+        : wireup.token.boundTo(other).signed(HandshakePacket.accessStatement(peer, mine), access)) {
+      holdsToken =
+          contact -> new AccessToken(contact.token()).boundTo(other).signed(statement, identity);
     } else {
       refuse(Verdict.WRONG_TOKEN);
     }
@@ -396,14 +421,16 @@ final class Handshake implements LinkListener {
     byte[] access =
         origin == null
             ? new byte[AccessToken.PROOF_BYTES]
-            : origin.token.sign(HandshakePacket.accessStatement(mine, peer));
+            : origin.token.boundTo(link().peer()).sign(HandshakePacket.accessStatement(mine, peer));
     byte[] statement = HandshakePacket.identityStatement(mine, peer, access);
     if (account == null) {
       account =
           new BudgetAccount(wireup.node.protocols(), hasVariableBudget(), mine.limits().budget());
     }
     return HandshakePacket.proof(
-        hasVariableBudget() ? account.budget() : 0, access, wireup.token.sign(statement));
+        hasVariableBudget() ? account.budget() : 0,
+        access,
+        wireup.token.boundTo(link().peer()).sign(statement));
   }
 
   private boolean hasVariableBudget() {

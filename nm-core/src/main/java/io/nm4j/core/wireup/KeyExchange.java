@@ -3,6 +3,7 @@ package io.nm4j.core.wireup;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.nm4j.core.driver.LinkPeer;
 import io.nm4j.core.wire.MalformedException;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -57,15 +58,14 @@ public final class KeyExchange {
     return publicKey.clone();
   }
 
-  /** Takes the other side's public key. */
-  SessionKey agree(String secret, byte[] theirs, boolean isClient) {
+  /** Takes the other side's public key, and returns what the session key is made from. */
+  byte[] agree(byte[] theirs, boolean isClient) {
     byte[] transcript = new byte[3 * KEY_BYTES];
     ByteBuffer.wrap(transcript)
         .put(multiply(theirs))
         .put(isClient ? publicKey : theirs)
         .put(isClient ? theirs : publicKey);
-    AccessToken shared = new AccessToken(("nm4j secret " + secret).getBytes(UTF_8));
-    return new SessionKey(new AccessToken(shared.sign(transcript)));
+    return transcript;
   }
 
   private byte[] multiply(byte[] point) {
@@ -91,6 +91,11 @@ public final class KeyExchange {
 
   /** What two sides with the same secret now share. */
   record SessionKey(AccessToken key) {
+    static SessionKey of(String secret, byte[] transcript, LinkPeer link) {
+      AccessToken shared = new AccessToken(("nm4j secret " + secret).getBytes(UTF_8));
+      return new SessionKey(new AccessToken(shared.boundTo(link).sign(transcript)));
+    }
+
     byte[] proof() {
       return key.sign("visitor".getBytes(US_ASCII));
     }
@@ -133,7 +138,8 @@ public final class KeyExchange {
   private static final class Prepared {
     static {
       KeyExchange exchange = new KeyExchange(new SplittableRandom(0));
-      SessionKey session = exchange.agree("", exchange.publicKey, true);
+      SessionKey session =
+          SessionKey.of("", exchange.agree(exchange.publicKey, true), LinkPeer.UNKNOWN);
       var _ = session.open(session.seal(session.proof()));
     }
 

@@ -76,9 +76,9 @@ final class RailHandshake implements LinkListener {
   }
 
   /** Whether a JOIN was made, for this link, by the other end of this gate. */
-  static boolean proves(GateRails gate, Join join, Hello from, Hello to) {
+  static boolean proves(GateRails gate, Link link, Join join, Hello from, Hello to) {
     byte[] statement = HandshakePacket.joinStatement(from, to, join.domain(), join.railLimit());
-    return new AccessToken(gate.key()).signed(statement, join.signature());
+    return new AccessToken(gate.key()).boundTo(link.peer()).signed(statement, join.signature());
   }
 
   void attach(Link dialled) {
@@ -143,7 +143,7 @@ final class RailHandshake implements LinkListener {
       }
     } else if (theirJoin == null && HandshakePacket.isJoin(packet)) {
       theirJoin = HandshakePacket.readJoin(packet);
-      if (!proves(gate, theirJoin, theirs, mine)) {
+      if (!proves(gate, Objects.requireNonNull(link), theirJoin, theirs, mine)) {
         end(Outcome.FAILED);
       }
     } else {
@@ -183,7 +183,7 @@ final class RailHandshake implements LinkListener {
     int limit = node.rails().limit();
     byte[] statement = HandshakePacket.joinStatement(mine, to, domain, limit);
     return HandshakePacket.join(
-        new Join(domain, limit, new AccessToken(gate.key()).sign(statement)));
+        new Join(domain, limit, new AccessToken(gate.key()).boundTo(open.peer()).sign(statement)));
   }
 
   private void end(Outcome outcome) {

@@ -16,6 +16,8 @@ import io.nm4j.core.rail.RailSet;
 import io.nm4j.core.spi.ConnectFailure;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.NodeId;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +38,7 @@ public final class Wireup implements Connector {
   /** Null if the node has no fixed address. */
   @Nullable BootstrapServer bootstrap;
 
+  private final Map<NodeId, LookupLink> lookupLinks = new HashMap<>();
   private final HalfOpenTable<Handshake> halfOpen;
   private final Counter refused;
 
@@ -54,8 +57,8 @@ public final class Wireup implements Connector {
   }
 
   /** Gives a contact to whoever proves a secret. Only before the loop is driven. */
-  public void serveFixedAddress(String secret, Contact contact) {
-    bootstrap = new BootstrapServer(node, secret, contact);
+  public void serveFixedAddress(BootstrapServer.Secrets secrets, Contact contact) {
+    bootstrap = new BootstrapServer(node, secrets, contact);
   }
 
   @Override
@@ -100,6 +103,27 @@ public final class Wireup implements Connector {
   public void close() {
     halfOpen.connections().forEach(Handshake::abandon);
     halfOpen.dropAll();
+    lookupLinks.values().forEach(LookupLink::close);
+    lookupLinks.clear();
+  }
+
+  /** Keeps a link for the dial that should follow its look-up, unless none is needed. */
+  void keep(NodeId peer, LookupLink link) {
+    if (gates.hasOpenGate(peer) || lookupLinks.putIfAbsent(peer, link) != null) {
+      link.close();
+      return;
+    }
+    Runnable expire =
+        () -> {
+          if (lookupLinks.remove(peer, link)) {
+            link.close();
+          }
+        };
+    node.loop().timers().timer(expire).setIn(node.peerTimeout().toNanos() / 2);
+  }
+
+  @Nullable LookupLink takeLookupLink(NodeId peer) {
+    return lookupLinks.remove(peer);
   }
 
   boolean isBeingDialledBy(NodeId peer) {

@@ -124,7 +124,8 @@ public final class Launchers {
           "the port of rank 0 is %d, and must be from 1 to %d".formatted(port, MAX_PORT));
     } else if (size == 1) {
       return new SingletonLauncher();
-    } else if (NodeAccess.get().setting(config, "secret", String.class).isEmpty()) {
+    } else if (NodeAccess.get().setting(config, "secret", String.class).isEmpty()
+        && !NodeAccess.get().isSet(config, "secret.file")) {
       throw new IOException(
           "a job of %d ranks with no launcher needs a secret; set NM4J_SECRET to the same long, random text for each"
               .formatted(size));

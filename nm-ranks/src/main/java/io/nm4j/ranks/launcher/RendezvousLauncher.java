@@ -20,6 +20,7 @@ import java.util.TreeMap;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import reactor.core.publisher.Mono;
@@ -188,6 +189,7 @@ final class RendezvousLauncher implements Launcher {
 
   private void call(Address address) throws IOException {
     AtomicReference<String> problem = new AtomicReference<>("no answer");
+    AtomicBoolean refused = new AtomicBoolean();
     // The ports race, since whatever holds one of them may never answer.
     List<Mono<Connection>> attempts =
         IntStream.rangeClosed(address.firstPort, address.lastPort)
@@ -196,11 +198,11 @@ final class RendezvousLauncher implements Launcher {
                     node.connect(address.url(port))
                         .doOnError(
                             e -> {
-                              String said = String.valueOf(e.getMessage());
-                              if (said.contains("secret")
-                                  || (port == address.firstPort
-                                      && !String.valueOf(problem.get()).contains("secret"))) {
-                                problem.set(said);
+                              boolean refusal =
+                                  e instanceof PeerLostException lost && lost.isRefusal();
+                              if (refusal || (port == address.firstPort && !refused.get())) {
+                                refused.compareAndSet(false, refusal);
+                                problem.set(String.valueOf(e.getMessage()));
                               }
                             })
                         .retryWhen(

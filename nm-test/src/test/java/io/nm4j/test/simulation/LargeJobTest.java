@@ -1,0 +1,91 @@
+package io.nm4j.test.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nm4j.NodeUrl;
+import io.nm4j.softhca.Adapter;
+import io.nm4j.softhca.Profile;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiPredicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Ranks that all dial at once, with default timeouts, on devices whose control calls take time. */
+class LargeJobTest {
+  private final Cluster cluster = new Cluster(1);
+
+  @AfterEach
+  void closeCluster() {
+    cluster.close();
+  }
+
+  /** {@code -Dranks=1024} takes some minutes and a heap of 18 GiB. */
+  @Test
+  @Timeout(value = 30, unit = TimeUnit.MINUTES)
+  void ranksConnectAllToAll() {
+    connect(
+        Integer.getInteger("ranks", Boolean.getBoolean("full.size") ? 128 : 24), (_, _) -> true);
+  }
+
+  @Test
+  @Tag("full")
+  @Timeout(value = 10, unit = TimeUnit.MINUTES)
+  void aRankConnectsWithAThousandOthersAtOnce() {
+    connect(1024, (one, other) -> one == 0 || other == 0);
+  }
+
+  private void connect(int size, BiPredicate<Integer, Integer> sends) {
+    List<Adapter> adapters =
+        Stream.generate(() -> cluster.fabric.add(Profile.CONNECTX_INFINIBAND)).limit(size).toList();
+    // Only rank 0 has pools of the default size, since all of them share this process's memory.
+    List<SimulatedNode> ranks =
+        IntStream.range(0, size)
+            .mapToObj(
+                rank ->
+                    rank == 0
+                        ? cluster.node(adapters.getFirst())
+                        : cluster.node(adapters.get(rank), "ib.memory=1200k"))
+            .toList();
+    List<NodeUrl> urls = ranks.stream().map(rank -> rank.node.url()).toList();
+    cluster.run(Duration.ofSeconds(3));
+    cluster.allowEvents(Long.MAX_VALUE);
+    long start = cluster.fabric.now();
+    AtomicInteger pending = new AtomicInteger();
+    AtomicInteger failed = new AtomicInteger();
+    byte[] message = new byte[8];
+    for (int own = 0; own < size; own++) {
+      ranks.get(own).node.receive(1).subscribe(_ -> pending.decrementAndGet(), _ -> {});
+      // Every rank begins with rank 0, which is the order that is hardest on it.
+      for (int other = 0; other < size; other++) {
+        if (other != own && sends.test(own, other)) {
+          pending.incrementAndGet();
+          ranks
+              .get(own)
+              .node
+              .gate(urls.get(other))
+              .send(1, message)
+              .subscribe(null, _ -> failed.incrementAndGet());
+        }
+      }
+    }
+
+    cluster.await(Duration.ofSeconds(30), () -> pending.get() == 0 || failed.get() > 0);
+
+    assertThat(failed).hasValue(0);
+    System.out.printf(
+        Locale.ROOT,
+        "simulated: %d ranks connected in %.1f s; the first adapter has %d queue pairs and locks %.1f MiB%n",
+        size,
+        (cluster.fabric.now() - start) / 1e9,
+        adapters.getFirst().usage().queuePairs(),
+        adapters.getFirst().lockedBytes() / 1048576.0);
+  }
+}

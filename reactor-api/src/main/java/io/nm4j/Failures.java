@@ -1,6 +1,5 @@
 package io.nm4j;
 
-import io.nm4j.core.spi.ConnectFailure;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.flow.Signals;
 import java.lang.foreign.MemorySegment;
@@ -42,7 +41,7 @@ final class Failures {
           new PeerLostException(
               failure.message(),
               failure.cause(),
-              failure.detail() instanceof ConnectFailure detail && detail.isRefusal());
+              failure.detail() != null && failure.detail().isRefusal());
       case ABORTED -> new ConnectionAbortedException(failure.message());
       case OUTCOME_UNKNOWN -> new AtomicOutcomeUnknownException(failure.message());
       case LIMIT -> new LimitExceededException(failure.message());

@@ -16,6 +16,7 @@ import java.util.SplittableRandom;
  * A reduction as a plain loop over the ranks. Its floating-point inputs are so few and small that
  * every sum and product is exact, even in 16 bits, so the order does not matter.
  */
+@SuppressWarnings("EnumOrdinal")
 record SequentialModel(Type type, Op op) {
   static SequentialModel any(SplittableRandom random) {
     Type type = Type.values()[random.nextInt(Type.values().length)];

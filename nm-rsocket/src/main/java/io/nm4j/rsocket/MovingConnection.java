@@ -147,7 +147,8 @@ final class MovingConnection implements DuplexConnection {
 
   @Override
   public SocketAddress remoteAddress() {
-    return current.frames instanceof FrameConnection frames ? frames.remoteAddress() : firstAddress;
+    FrameConnection frames = current.frames;
+    return frames != null ? frames.remoteAddress() : firstAddress;
   }
 
   @Override
@@ -162,8 +163,8 @@ final class MovingConnection implements DuplexConnection {
 
   @Override
   public boolean isDisposed() {
-    return moving.isDisposed()
-        || (current.frames instanceof FrameConnection frames && frames.isDisposed());
+    FrameConnection frames = current.frames;
+    return moving.isDisposed() || (frames != null && frames.isDisposed());
   }
 
   private void sendOnStreamZero(byte[] header, ByteBuf frame) {
@@ -230,7 +231,8 @@ final class MovingConnection implements DuplexConnection {
       all = List.copyOf(servers);
     }
     for (Server server : all) {
-      if (server.frames instanceof FrameConnection frames) {
+      FrameConnection frames = server.frames;
+      if (frames != null) {
         close.accept(frames);
       } else {
         server.giveUp();
@@ -294,8 +296,8 @@ final class MovingConnection implements DuplexConnection {
     }
 
     void closeIfDrained() {
-      if (this != current && streams.isEmpty() && frames instanceof FrameConnection connection) {
-        connection.dispose();
+      if (this != current && streams.isEmpty() && frames != null) {
+        frames.dispose();
       }
     }
 
@@ -314,7 +316,7 @@ final class MovingConnection implements DuplexConnection {
 
     @Override
     public Context currentContext() {
-      return reader instanceof CoreSubscriber<?> actual ? actual.currentContext() : Context.empty();
+      return Objects.requireNonNull(reader).currentContext();
     }
 
     @Override

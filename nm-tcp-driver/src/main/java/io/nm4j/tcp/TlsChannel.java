@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
 import java.nio.channels.SocketChannel;
-import java.util.Arrays;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLEngineResult;
 import javax.net.ssl.SSLEngineResult.HandshakeStatus;
@@ -69,7 +68,8 @@ final class TlsChannel implements ByteChannel {
       throw broken;
     }
     if (arrived > 0 || sealed.position() > 0) {
-      unread = Arrays.copyOfRange(sealed.array(), sealed.position(), sealed.limit());
+      unread = new byte[sealed.remaining()];
+      sealed.get(unread);
     }
     return (arrived < 0 && target.position() == before) ? -1 : target.position() - before;
   }

@@ -7,7 +7,7 @@ import io.nm4j.softhca.Profile;
 import io.nm4j.test.simulation.Cluster;
 import io.nm4j.test.simulation.SimulatedNode;
 import java.time.Duration;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
@@ -40,7 +40,7 @@ public final class TestNetwork implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(10);
 
   private final Cluster cluster;
-  private final Map<Node, SimulatedNode> nodes = new IdentityHashMap<>();
+  private final Map<Node, SimulatedNode> nodes = new HashMap<>();
   private final Scheduler scheduler;
 
   private TestNetwork(long seed) {

@@ -24,6 +24,8 @@ final class LauncherCheck {
       long[] values = new long[100_000];
       Arrays.fill(values, world.rank() + 1);
       long sum = world.allReduce(values, Op.SUM).block()[values.length - 1];
+      // The reduction crosses hosts only between their leaders, and this uses every gate.
+      world.allGather(new byte[1]).block();
       String next = world.gate((world.rank() + 1) % world.size()).driver();
       List<byte[]> drivers = world.gather(next.getBytes(UTF_8), 0).block();
       if (world.rank() == 0) {

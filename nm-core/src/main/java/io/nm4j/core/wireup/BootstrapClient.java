@@ -79,6 +79,7 @@ final class BootstrapClient implements LinkListener {
     byte[] packet = new byte[Math.min(length, Link.PACKET_BYTES)];
     MemorySegment.copy(memory, JAVA_BYTE, offset, packet, 0, packet.length);
     try {
+      hello = keys == null ? packet : hello;
       read(ByteBuffer.wrap(packet).order(ByteOrder.LITTLE_ENDIAN), Objects.requireNonNull(link));
     } catch (MalformedException e) {
       lost("the peer sent " + e.getMessage());
@@ -106,7 +107,7 @@ final class BootstrapClient implements LinkListener {
   private void read(ByteBuffer in, Link to) {
     if (keys == null) {
       var _ = HandshakePacket.readHello(in);
-      hello = in.array();
+
       keys = new KeyExchange(node.random());
       new BootstrapPacket(Step.CLIENT_KEY, keys.publicKey()).send(to);
       return;

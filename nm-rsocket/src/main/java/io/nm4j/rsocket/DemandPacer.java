@@ -36,7 +36,7 @@ final class DemandPacer {
   private volatile boolean enabled;
 
   /** The stream whose demand the engine is passing to RSocket now, or 0. Only for the engine. */
-  int requesting;
+  private int requesting;
 
   /** The executor runs a task after the current callback; {@code inject} gives RSocket a frame. */
   DemandPacer(TransportOptions options, Executor executor, Consumer<byte[]> inject) {
@@ -129,6 +129,22 @@ final class DemandPacer {
     }
   }
 
+  /** Runs the task that gives RSocket a frame of a stream, which may hold demand. In the engine. */
+  void passOn(int id, Runnable delivery) {
+    requesting = id;
+    try {
+      delivery.run();
+    } finally {
+      requesting = 0;
+      synchronized (this) {
+        Stream stream = streams.get(id);
+        if (stream != null) {
+          stream.undelivered = 0;
+        }
+      }
+    }
+  }
+
   synchronized int streamCount() {
     return streams.size();
   }
@@ -159,6 +175,9 @@ final class DemandPacer {
 
     /** The part of that for which the source has emitted nothing yet. */
     private int unused;
+
+    /** The part of that which the engine is still passing on, so the source may lack it. */
+    private int undelivered;
 
     /** Whether a top-up has been refused since the last grant. */
     private boolean paused;
@@ -194,13 +213,13 @@ final class DemandPacer {
       largestPayload = Math.max(largestPayload, payloadBytes);
       payloadBytes = 0;
       unused = Math.max(0, unused - 1);
-      return withheld > 0 && !paused && unused <= reserve() / 2;
+      return withheld > 0 && !paused && unused - undelivered <= reserve() / 2;
     }
 
     int topUp(boolean hasRoom) {
       synchronized (DemandPacer.this) {
         if (hasRoom) {
-          return give(reserve() - unused);
+          return give(reserve() - Math.max(0, unused - undelivered));
         }
         paused = true;
         if (!warned) {
@@ -236,9 +255,7 @@ final class DemandPacer {
         portion = streams.get(id) == this ? grant() : 0;
       }
       if (portion > 0) {
-        requesting = id;
-        inject.accept(FrameHeader.requestN(id, portion));
-        requesting = 0;
+        passOn(id, () -> inject.accept(FrameHeader.requestN(id, portion)));
       }
     }
 
@@ -250,7 +267,8 @@ final class DemandPacer {
         largestPayload -= largestPayload / 8;
       }
       paused = false;
-      return give(window - granted);
+      undelivered = give(window - granted);
+      return undelivered;
     }
 
     /** The demand that a source which emits by itself keeps in hand. */

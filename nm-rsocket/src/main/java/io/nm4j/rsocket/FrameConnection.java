@@ -60,6 +60,13 @@ final class FrameConnection implements DuplexConnection {
     return frames;
   }
 
+  /** As {@link #dispose}, but the queued frames may take any time until that is called too. */
+  void closeWhenSent() {
+    if (!disposed.getAndSet(true)) {
+      executor.execute(() -> outbound.complete(null));
+    }
+  }
+
   Mono<Void> onDrain() {
     return connection.onDrain();
   }
@@ -140,6 +147,8 @@ final class FrameConnection implements DuplexConnection {
   private void close(byte @Nullable [] lastFrame) {
     if (!disposed.getAndSet(true)) {
       executor.execute(() -> sendLast(lastFrame));
+    } else {
+      executor.execute(this::setDeadline);
     }
   }
 

@@ -105,9 +105,7 @@ final class InboundFrames extends Flux<ByteBuf> implements ScannableSource {
       if (type == FrameHeader.PAYLOAD || type == 0) {
         deliver(frame);
       } else if (pacer.received(frame, unbounded)) {
-        pacer.requesting = FrameHeader.stream(frame);
-        deliver(frame);
-        pacer.requesting = 0;
+        pacer.passOn(FrameHeader.stream(frame), () -> deliver(frame));
       }
     }
 

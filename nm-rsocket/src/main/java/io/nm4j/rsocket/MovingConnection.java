@@ -11,6 +11,7 @@ import io.nm4j.flow.Signals;
 import io.rsocket.DuplexConnection;
 import io.rsocket.RSocketErrorException;
 import io.rsocket.exceptions.CanceledException;
+import io.rsocket.exceptions.ConnectionErrorException;
 import io.rsocket.frame.ErrorFrameCodec;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;
@@ -65,6 +66,9 @@ final class MovingConnection implements DuplexConnection {
   private volatile @Nullable CoreSubscriber<? super ByteBuf> reader;
   private volatile boolean unbounded;
 
+  /** Whether the session cannot move, so that frames pass untouched. */
+  private volatile boolean pinned;
+
   MovingConnection(
       FrameConnection first,
       Mono<FrameConnection> connector,
@@ -81,6 +85,10 @@ final class MovingConnection implements DuplexConnection {
 
   @Override
   public void sendFrame(int streamId, ByteBuf frame) {
+    if (pinned) {
+      current.send(streamId, frame);
+      return;
+    }
     byte[] header = FrameHeader.of(frame);
     int type = FrameHeader.type(header);
     if (streamId == 0) {
@@ -171,8 +179,11 @@ final class MovingConnection implements DuplexConnection {
     int type = FrameHeader.type(header);
     List<Server> draining = List.of();
     synchronized (this) {
-      if (type == FrameHeader.SETUP
-          && !FrameHeader.has(header, FrameHeader.RESUMABLE | FrameHeader.LEASED)) {
+      if (type == FrameHeader.RESUME
+          || (type == FrameHeader.SETUP
+              && FrameHeader.has(header, FrameHeader.RESUMABLE | FrameHeader.LEASED))) {
+        pinned = true;
+      } else if (type == FrameHeader.SETUP) {
         setup = ByteBufUtil.getBytes(frame);
       } else if (type == FrameHeader.KEEPALIVE) {
         draining = servers.stream().filter(server -> server != current).toList();
@@ -247,7 +258,9 @@ final class MovingConnection implements DuplexConnection {
     final Operators.DeferredSubscription demand = new Operators.DeferredSubscription();
     volatile @Nullable FrameConnection frames;
     private long heldBytes;
+    private boolean overflowed;
     private boolean ended;
+    private @Nullable Throwable readError;
 
     void attach(FrameConnection connection) {
       frames = connection;
@@ -271,7 +284,7 @@ final class MovingConnection implements DuplexConnection {
 
     void connected(FrameConnection connection) {
       synchronized (MovingConnection.this) {
-        if (ended || moving.isDisposed()) {
+        if (ended || overflowed || moving.isDisposed()) {
           connection.dispose();
           return;
         }
@@ -297,7 +310,7 @@ final class MovingConnection implements DuplexConnection {
 
     void closeIfDrained() {
       if (this != current && streams.isEmpty() && frames != null) {
-        frames.dispose();
+        frames.closeWhenSent();
       }
     }
 
@@ -308,8 +321,15 @@ final class MovingConnection implements DuplexConnection {
           .execute(
               () -> {
                 if (frames == null && !ended) {
-                  onError(new ClosedChannelException());
-                  closed(null);
+                  boolean losesRequests;
+                  synchronized (MovingConnection.this) {
+                    losesRequests = held.size() > 1;
+                  }
+                  closed(
+                      losesRequests
+                          ? new ConnectionErrorException(
+                              "the server has drained, and no other took the requests that waited")
+                          : null);
                 }
               });
     }
@@ -326,6 +346,10 @@ final class MovingConnection implements DuplexConnection {
 
     @Override
     public void onNext(ByteBuf frame) {
+      if (pinned) {
+        Objects.requireNonNull(reader).onNext(frame);
+        return;
+      }
       byte[] header = FrameHeader.of(frame);
       int type = FrameHeader.type(header);
       int id = type == 0 ? 0 : FrameHeader.stream(header);
@@ -349,9 +373,7 @@ final class MovingConnection implements DuplexConnection {
 
     @Override
     public void onError(Throwable error) {
-      if (this == current) {
-        Objects.requireNonNull(reader).onError(error);
-      }
+      readError = error; // Its onClose follows.
     }
 
     @Override
@@ -369,7 +391,8 @@ final class MovingConnection implements DuplexConnection {
 
     private void hold(ByteBuf frame) {
       heldBytes += frame.readableBytes() + OutboundFrames.OVERHEAD;
-      if (ended || heldBytes > options.maxQueuedBytes) {
+      overflowed |= heldBytes > options.maxQueuedBytes && held.size() > 1;
+      if (ended || overflowed) {
         frame.release();
         giveUp();
       } else {
@@ -377,9 +400,12 @@ final class MovingConnection implements DuplexConnection {
       }
     }
 
-    /** Ends the whole if this is the current server, and otherwise only its own streams. */
+    /**
+     * Ends only its own streams, if it is not the current server or an earlier one still has some.
+     */
     private void closed(@Nullable Throwable error) {
       List<Stream> cut;
+      boolean last;
       synchronized (MovingConnection.this) {
         ended = true;
         servers.remove(this);
@@ -388,12 +414,21 @@ final class MovingConnection implements DuplexConnection {
         cut = List.copyOf(streams.values());
         cut.forEach(stream -> MovingConnection.this.streams.remove(stream.id));
         streams.clear();
+        last =
+            this == current
+                && (moving.isDisposed()
+                    || servers.stream().allMatch(other -> other.streams.isEmpty()));
+        drainAsked |= this == current;
       }
-      if (this == current) {
+      if (last) {
         dispose();
+        if (reader != null) {
+          reader.onError(Objects.requireNonNullElseGet(readError, ClosedChannelException::new));
+        }
         var _ = error == null ? closed.tryEmitEmpty() : closed.tryEmitError(error);
       } else if (!moving.isDisposed()) {
-        var why = new CanceledException("the draining server has ended the connection");
+        moveIfAsked();
+        var why = new CanceledException("its server has gone, or none could be reached");
         for (Stream stream : cut) {
           ByteBuf frame = ErrorFrameCodec.encode(options.allocator, stream.id, why);
           Objects.requireNonNull(reader).onNext(frame);

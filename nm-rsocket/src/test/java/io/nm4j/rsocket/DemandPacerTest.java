@@ -27,8 +27,7 @@ class DemandPacerTest {
     assertThat(request).isEqualTo(bytes("00000001" + "1800" + "00000020"));
     assertThat(pacer.received(bytes("00000001" + "2000" + "00000001"), true)).isFalse();
     for (int i = 0; i < 101; i++) {
-      pacer.requesting = 1;
-      pacer.queued(bytes(NEXT), true, () -> true);
+      pacer.passOn(1, () -> pacer.queued(bytes(NEXT), true, () -> true));
       pacer.sent(bytes(NEXT));
     }
     assertThat(injected).containsExactly("00000001" + "2000" + "00000045");

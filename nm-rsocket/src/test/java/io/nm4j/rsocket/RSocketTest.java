@@ -31,9 +31,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -44,7 +46,8 @@ class RSocketTest {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
   private static final TransportOptions SMALL = TransportOptions.defaults().maxQueuedBytes(4 << 20);
 
-  private final Node server = Node.open();
+  private final int port = FreePort.find();
+  private final Node server = Node.open(NodeConfig.defaults().with("tcp.port", "" + port));
   private final Node client = Node.open();
   private final Nm4jServerTransport listening = Nm4jServerTransport.create(server, "test");
   private final Nm4jClientTransport calling =
@@ -113,17 +116,12 @@ class RSocketTest {
 
   @Test
   void newRequestsMoveFromADrainingServerWhileOldStreamsFinishThere() {
-    int port = FreePort.find();
-    NodeConfig fixed = NodeConfig.defaults().with("tcp.port", "" + port);
     Sinks.Many<Payload> slow = Sinks.many().unicast().onBackpressureBuffer();
-    try (Node node = Node.open(fixed)) {
+    try (Node node = server) {
       Closeable first =
           RSocketServer.create(SocketAcceptor.forRequestStream(_ -> slow.asFlux()))
               .bindNow(Nm4jServerTransport.create(node, "test"));
-      RSocket socket =
-          RSocketConnector.connectWith(
-                  Nm4jClientTransport.create(client, "nm4j://localhost:" + port + "/test"))
-              .block(PATIENCE);
+      RSocket socket = RSocketConnector.connectWith(atFixedAddress(client)).block(PATIENCE);
       var old =
           socket.requestStream(payload(0, 4)).map(RSocketTest::number).collectList().toFuture();
       await().atMost(PATIENCE).until(() -> slow.currentSubscriberCount() == 1);
@@ -279,7 +277,30 @@ class RSocketTest {
   }
 
   @Test
-  void aResumableStreamSurvivesTheEndOfItsConnection() {
+  @Tag("full")
+  void aStreamOnADrainingServerOutlastsAFailedMove() {
+    Sinks.Many<Payload> slow = Sinks.many().unicast().onBackpressureBuffer();
+    serve(SocketAcceptor.forRequestStream(_ -> slow.asFlux()));
+    try (Node impatient = Node.open(NodeConfig.defaults().with("peer.timeout", "1s"))) {
+      RSocket socket =
+          RSocketConnector.connectWith(atFixedAddress(impatient)).retry(20).block(PATIENCE);
+      var old = socket.requestStream(payload(0, 4)).count().toFuture();
+      await().atMost(PATIENCE).until(() -> slow.currentSubscriberCount() == 1);
+      server.drain("test").subscribe();
+      await().atMost(PATIENCE).until(() -> server.counters().get("connections.refused") > 0);
+
+      assertThatThrownBy(() -> socket.requestStream(payload(0, 4)).blockLast(PATIENCE))
+          .hasMessageContaining("none could be reached");
+
+      slow.tryEmitNext(payload(0, 4)).orThrow();
+      slow.tryEmitComplete().orThrow();
+      assertThat(old).succeedsWithin(PATIENCE).isEqualTo(1L);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aResumableStreamSurvivesTheEndOfItsConnection(boolean fixed) {
     RSocketServer.create(SocketAcceptor.forRequestStream(_ -> numbered(1000, 8)))
         .resume(new Resume())
         .bindNow(listening);
@@ -287,7 +308,8 @@ class RSocketTest {
     RSocket socket =
         RSocketConnector.create()
             .resume(new Resume().retry(Retry.fixedDelay(100, Duration.ofMillis(10))))
-            .connect(() -> calling.connect().doOnNext(current::set))
+            .connect(
+                () -> (fixed ? atFixedAddress(client) : calling).connect().doOnNext(current::set))
             .block(PATIENCE);
     DuplexConnection first = current.get();
     assertNumbered(
@@ -307,6 +329,10 @@ class RSocketTest {
 
   private Closeable serve(SocketAcceptor acceptor) {
     return RSocketServer.create(acceptor).bindNow(listening.with(SMALL));
+  }
+
+  private Nm4jClientTransport atFixedAddress(Node caller) {
+    return Nm4jClientTransport.create(caller, "nm4j://localhost:" + port + "/test");
   }
 
   private RSocket connect() {

@@ -1,6 +1,6 @@
 package io.nm4j.shm;
 
-import io.nm4j.core.driver.Sharing;
+import io.nm4j.core.driver.MemorySharing;
 import io.nm4j.core.driver.TransientThreads;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.log.Log;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * The allocated buffers that are mapped across one link, so that a large message is copied once. If
  * one cannot be passed or mapped, its messages use the ring. Owned by the engine.
  */
-final class SharedBuffers implements Sharing {
+final class SharedBuffers implements MemorySharing {
   /** Unmapping takes time for each page, and from this size on far more than starting a thread. */
   private static final long BACKGROUND_UNMAP_BYTES = 16 << 20;
 

@@ -4,6 +4,7 @@ import io.nm4j.NodeConfig;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -41,7 +42,9 @@ record Nm4jProperties(Binder binder) {
   }
 
   boolean setsClientAuth() {
-    return !text("nm4j.tls.client.auth").isEmpty() || !text("nm4j.tls.client-auth").isEmpty();
+    return Stream.of("nm4j.tls.client.auth", "nm4j.tls.client-auth")
+        .map(this::text)
+        .anyMatch(mode -> !mode.isEmpty() && !mode.equalsIgnoreCase("auto"));
   }
 
   String service() {

@@ -13,8 +13,8 @@ import io.nm4j.core.driver.Driver;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkCapabilities;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.MemorySharing;
 import io.nm4j.core.driver.Route;
-import io.nm4j.core.driver.Sharing;
 import io.nm4j.core.setting.Settings;
 import io.nm4j.test.simulation.ExpectedWarnings;
 import java.lang.foreign.Arena;
@@ -189,7 +189,7 @@ final class ScriptedNetwork implements Descriptors {
   }
 
   /** One end of a link. Whatever its peer says that it has shared maps as the same few pages. */
-  final class End implements Link, Sharing {
+  final class End implements Link, MemorySharing {
     /** Packets on their way here, which a test may change. */
     final ArrayDeque<byte[]> inbound = new ArrayDeque<>();
 

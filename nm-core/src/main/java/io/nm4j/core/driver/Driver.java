@@ -65,7 +65,7 @@ public interface Driver extends AutoCloseable {
    */
   default void preconnect(int peerRank, byte[] wideAddress) throws UnusableException {}
 
-  /** Whether its links may offer {@link Rdma} or {@link Sharing}. */
+  /** Whether its links may offer {@link Rdma} or {@link MemorySharing}. */
   default boolean movesMemoryDirectly() {
     return false;
   }

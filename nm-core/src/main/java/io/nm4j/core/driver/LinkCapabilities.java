@@ -22,7 +22,7 @@ public record LinkCapabilities(
     int turnBytes,
     boolean cheapPackets,
     @Nullable Rdma rdma,
-    @Nullable Sharing sharing) {
+    @Nullable MemorySharing sharing) {
   /** A turn that is short enough for streams not to notice each other. */
   public static final int TURN_BYTES = 64 * 1024;
 
@@ -32,7 +32,7 @@ public record LinkCapabilities(
 
   /** For a link with turns of {@link #TURN_BYTES}. */
   public LinkCapabilities(
-      int packetBytes, boolean cheapPackets, @Nullable Rdma rdma, @Nullable Sharing sharing) {
+      int packetBytes, boolean cheapPackets, @Nullable Rdma rdma, @Nullable MemorySharing sharing) {
     this(packetBytes, TURN_BYTES, cheapPackets, rdma, sharing);
   }
 }

@@ -98,7 +98,7 @@ public final class LoopOwnership implements CallerProgress {
   public ApplicationProgress leaveToApplication() {
     applicationDrives = true;
     loop.onSubmit(lock::commandSubmitted);
-    return new ApplicationDriver(this, loop, lock, onCrash);
+    return new ApplicationPoller(this, loop, lock, onCrash);
   }
 
   /** Frees the descriptors of a node whose progress thread never started. */

@@ -1,7 +1,7 @@
 package io.nm4j.core.protocol.rma;
 
+import io.nm4j.core.driver.MemorySharing;
 import io.nm4j.core.driver.Rdma;
-import io.nm4j.core.driver.Sharing;
 import io.nm4j.core.strategy.PacketWriter;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
@@ -181,10 +181,10 @@ public final class ExportedLeases {
 
   private boolean leaseSource(MemoryWindow source) {
     Rdma.Domain domain = domain();
-    Sharing sharing = gate.sharing;
+    MemorySharing sharing = gate.sharing;
     int file = source.region.pages.file();
     int terms;
-    if (sources == Sharing.LIMIT || source.isRevoked()) {
+    if (sources == MemorySharing.LIMIT || source.isRevoked()) {
       return false;
     } else if (domain != null && source.registrations.in(domain) != null) {
       terms = rdmaTerms(source);

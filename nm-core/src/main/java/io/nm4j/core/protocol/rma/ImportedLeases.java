@@ -1,6 +1,6 @@
 package io.nm4j.core.protocol.rma;
 
-import io.nm4j.core.driver.Sharing;
+import io.nm4j.core.driver.MemorySharing;
 import io.nm4j.core.strategy.PacketWriter;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
@@ -33,7 +33,7 @@ public final class ImportedLeases {
     ImportedLease lease = new ImportedLease(id, terms, key, address, size, !answer);
     if (size < 0
         || leases.containsKey(id)
-        || (!answer && ++sources > Sharing.LIMIT)
+        || (!answer && ++sources > MemorySharing.LIMIT)
         || (lease.isReadByRdma() && gate.rdma == null)) {
       throw new MalformedException("a lease that cannot be, or one too many");
     }

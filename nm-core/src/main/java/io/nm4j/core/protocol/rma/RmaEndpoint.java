@@ -1,7 +1,7 @@
 package io.nm4j.core.protocol.rma;
 
 import io.nm4j.core.counter.Counters;
-import io.nm4j.core.driver.Sharing;
+import io.nm4j.core.driver.MemorySharing;
 import io.nm4j.core.rail.RdmaRails;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.strategy.PacketWriter;
@@ -13,7 +13,7 @@ public final class RmaEndpoint {
   final Runnable connect;
   final Runnable scheduleWrite;
   @Nullable RdmaRails rdma;
-  @Nullable Sharing sharing;
+  @Nullable MemorySharing sharing;
   boolean closing;
 
   private final Runnable schedule;
@@ -64,7 +64,7 @@ public final class RmaEndpoint {
     return target;
   }
 
-  public void open(@Nullable RdmaRails rdma, @Nullable Sharing sharing) {
+  public void open(@Nullable RdmaRails rdma, @Nullable MemorySharing sharing) {
     this.rdma = rdma;
     this.sharing = sharing;
   }

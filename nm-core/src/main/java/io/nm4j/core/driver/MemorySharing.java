@@ -4,7 +4,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** How a link on one host lets its peer map memory. Owned by the engine. */
-public interface Sharing {
+public interface MemorySharing {
   /** The most files that a peer may have shared and not revoked. */
   int LIMIT = 1024;
 

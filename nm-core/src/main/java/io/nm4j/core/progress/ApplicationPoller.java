@@ -6,7 +6,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Drives the loop from a thread of the application, which owns this object. */
-final class ApplicationDriver implements ApplicationProgress {
+final class ApplicationPoller implements ApplicationProgress {
   private final LoopOwnership ownership;
   private final EventLoop loop;
   private final LoopLock lock;
@@ -16,7 +16,7 @@ final class ApplicationDriver implements ApplicationProgress {
   private boolean finished;
   private long lastWork;
 
-  ApplicationDriver(
+  ApplicationPoller(
       LoopOwnership ownership, EventLoop loop, LoopLock lock, Consumer<Throwable> onCrash) {
     this.ownership = ownership;
     this.loop = loop;

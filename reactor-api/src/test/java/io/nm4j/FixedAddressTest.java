@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nm4j.core.wire.Contact;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -133,17 +132,16 @@ class FixedAddressTest {
     client.close();
     eventually(() -> server.gates().isEmpty());
 
-    // Two connections make a link: one link for the visit, and one for the gate.
-    assertThat(tap.fromCallers).hasSize(4);
+    // A forwarded address has one connection, for the look-up and then for the gate.
+    assertThat(tap.fromCallers).hasSize(1);
     Stream.concat(tap.fromCallers.stream(), tap.toCallers.stream())
         .forEach(
             recording ->
                 assertThat(recording.toString(ISO_8859_1))
                     .doesNotContain(SECRET, "nm4j:1:", token(server), token(client)));
-    replay(tap.fromCallers.subList(0, 2));
-    replay(tap.fromCallers.subList(2, 4));
+    replay(tap.fromCallers.getFirst().toByteArray());
 
-    eventually(() -> server.counters().get("links.refused") == 2);
+    eventually(() -> server.counters().get("links.refused") == 1);
     assertThat(server.counters()).containsEntry("visitors.admitted", 1L);
     assertThat(server.gates()).isEmpty();
     assertServed(node("secret", secret).connect(address(port)));
@@ -232,16 +230,9 @@ class FixedAddressTest {
     return both.getFirst();
   }
 
-  private void replay(List<ByteArrayOutputStream> link) throws IOException {
-    List<Socket> sockets = new ArrayList<>();
-    for (ByteArrayOutputStream recording : link) {
-      sockets.add(keep(new Socket(LOOPBACK, port)));
-      sockets.getLast().getOutputStream().write(recording.toByteArray(), 0, TCP_HELLO_BYTES);
-    }
-    // A connection that goes on before its hello is answered never becomes a link.
-    int packets = link.get(0).size() > link.get(1).size() ? 0 : 1;
-    byte[] bytes = link.get(packets).toByteArray();
-    Socket socket = sockets.get(packets);
+  private void replay(byte[] bytes) throws IOException {
+    Socket socket = keep(new Socket(LOOPBACK, port));
+    socket.getOutputStream().write(bytes, 0, TCP_HELLO_BYTES);
     socket.setSoTimeout((int) PATIENCE.toMillis());
     assertThat(socket.getInputStream().readNBytes(TCP_HELLO_BYTES)).hasSize(TCP_HELLO_BYTES);
     socket.getOutputStream().write(bytes, TCP_HELLO_BYTES, bytes.length - TCP_HELLO_BYTES);

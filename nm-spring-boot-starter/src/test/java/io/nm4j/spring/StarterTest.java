@@ -92,7 +92,12 @@ nm4j:
 
       assertThat(node.gates().getFirst().principal().orElseThrow().getName())
           .isEqualTo("CN=localhost");
-      assertThat(server.getBean(HealthIndicator.class).health().getStatus().getCode())
+      assertThat(
+              server
+                  .getBean("nm4jHealthIndicator", HealthIndicator.class)
+                  .health()
+                  .getStatus()
+                  .getCode())
           .isEqualTo("UP");
       var meters = new SimpleMeterRegistry();
       server.getBean(NodeMetrics.class).bindTo(meters);

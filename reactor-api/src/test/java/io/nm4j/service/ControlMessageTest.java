@@ -30,7 +30,7 @@ class ControlMessageTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"00", "07000200000000000000", "0002020000000000000068"})
+  @ValueSource(strings = {"00", "09000200000000000000", "0002020000000000000068"})
   void aDamagedNoticeIsRefused(String hex) {
     assertThatThrownBy(() -> ControlMessage.read(ByteBuffer.wrap(HexFormat.of().parseHex(hex))))
         .isInstanceOf(MalformedException.class);

@@ -106,10 +106,8 @@ class TwoProcessesTest {
       try {
         long probes = counter(node, "ibverbs.probes");
         await().atMost(PATIENCE).until(() -> counter(node, "ibverbs.probes") > probes + 6);
-        // More packets than its SRQ has buffers, so that the rest meet "receiver not ready".
-        for (int i = 0; i < 200; i++) {
-          gate.send(ECHO, pattern(8)).block(PATIENCE);
-        }
+        // More packets than it has granted credits for, so that the rest wait here.
+        Flux.range(0, 200).concatMap(_ -> gate.send(ECHO, pattern(8))).subscribe();
         assertThat(gate.onClose().toFuture()).failsWithin(Duration.ofSeconds(5));
       } finally {
         Guest.sh("kill -CONT " + peer.pid());

@@ -27,7 +27,10 @@ class LargeJobTest {
     cluster.close();
   }
 
-  /** {@code -Dranks=1024} takes some minutes and a heap of 18 GiB. */
+  /**
+   * {@code -Dranks=N} sets the size. Each pair takes about 32 kB of heap, and 1,024 ranks need more
+   * than 16 GiB.
+   */
   @Test
   @Timeout(value = 30, unit = TimeUnit.MINUTES)
   void ranksConnectAllToAll() {

@@ -27,8 +27,7 @@ class GuestDevicesTest {
         assertThat(rate).isPositive();
         assertThat(device.port(1))
             .isEqualTo(
-                new Port(
-                    Port.State.ACTIVE, Port.LinkLayer.ETHERNET, 0, 4096, 8 << 20, rate, false));
+                new Port(Port.State.ACTIVE, Port.LinkLayer.ETHERNET, 0, 4096, 8 << 20, rate, true));
         assertThat(device.gids(1)).contains(new GidEntry(1, address, GidEntry.Type.ROCE_V2));
         assertThat(device.counters(1)).containsKey("sent_pkts");
         assertThat(device.lockedMemoryLimit()).isEqualTo(Long.MAX_VALUE);

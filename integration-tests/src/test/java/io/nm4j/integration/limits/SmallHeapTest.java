@@ -97,8 +97,8 @@ class SmallHeapTest {
         A line from a PMI-1 launcher | ranks.launcher.PmiTest#aLineOfOneByteTooManyIsRefused
         A message of `nm4j bench` | cli.ProgramsTest#aBenchMessageOfOneByteTooManyIsRefused
         Probes of `nm4j ping` and `stat` that a node serves at once | integration.limits.ProbeLimitTest#theNinthProbeIsRefused
-        Connections of an RDMA port | simulation.QueuesTest#oneConnectionPastThePeersSettingIsRefusedByName
-        Locked memory for an RDMA port | simulation.DevicesTest#nodesShareALockedMemoryLimitUntilEvenTheLeastDoesNotFit
+        Connections of an RDMA port | test.simulation.QueuesTest#oneConnectionPastThePeersSettingIsRefusedByName
+        Locked memory for an RDMA port | test.simulation.DevicesTest#nodesShareALockedMemoryLimitUntilEvenTheLeastDoesNotFit
         RDMA ports in a URL | ibverbs.PortAddressTest#anAddressOfOnePortTooManyIsRefused
         TCP addresses in a URL | tcp.WireTest#addressesPastTheLimitAreLeftOut
         Links that have proven no token | FixedAddressTest#pastTheCapTheOldestUnprovenLinkMakesWay

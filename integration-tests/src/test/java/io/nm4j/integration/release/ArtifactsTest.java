@@ -34,7 +34,7 @@ class ArtifactsTest {
   void everyModuleHasItsSources(String module) throws IOException {
     assertThat(entries(Release.jar(module, "-sources")))
         .extracting(ZipEntry::getName)
-        .contains("module-info.java");
+        .anyMatch(name -> name.endsWith("/package-info.java"));
   }
 
   @ParameterizedTest

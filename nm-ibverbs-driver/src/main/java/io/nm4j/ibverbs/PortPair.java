@@ -84,8 +84,11 @@ record PortPair(PortEndpoint local, PortAddress remote, boolean aligned) impleme
     return local.vector.isPreconnectedTo(remote.context());
   }
 
+  /** The software HCA's addresses are on loopback, which is one subnet. */
   boolean sharesSubnet() {
-    return local.port().gid().sharesSubnetWith(remote.context().gid());
+    Gid theirs = remote.context().gid();
+    return local.port().gid().sharesSubnetWith(theirs)
+        || (theirs.isIpv4() && theirs.toInetAddress().isLoopbackAddress());
   }
 
   private long tieBreaker() {

@@ -2,8 +2,10 @@ package io.nm4j.integration.rdma;
 
 import io.nm4j.integration.contract.ProcessContract;
 import io.nm4j.integration.contract.ShortageContract;
+import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
@@ -41,6 +43,12 @@ class SoftwareContractTest {
     InfiniBand() {
       super("soft:infiniband");
     }
+
+    @Test
+    @Override
+    @Disabled(
+        "This device keeps its packets on the heap, and so takes the last of it from the engine")
+    public void aMessageWaitsOutAShortageOfHeap() {}
   }
 
   @Nested

@@ -47,6 +47,7 @@ record Customer(RSocketRequester orders, Node node, @Value("${orders.count}") in
         .doOnNext(receipt -> LOG.info("order {} filled by {}", receipt.number(), receipt.server()))
         .doOnError(
             e -> LOG.warn("order {} has an unknown outcome: {}", order.number(), e.toString()))
-        .onErrorComplete();
+        // The pause lets the requester drop its dead connection, or the next orders would fail too.
+        .onErrorResume(_ -> Mono.delay(Duration.ofSeconds(1)).then(Mono.empty()));
   }
 }

@@ -11,4 +11,9 @@ class TlsContractTest extends DriverContract implements ProcessContract {
   protected Map<String, String> settings(int node) {
     return Certificates.settings(Certificates.of("server"));
   }
+
+  @Override
+  protected int slowdown() {
+    return 10;
+  }
 }

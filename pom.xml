@@ -25,6 +25,7 @@
     <module>nm-ranks</module>
     <module>nm-disni</module>
     <module>nm-rsocket</module>
+    <module>nm-netty</module>
     <module>nm-spring-boot-starter</module>
     <module>nm-test</module>
     <module>nm-cli</module>
@@ -35,8 +36,11 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>25</maven.compiler.release>
+    <grpc.version>1.85.1</grpc.version>
     <micrometer.version>1.16.9</micrometer.version>
+    <netty.version>4.2.21.Final</netty.version>
     <reactor.version>3.8.9</reactor.version>
+    <reactor-netty.version>1.3.9</reactor-netty.version>
     <rsocket.version>1.1.5</rsocket.version>
     <!-- Tests tagged "full" are long, or need the RDMA guest or other tools; -Pfull runs them. -->
     <excluded.tags>full</excluded.tags>
@@ -119,6 +123,11 @@
       <dependency>
         <groupId>io.nm4j</groupId>
         <artifactId>nm-rsocket</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.nm4j</groupId>
+        <artifactId>nm-netty</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -323,6 +332,7 @@
             <include>io/nm4j/*.java</include>
             <include>io/nm4j/disni/*.java</include>
             <include>io/nm4j/micrometer/*.java</include>
+            <include>io/nm4j/netty/*.java</include>
             <include>io/nm4j/ranks/*.java</include>
             <include>io/nm4j/rsocket/*.java</include>
             <include>io/nm4j/spring/*.java</include>

@@ -17,6 +17,18 @@
     <errorprone>-Xplugin:ErrorProne -Xep:ReferenceEquality:OFF -XepExcludedPaths:.*/jmh_generated/.*</errorprone>
   </properties>
 
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>${netty.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>io.nm4j</groupId>
@@ -57,13 +69,26 @@
     <dependency>
       <groupId>io.projectreactor.netty</groupId>
       <artifactId>reactor-netty-core</artifactId>
-      <version>1.3.9</version>
+      <version>${reactor-netty.version}</version>
     </dependency>
     <dependency>
-      <!-- The rest of Netty comes with Reactor Netty; RSocket alone would choose older buffers. -->
-      <groupId>io.netty</groupId>
-      <artifactId>netty-buffer</artifactId>
-      <version>4.2.20.Final</version>
+      <groupId>io.nm4j</groupId>
+      <artifactId>nm-netty</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-protobuf</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>${grpc.version}</version>
     </dependency>
     <dependency>
       <!-- Holds its own Agrona, so it follows ours here, and leads the class path of Aeron's processes. -->

@@ -8,7 +8,7 @@
   </parent>
 
   <artifactId>nm-spring-boot-starter</artifactId>
-  <description>A node, RSocket servers and requesters from application.yml</description>
+  <description>A node, RSocket, WebFlux and gRPC over nm4j, from application.yml</description>
 
   <dependencyManagement>
     <dependencies>
@@ -28,8 +28,32 @@
       <artifactId>nm-rsocket</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.nm4j</groupId>
+      <artifactId>nm-netty</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-rsocket</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webflux</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webclient</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-grpc-server</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-grpc-client</artifactId>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

@@ -78,6 +78,11 @@
       </dependency>
       <dependency>
         <groupId>io.nm4j</groupId>
+        <artifactId>nm-netty</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.nm4j</groupId>
         <artifactId>nm-spring-boot-starter</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -23,6 +23,7 @@ module io.nm4j {
       io.nm4j.cli;
   exports io.nm4j.bridge to
       io.nm4j.cli,
+      io.nm4j.netty,
       io.nm4j.ranks,
       io.nm4j.rsocket,
       io.nm4j.test;

@@ -225,4 +225,8 @@ public final class Connection implements AutoCloseable {
   public String toString() {
     return state + " (" + gate.driver() + ")";
   }
+
+  long trySendBytes(MemorySegment[] parts) {
+    return state.gate().trySendBytes(ConnectionMultiplexer.DATA_SPACE, state.outboundTag(), parts);
+  }
 }

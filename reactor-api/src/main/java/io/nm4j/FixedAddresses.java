@@ -56,20 +56,18 @@ final class FixedAddresses {
         || (!port.isFixed() && secrets.isNone())) {
       return;
     }
-    if (secrets.isNone()
-        && !tcp.isLoopbackOnly()
-        && !settings.get(INSECURE)
-        && !TlsSettings.requiresCertificate(settings)) {
+    if (!tcp.isLoopbackOnly() && !mayServeOtherHosts(settings, secrets)) {
       throw new IllegalArgumentException(
           ("tcp.port is %s and tcp.address is not loopback, so whoever reaches that port would be"
                   + " admitted; set a secret, or set insecure=true to allow it")
               .formatted(port));
     }
-    if (secrets.mayChange()) {
-      engine.serveFixedAddress(secrets::current);
-    } else {
-      engine.serveFixedAddress(secrets.current().getFirst());
-    }
+    engine.serveFixedAddress(then -> secrets.fetch(engine.host(), then));
+  }
+
+  /** Whether callers must prove who they are, or the user has said that they need not. */
+  static boolean mayServeOtherHosts(Settings settings, Secrets secrets) {
+    return !secrets.isNone() || settings.get(INSECURE) || TlsSettings.requiresCertificate(settings);
   }
 
   /** Why callers cannot reach the node at the port that it was given, or null. */

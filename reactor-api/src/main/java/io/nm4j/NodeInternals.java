@@ -1,6 +1,7 @@
 package io.nm4j;
 
 import io.nm4j.bridge.NodeAccess;
+import io.nm4j.bridge.SocketWireup;
 import io.nm4j.core.Engine;
 import io.nm4j.core.Platform;
 import io.nm4j.core.setting.Settings;
@@ -30,6 +31,16 @@ final class NodeInternals extends NodeAccess {
     if (refusal != null) {
       throw refusal;
     }
+  }
+
+  @Override
+  public SocketWireup socketWireup(Node node) {
+    return new SocketHandover(node);
+  }
+
+  @Override
+  public long trySendBytes(Connection connection, MemorySegment[] parts) {
+    return connection.trySendBytes(parts);
   }
 
   @Override

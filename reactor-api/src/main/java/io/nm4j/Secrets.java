@@ -1,5 +1,6 @@
 package io.nm4j;
 
+import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.log.Log;
 import io.nm4j.core.setting.Setting;
 import io.nm4j.core.setting.Settings;
@@ -8,6 +9,7 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -41,8 +43,17 @@ final class Secrets {
     return fixed.isEmpty() && file.isEmpty();
   }
 
-  boolean mayChange() {
+  private boolean mayChange() {
     return !file.isEmpty();
+  }
+
+  /** Passes on the {@link #current} secrets in the engine, which reads no file itself. */
+  void fetch(DriverHost host, Consumer<List<String>> then) {
+    if (mayChange()) {
+      host.offload(this::current, () -> then.accept(lastGood));
+    } else {
+      then.accept(lastGood);
+    }
   }
 
   /** Never empty; without secrets it holds the empty text. Blocks if they {@link #mayChange}. */

@@ -65,7 +65,7 @@ final class SettingCatalog {
 
   /** The names that the nm4j script and the Spring Boot starter read. */
   private static final Pattern OTHER_TOOLS =
-      Pattern.compile("aot\\.cache|tls\\.bundle|rsocket\\..*");
+      Pattern.compile("aot\\.cache|netty|tls\\.bundle|rsocket\\..*");
 
   private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
 

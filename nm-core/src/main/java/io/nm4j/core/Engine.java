@@ -9,6 +9,7 @@ import io.nm4j.core.driver.DriverHost;
 import io.nm4j.core.driver.DriverNames;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.LinkListener;
+import io.nm4j.core.driver.Route;
 import io.nm4j.core.gate.GateContext;
 import io.nm4j.core.gate.GateEvents;
 import io.nm4j.core.gate.GateTable;
@@ -55,11 +56,9 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
@@ -196,21 +195,25 @@ public final class Engine implements NodeEngine {
   }
 
   /** Gives this node's contact to whoever proves a secret. Only before the loop is driven. */
-  public void serveFixedAddress(String secret) {
-    wireup.serveFixedAddress(then -> then.accept(List.of(secret)), contact());
+  public void serveFixedAddress(Consumer<Consumer<List<String>>> secrets) {
+    wireup.serveFixedAddress(secrets::accept, contact());
   }
 
-  /** The same for secrets that change. They are read off the engine, for each caller. */
-  public void serveFixedAddress(Supplier<List<String>> secrets) {
-    wireup.serveFixedAddress(
-        then -> {
-          AtomicReference<List<String>> read = new AtomicReference<>(List.of());
-          host()
-              .offload(
-                  () -> read.set(secrets.get()),
-                  () -> then.accept(Objects.requireNonNull(read.get())));
-        },
-        contact());
+  /** See {@link Wireup#acceptCaller}. In the loop. */
+  public @Nullable LinkListener acceptCaller(
+      String driver,
+      Link link,
+      Consumer<Consumer<List<String>>> secrets,
+      Contact contact,
+      Runnable onRefusal) {
+    return wireup.acceptCaller(driver, link, secrets::accept, contact, onRefusal);
+  }
+
+  /** See {@link FixedAddressResolver#resolveOver}. In the loop. */
+  public CompletableFuture<Contact> resolveOver(String driver, Route route, List<String> secrets) {
+    CompletableFuture<Contact> found = new CompletableFuture<>();
+    resolver.resolveOver(driver, route, secrets, found);
+    return found;
   }
 
   /** Starts the progress thread, and returns it. */

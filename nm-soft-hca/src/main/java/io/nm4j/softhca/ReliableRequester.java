@@ -38,6 +38,9 @@ final class ReliableRequester extends Requester {
   private final LazyTimer timer;
   private final LazyTimer earlyResend;
 
+  /** A timer of its own: each short wait would otherwise leave a long one behind on the fabric. */
+  private final LazyTimer rnrWait;
+
   /** Where each read and atomic operation in flight ends. */
   private final ArrayDeque<Long> pendingReads = new ArrayDeque<>(0);
 
@@ -56,12 +59,12 @@ final class ReliableRequester extends Requester {
   private int rnrRetries;
   private long earlyResendNanos;
   private boolean rewound;
-  private boolean inRnrWait;
 
   ReliableRequester(SoftQueuePair queuePair) {
     super(queuePair);
     port = queuePair.adapter.port;
     timer = new LazyTimer(queuePair.adapter.fabric, this::onTimeout);
+    rnrWait = new LazyTimer(queuePair.adapter.fabric, this::resume);
     earlyResend = new LazyTimer(queuePair.adapter.fabric, this::resendEarly);
     maxWindow = queuePair.adapter.fabric.isLossless() ? LOSSLESS_WINDOW : MAX_WINDOW;
     window = maxWindow;
@@ -123,7 +126,7 @@ final class ReliableRequester extends Requester {
   }
 
   private boolean mayStart(SendRequest request) {
-    return !inRnrWait
+    return !rnrWait.isSet()
         && next - acked < window
         && (!request.isReadOrAtomic()
             || pendingReads.size() < queuePair.get(Attribute.MAX_QP_RD_ATOMIC))
@@ -199,7 +202,6 @@ final class ReliableRequester extends Requester {
     retries = 0;
     rnrRetries = 0;
     rewound = false;
-    inRnrWait = false;
     stopTimers();
   }
 
@@ -236,7 +238,7 @@ final class ReliableRequester extends Requester {
       case Syndrome.ACCESS_ERROR -> fail(Status.REMOTE_ACCESS_ERROR);
       case Syndrome.OPERATION_ERROR -> fail(Status.REMOTE_OPERATION_ERROR);
       default -> {
-        if (Syndrome.isNotReady(syndrome) && !inRnrWait) {
+        if (Syndrome.isNotReady(syndrome) && !rnrWait.isSet()) {
           onRnrNak(Syndrome.notReadyNanos(syndrome));
         }
       }
@@ -253,8 +255,7 @@ final class ReliableRequester extends Requester {
     retries = 0;
     stopTimers();
     rewind();
-    inRnrWait = true;
-    timer.setIn(nanos);
+    rnrWait.setIn(nanos);
   }
 
   /** Every packet after a lost one reveals the loss; only the first triggers a retry. */
@@ -265,15 +266,14 @@ final class ReliableRequester extends Requester {
   }
 
   private void onTimeout() {
-    if (!queuePair.isSending(this)) {
-      return;
-    }
-    if (inRnrWait) {
-      inRnrWait = false;
-    } else {
+    if (queuePair.isSending(this)) {
       port.count(PortCounter.ACK_TIMEOUTS);
       retry();
+      resume();
     }
+  }
+
+  private void resume() {
     if (queuePair.isSending(this)) {
       transmitPending();
     }
@@ -308,6 +308,7 @@ final class ReliableRequester extends Requester {
 
   private void stopTimers() {
     timer.cancel();
+    rnrWait.cancel();
     earlyResend.cancel();
   }
 

@@ -25,17 +25,23 @@ import org.springframework.messaging.rsocket.annotation.support.RSocketMessageHa
 
 /**
  * Gives an application its {@link Node}, and what the properties under {@code nm4j} ask for. Spring
- * makes and owns this class and its beans. A {@code Node} bean of your own takes the place of this
- * one.
+ * makes and owns this class and its beans. A {@code Node} or {@code NodeConfig} bean of your own
+ * takes the place of the one here.
  */
 @AutoConfiguration
-@Import(RequesterRegistrar.class)
+@Import({RequesterRegistrar.class, NettyConfiguration.class})
 public final class Nm4jAutoConfiguration {
   Nm4jAutoConfiguration() {}
 
   @Bean
   @ConditionalOnMissingBean
-  Node nm4jNode(Environment environment, ObjectProvider<SslBundles> bundles) {
+  Node nm4jNode(NodeConfig config) {
+    return Node.open(config);
+  }
+
+  @Bean
+  @ConditionalOnMissingBean
+  NodeConfig nm4jNodeConfig(Environment environment, ObjectProvider<SslBundles> bundles) {
     var properties = new Nm4jProperties(environment);
     NodeConfig config = properties.nodeConfig();
     String name = properties.sslBundle();
@@ -51,7 +57,7 @@ public final class Nm4jAutoConfiguration {
         config = config.with("tls.client.auth", "none");
       }
     }
-    return Node.open(config);
+    return config;
   }
 
   @Bean

@@ -3,7 +3,9 @@ package io.nm4j.spring;
 import io.nm4j.NodeConfig;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -45,6 +47,12 @@ record Nm4jProperties(Binder binder) {
     return Stream.of("nm4j.tls.client.auth", "nm4j.tls.client-auth")
         .map(this::text)
         .anyMatch(mode -> !mode.isEmpty() && !mode.equalsIgnoreCase("auto"));
+  }
+
+  /** Throws {@link IllegalArgumentException} for a word that is not known. */
+  Set<NettyUse> nettyUses() {
+    return NettyUse.parse(
+        binder.bind("nm4j.netty", Bindable.listOf(String.class)).orElseGet(List::of));
   }
 
   String service() {

@@ -139,7 +139,10 @@ nm4j:
     return new SpringApplicationBuilder(Application.class)
         .sources(beans)
         .web(WebApplicationType.NONE)
-        .run("--spring.config.location=file:" + file, "--spring.main.banner-mode=off");
+        .run(
+            "--spring.config.location=file:" + file,
+            "--spring.main.banner-mode=off",
+            "--spring.grpc.server.enabled=false");
   }
 
   private Path keyStore() throws Exception {

@@ -34,6 +34,9 @@ final class Acceptor {
   interface Handler {
     void accepted(
         TcpConnection packets, @Nullable TcpConnection keepalive, @Nullable TlsSession tls);
+
+    /** A connection has been closed before it became a link. */
+    default void dropped() {}
   }
 
   static final int MAX_HALF_OPEN = 256;
@@ -82,6 +85,13 @@ final class Acceptor {
     }
   }
 
+  /** Takes over a connection that the application has accepted, for a handler of its own. */
+  void adopt(TcpConnection connection, Handler own) {
+    IncomingConnection incoming = new IncomingConnection(connection, own);
+    halfOpen.addBeyondLimit(incoming, () -> {});
+    incoming.start();
+  }
+
   void close() {
     listeners.forEach(Listener::close);
     halfOpen.dropAll();
@@ -106,7 +116,10 @@ final class Acceptor {
     @Override
     public void admit(SocketChannel channel) {
       try {
-        new IncomingConnection(new TcpConnection(channel, channels, keepaliveOptions)).start();
+        var incoming =
+            new IncomingConnection(new TcpConnection(channel, channels, keepaliveOptions), handler);
+        halfOpen.add(incoming, () -> {});
+        incoming.start();
       } catch (IOException alreadyReset) {
         strays.increment();
       } catch (OutOfMemoryError e) {
@@ -138,17 +151,18 @@ final class Acceptor {
 
   private final class IncomingConnection implements TlsHandshake.Listener {
     private final TcpConnection connection;
+    private final Handler owner;
     private @Nullable TcpHello hello;
 
     /** The other of the pair, once this one is known to be its packet connection. */
     private @Nullable TcpConnection keepalive;
 
-    IncomingConnection(TcpConnection connection) {
+    IncomingConnection(TcpConnection connection, Handler owner) {
       this.connection = connection;
+      this.owner = owner;
     }
 
     void start() {
-      halfOpen.add(this, () -> {});
       connection.await(OP_READ, this::read);
       read();
     }
@@ -160,6 +174,7 @@ final class Acceptor {
         keepalive.close();
       }
       strays.increment();
+      owner.dropped();
     }
 
     @Override
@@ -197,7 +212,7 @@ final class Acceptor {
         } else if (theirs.has(TcpHello.ALONE)) {
           connection.closeOnExec();
           answer(theirs);
-        } else if (byHello.putIfAbsent(theirs, this) != null) {
+        } else if (connection.handedOver || byHello.putIfAbsent(theirs, this) != null) {
           halfOpen.drop(this);
         } else {
           hello = theirs;
@@ -250,7 +265,7 @@ final class Acceptor {
 
     private void finish(@Nullable TlsSession session) {
       halfOpen.remove(this);
-      handler.accepted(connection, keepalive, session);
+      owner.accepted(connection, keepalive, session);
     }
   }
 }

@@ -99,7 +99,9 @@ final class PendingTcpLink extends PendingLink implements TlsHandshake.Listener 
   }
 
   private void connect(TcpConnection connection, TcpHello hello) throws IOException {
-    connection.channel.connect(peer);
+    if (!connection.handedOver) {
+      connection.channel.connect(peer);
+    }
     connection.await(OP_CONNECT, () -> attempt(() -> sendHelloIfConnected(connection, hello)));
     sendHelloIfConnected(connection, hello);
   }

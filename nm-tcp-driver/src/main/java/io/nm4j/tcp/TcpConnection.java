@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 final class TcpConnection {
   final SocketChannel channel;
 
+  /** Whether the application connected or accepted it, so that it cannot be dialled again. */
+  boolean handedOver;
+
   private final Channels channels;
   private final SelectionKey key;
   private final ByteBuffer hello = ByteBuffer.allocate(TcpHello.BYTES);

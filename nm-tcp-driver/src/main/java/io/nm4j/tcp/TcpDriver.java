@@ -25,6 +25,7 @@ import java.nio.channels.UnsupportedAddressTypeException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Reaches peers over TCP, on any system that Java runs on. Owned by the engine. */
@@ -63,7 +64,12 @@ public final class TcpDriver implements Driver {
     keepaliveOptions = KeepaliveOptions.within(timeout);
     links = new TcpLinkPoller(host, channels, timeout.toNanos());
     order = new EndpointOrder(host.timers());
-    acceptor = new Acceptor(links, channels, keepaliveOptions, this::offer);
+    acceptor =
+        new Acceptor(
+            links,
+            channels,
+            keepaliveOptions,
+            new LinkStarter(link -> host.accept(this, link), () -> {}));
   }
 
   /** Starts to listen. */
@@ -119,6 +125,34 @@ public final class TcpDriver implements Driver {
     return loopbackOnly;
   }
 
+  /**
+   * Takes over a socket that the application has accepted, and closes it on failure.
+   *
+   * @param accept gives the listener of its link, or null to close that
+   * @param onFailure runs if no link is started
+   */
+  public void adopt(
+      SocketChannel socket, Function<Link, @Nullable LinkListener> accept, Runnable onFailure)
+      throws IOException {
+    acceptor.adopt(handedOver(socket), new LinkStarter(accept, onFailure));
+  }
+
+  /**
+   * A route that takes over a socket which the application has connected, and so can be dialled
+   * once.
+   *
+   * @param host what a certificate must name
+   */
+  public Route routeOver(SocketChannel socket, String host) throws IOException {
+    var peer = (InetSocketAddress) socket.getRemoteAddress();
+    return new EndpointRoute(peer, host, () -> handedOver(socket)) {
+      @Override
+      public String description() {
+        return Endpoints.describe(peer);
+      }
+    };
+  }
+
   @Override
   public String name() {
     return DriverNames.TCP;
@@ -133,10 +167,10 @@ public final class TcpDriver implements Driver {
   public List<Route> routes(byte[] address) throws UnusableException {
     FixedEndpoint fixed = FixedEndpoint.decode(address);
     if (fixed != null) {
-      return List.of(new EndpointRoute(fixed.endpoint(), fixed.host()));
+      return List.of(new EndpointRoute(fixed.endpoint(), fixed.host(), this::newConnection));
     }
     return order.sort(Endpoints.decode(address)).stream()
-        .<Route>map(peer -> new EndpointRoute(peer, null))
+        .<Route>map(peer -> new EndpointRoute(peer, null, this::newConnection))
         .toList();
   }
 
@@ -240,38 +274,68 @@ public final class TcpDriver implements Driver {
     }
   }
 
-  private void offer(
-      TcpConnection packets, @Nullable TcpConnection keepalive, @Nullable TlsSession tls) {
-    TcpLink link = null;
-    LinkListener listener = null;
-    try {
-      link = new TcpLink(links, packets, keepalive, tls);
-      listener = host.accept(this, link);
-    } catch (OutOfMemoryError e) {
-      // Only this caller is turned away.
-    }
-    if (link == null) {
-      packets.close();
-      if (keepalive != null) {
-        keepalive.close();
-      }
-    } else if (listener == null) {
-      link.end();
-    } else {
-      link.start(listener);
-    }
+  private TcpConnection handedOver(SocketChannel socket) throws IOException {
+    TcpConnection connection = new TcpConnection(socket, channels, keepaliveOptions);
+    connection.handedOver = true;
+    return connection;
   }
 
   private TcpConnection newConnection() throws IOException {
     return new TcpConnection(SocketChannel.open(), channels, keepaliveOptions);
   }
 
-  private final class EndpointRoute implements Route {
+  /** Makes a link of each accepted connection, and starts it if the engine wants it. */
+  private final class LinkStarter implements Acceptor.Handler {
+    private final Function<Link, @Nullable LinkListener> accept;
+    private final Runnable onFailure;
+
+    LinkStarter(Function<Link, @Nullable LinkListener> accept, Runnable onFailure) {
+      this.accept = accept;
+      this.onFailure = onFailure;
+    }
+
+    @Override
+    public void accepted(
+        TcpConnection packets, @Nullable TcpConnection keepalive, @Nullable TlsSession tls) {
+      TcpLink link = null;
+      try {
+        link = new TcpLink(links, packets, keepalive, tls);
+        LinkListener listener = accept.apply(link);
+        if (listener != null) {
+          link.start(listener);
+          return;
+        }
+      } catch (OutOfMemoryError e) {
+        // Only this caller is turned away.
+      }
+      if (link != null) {
+        link.end();
+      } else {
+        packets.close();
+        if (keepalive != null) {
+          keepalive.close();
+        }
+      }
+      dropped();
+    }
+
+    @Override
+    public void dropped() {
+      onFailure.run();
+    }
+  }
+
+  private class EndpointRoute implements Route {
     private final InetSocketAddress peer;
 
     private final @Nullable String fixedHost;
+    private final PendingTcpLink.Connections connections;
 
-    EndpointRoute(InetSocketAddress peer, @Nullable String fixedHost) {
+    EndpointRoute(
+        InetSocketAddress peer,
+        @Nullable String fixedHost,
+        PendingTcpLink.Connections connections) {
+      this.connections = connections;
       this.peer = peer;
       this.fixedHost = fixedHost;
     }
@@ -281,8 +345,7 @@ public final class TcpDriver implements Driver {
       assert host.isEngineThread();
       Runnable undo = () -> {};
       try {
-        PendingTcpLink link =
-            new PendingTcpLink(links, TcpDriver.this::newConnection, peer, fixedHost, listener);
+        PendingTcpLink link = new PendingTcpLink(links, connections, peer, fixedHost, listener);
         undo = link::close;
         link.connect();
         return link;

@@ -56,7 +56,7 @@ final class TcpLink implements Link {
   private final @Nullable TcpConnection keepalive;
   private final ByteChannel stream;
   private final LinkPeer peer;
-  private final NetworkPath path;
+  private final @Nullable NetworkPath path;
   private final ReadBuffer.Reader reader = new ReadBuffer.Reader();
   private final RetransmitMonitor.Sender sender;
   private final Timers.Timer deadline;
@@ -90,7 +90,10 @@ final class TcpLink implements Link {
     this.packets = packets;
     this.keepalive = keepalive;
     Socket socket = packets.channel.socket();
-    path = Paths.between(socket.getLocalAddress(), socket.getInetAddress());
+    path =
+        packets.handedOver
+            ? null
+            : Paths.between(socket.getLocalAddress(), socket.getInetAddress());
     stream =
         tls == null ? packets.channel : new TlsChannel(packets.channel, tls, links.tlsScratch());
     peer =
@@ -125,7 +128,7 @@ final class TcpLink implements Link {
   }
 
   @Override
-  public NetworkPath path() {
+  public @Nullable NetworkPath path() {
     return path;
   }
 

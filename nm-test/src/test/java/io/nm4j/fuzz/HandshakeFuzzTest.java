@@ -40,7 +40,11 @@ public class HandshakeFuzzTest {
     ScriptedNetwork network = new ScriptedNetwork(input.below(4));
     boolean fixedAddress = input.below(4) != 0;
     Node server =
-        network.open(Map.of(), fixedAddress ? engine -> engine.serveFixedAddress(SECRET) : _ -> {});
+        network.open(
+            Map.of(),
+            fixedAddress
+                ? engine -> engine.serveFixedAddress(then -> then.accept(List.of(SECRET)))
+                : _ -> {});
     Node client = network.open(Map.of(), _ -> {});
     Node thirdNode = network.open(Map.of(), _ -> {});
     List<CompletableFuture<?>> calls = new ArrayList<>();

@@ -1,5 +1,6 @@
 package io.nm4j.blockhound;
 
+import io.nm4j.NodeLoop;
 import io.nm4j.core.Engine;
 import io.nm4j.core.log.Log;
 import io.nm4j.ibverbs.IbverbsDriver;
@@ -16,6 +17,8 @@ public final class IdleProgress implements BlockHoundIntegration {
     Engine.IDLE_METHODS.forEach(
         (type, methods) ->
             methods.forEach(method -> builder.allowBlockingCallsInside(type, method)));
+    // An event loop opens its node once, when its first channel comes.
+    builder.allowBlockingCallsInside(NodeLoop.class.getName(), "open");
     // A logger may write to a file, and the rate limit bounds how often.
     builder.allowBlockingCallsInside(Log.class.getName(), "logThrown");
     builder.allowBlockingCallsInside(Log.class.getName(), "isEnabled");

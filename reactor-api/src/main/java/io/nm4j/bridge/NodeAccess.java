@@ -1,5 +1,6 @@
 package io.nm4j.bridge;
 
+import io.nm4j.Connection;
 import io.nm4j.Gate;
 import io.nm4j.Node;
 import io.nm4j.NodeConfig;
@@ -60,6 +61,12 @@ public abstract class NodeAccess {
 
   /** Throws {@link IllegalArgumentException} if the engine could not read, or write, a segment. */
   public abstract void requireUsable(MemorySegment segment, boolean written);
+
+  /** Throws {@link IllegalStateException} unless the node runs the TCP driver. */
+  public abstract SocketWireup socketWireup(Node node);
+
+  /** As {@link Endpoint#trySendBytes}, on a connection. */
+  public abstract long trySendBytes(Connection connection, MemorySegment[] parts);
 
   /** The exception that tells a user of a failure. */
   public abstract Throwable exception(Failure failure);

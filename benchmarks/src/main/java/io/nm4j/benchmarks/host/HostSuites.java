@@ -21,7 +21,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -60,10 +63,11 @@ public record HostSuites(
   private static final String ON_NM4J = "RSocket on nm4j";
   private static final String ON_NETTY = "RSocket on Reactor Netty";
   private static final List<String> PEERS = List.of(AERON, Ucx.NAME, OpenMpi.NAME);
+  private static final List<String> SOCKETS = List.of("epoll TCP", "domain socket");
   private static final List<String> MPI = List.of(OpenMpi.NAME);
 
   public List<Suite> suites() {
-    return List.of(shm(), tcp(), tls(), ranks(), collectives(), rsocket(), extras());
+    return List.of(shm(), tcp(), tls(), ranks(), collectives(), rsocket(), netty(), extras());
   }
 
   private Suite shm() {
@@ -242,6 +246,55 @@ public record HostSuites(
     return new HostSuite("collectives", rows, targets);
   }
 
+  private Suite netty() {
+    Map<String, Workers> echo = onTransports("netty-echo %s", "echo");
+    Map<String, Workers> direct = onTransports("grpc %s direct", "unary");
+    Map<String, Workers> pooled = onTransports("grpc %s pooled", "unary");
+    var roundTrip = nettyRow("netty-echo", TIME, 8, echo, "echo");
+    var unary = nettyRow("grpc-unary", TIME, 8, direct, "unary");
+    var stream = nettyRow("grpc-stream", BANDWIDTH, MIB, direct, "stream");
+    var pooledUnary = nettyRow("grpc-unary-pooled", TIME, 8, pooled, "unary");
+    var pooledStream = nettyRow("grpc-stream-pooled", BANDWIDTH, MIB, pooled, "stream");
+    return new HostSuite(
+        "netty",
+        List.of(roundTrip, unary, stream, pooledUnary, pooledStream),
+        List.of(
+            target("Netty", "round trip", roundTrip, "echo", SOCKETS, 0.2),
+            target("gRPC, direct", "8 B call", unary, "unary", SOCKETS, 0.5),
+            target("gRPC, direct", "1 MiB messages", stream, "stream", SOCKETS, 1.5),
+            target("gRPC, default executors", "8 B call", pooledUnary, "unary", SOCKETS, 0.5),
+            target(
+                "gRPC, default executors",
+                "1 MiB messages",
+                pooledStream,
+                "stream",
+                SOCKETS,
+                1.5)));
+  }
+
+  /** The workers of one program, by the name of their transport. */
+  private Map<String, Workers> onTransports(String spec, String warmUp) {
+    return Stream.of("nm4j", "epoll", "domain")
+        .collect(
+            Collectors.toMap(
+                name -> name, name -> jvms().onNetty(spec.replace("%s", name), warmUp)));
+  }
+
+  private InterleavedRow nettyRow(
+      String name, Quantity quantity, int size, Map<String, Workers> on, String workload) {
+    BiFunction<String, String, Implementation> contender =
+        (transport, called) ->
+            Objects.requireNonNull(on.get(transport)).contender(called, workload);
+    return row(
+        name,
+        quantity,
+        List.of(size),
+        List.of(contender.apply("nm4j", "nm4j " + workload)),
+        List.of(
+            contender.apply("epoll", SOCKETS.getFirst()),
+            contender.apply("domain", SOCKETS.getLast())));
+  }
+
   private Suite rsocket() {
     return new HostSuite(
         "rsocket",
@@ -256,8 +309,9 @@ public record HostSuites(
         name,
         quantity,
         List.of(size),
-        List.of(jvms().rsocket("nm4j " + workload).contender(ON_NM4J, workload)),
-        List.of(jvms().rsocket("netty " + workload).contender(ON_NETTY, workload)));
+        List.of(jvms().onNetty("rsocket nm4j " + workload, workload).contender(ON_NM4J, workload)),
+        List.of(
+            jvms().onNetty("rsocket netty " + workload, workload).contender(ON_NETTY, workload)));
   }
 
   private Suite extras() {

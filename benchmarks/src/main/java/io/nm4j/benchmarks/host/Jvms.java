@@ -32,7 +32,7 @@ record Jvms(List<String> options, Duration mixedWarmUp) {
       entries.addAll(List.of(home(Worker.class), home(JitMonitor.class)));
     }
     String spec = driver + " " + idleGates;
-    return new Workers(build.name() + " " + spec, 2, mixedWarmUp, pair(entries, "nm4j " + spec));
+    return new Workers(build.name() + " " + spec, 2, mixed(), pair(entries, "nm4j " + spec));
   }
 
   /** A collective needs a World, so these workers are started as ranks by {@code nm4j run}. */
@@ -45,13 +45,16 @@ record Jvms(List<String> options, Duration mixedWarmUp) {
           run.addAll(List.of(Worker.class.getName(), sockets, "ranks"));
           return List.of(Program.of(Main.class, List.of("-XX:TieredStopAtLevel=1"), run).command());
         };
-    return new Workers("nm4j ranks " + ranks, ranks, mixedWarmUp, launch);
+    return new Workers("nm4j ranks " + ranks, ranks, mixed(), launch);
   }
 
-  Workers rsocket(String spec) {
+  /**
+   * A program on Netty's buffers. Its compiler needs many seconds, so it warms up with a workload.
+   */
+  Workers onNetty(String spec, String workload) {
     String noLeakDetection = "-Dio.netty.leakDetection.level=disabled";
-    String words = "rsocket " + spec;
-    return new Workers(words, 2, null, pair(ClassPath.tool().entries(), words, noLeakDetection));
+    Workers.Launch pair = pair(ClassPath.tool().entries(), spec, noLeakDetection);
+    return new Workers(spec, 2, new Workers.WarmUp(workload, mixedWarmUp.multipliedBy(2)), pair);
   }
 
   /** Workers with TLS on, which share a key store that is made for the run. */
@@ -111,6 +114,10 @@ record Jvms(List<String> options, Duration mixedWarmUp) {
           host.notePeer("Aeron " + AeronVersion.VERSION);
           return pair.commands(host, sockets);
         });
+  }
+
+  private Workers.WarmUp mixed() {
+    return new Workers.WarmUp(Worker.MIXED, mixedWarmUp);
   }
 
   private Workers.Launch pair(List<Path> classPath, String spec, String... ownOptions) {

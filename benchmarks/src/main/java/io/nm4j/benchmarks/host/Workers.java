@@ -33,9 +33,12 @@ final class Workers {
     List<List<String>> commands(Host host, String sockets) throws IOException, InterruptedException;
   }
 
+  /** What they run after they start, until their compilers are idle or the time is up. */
+  record WarmUp(String workload, Duration limit) {}
+
   private final String name;
   private final int ranks;
-  private final @Nullable Duration mixedWarmUp;
+  private final @Nullable WarmUp warmUp;
   private final Launch launch;
   private final List<WorkerSocket> sockets = new ArrayList<>();
   private final Map<String, Process> processes = new LinkedHashMap<>();
@@ -45,12 +48,12 @@ final class Workers {
 
   /**
    * @param ranks an even number
-   * @param mixedWarmUp how long they may run every kind of call after they start, or null for never
+   * @param warmUp null for none
    */
-  Workers(String name, int ranks, @Nullable Duration mixedWarmUp, Launch launch) {
+  Workers(String name, int ranks, @Nullable WarmUp warmUp, Launch launch) {
     this.name = name;
     this.ranks = ranks;
-    this.mixedWarmUp = mixedWarmUp;
+    this.warmUp = warmUp;
     this.launch = launch;
   }
 
@@ -105,7 +108,7 @@ final class Workers {
     @Override
     public void start(Host on) throws IOException, InterruptedException {
       if (processes.isEmpty()) {
-        launch(on, mixedWarmUp);
+        launch(on, warmUp);
       }
     }
 
@@ -128,7 +131,7 @@ final class Workers {
     }
   }
 
-  private void launch(Host on, @Nullable Duration warmUp) throws IOException, InterruptedException {
+  private void launch(Host on, @Nullable WarmUp warmUp) throws IOException, InterruptedException {
     host = on;
     failure = null;
     on.onClose(this::stop);
@@ -147,9 +150,9 @@ final class Workers {
     }
     var _ = answers();
     if (warmUp != null) {
-      long deadline = System.nanoTime() + warmUp.toNanos();
+      long deadline = System.nanoTime() + warmUp.limit().toNanos();
       do {
-        var _ = command("run 8 " + MIXED_COUNT + " " + Worker.MIXED);
+        var _ = command("run 8 " + MIXED_COUNT + " " + warmUp.workload());
         Thread.sleep(MIXED_PAUSE);
       } while (compiling && System.nanoTime() - deadline < 0);
     }

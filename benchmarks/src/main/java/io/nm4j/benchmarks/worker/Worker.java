@@ -84,6 +84,15 @@ public final class Worker {
         var netty = new NettyTlsPeer(leads);
         serve(netty, _ -> netty);
       }
+      case "netty-echo" -> {
+        var echo = new NettyEchoPeer(leads, NettyTransport.named(words.get(1)));
+        serve(echo, _ -> echo);
+      }
+      case "grpc" -> {
+        var grpc =
+            new GrpcPeer(leads, NettyTransport.named(words.get(1)), words.get(2).equals("direct"));
+        serve(grpc, workload -> grpc.workload(workload.getFirst()));
+      }
       case "rsocket" -> {
         var rsocket =
             new RSocketPeer(leads, words.get(1).equals("nm4j"), words.get(2).equals("latency"));

@@ -19,6 +19,9 @@ public interface Channels {
   /** Changes what a key waits for. */
   void change(SelectionKey key, int operations);
 
+  /** Stops watching a channel and leaves it open. It may be watched again, here or elsewhere. */
+  void unwatch(SelectionKey key);
+
   /** Closes a key's channel. May be called twice. */
   void close(SelectionKey key);
 

@@ -28,9 +28,14 @@ public final class HalfOpenTable<T> {
 
   /** Adds a connection. At its deadline {@code lastAttempt} runs, and may still remove it. */
   public void add(T connection, Runnable lastAttempt) {
-    if (deadlines.size() == limit) {
+    if (deadlines.size() >= limit) {
       drop(deadlines.firstEntry().getKey());
     }
+    addBeyondLimit(connection, lastAttempt);
+  }
+
+  /** The same for a connection that the application has accepted, and whose number it limits. */
+  public void addBeyondLimit(T connection, Runnable lastAttempt) {
     Timers.Timer deadline =
         timers.timer(
             () -> {

@@ -32,6 +32,7 @@ import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.MalformedException;
 import io.nm4j.core.wire.NodeId;
+import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.security.Principal;
 import java.util.Collections;
@@ -164,6 +165,11 @@ public final class GateEndpoint implements GateProtocols.Owner {
   @Override
   public boolean trySend(int space, long tag, Object message) {
     return protocols.eagerSender.trySend(space, tag, message, null);
+  }
+
+  @Override
+  public long trySendBytes(int space, long tag, MemorySegment[] parts) {
+    return protocols.eagerSender.trySendBytes(space, tag, parts);
   }
 
   @Override

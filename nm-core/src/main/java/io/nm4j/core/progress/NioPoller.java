@@ -5,6 +5,7 @@ import io.nm4j.core.log.Log;
 import io.nm4j.ffi.NioDescriptors;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.channels.CancelledKeyException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
@@ -45,9 +46,23 @@ final class NioPoller implements Channels {
   @Override
   public SelectionKey watch(SelectableChannel channel, int operations, Runnable onReady)
       throws IOException {
-    SelectionKey key = channel.register(selector, operations, onReady);
+    while (true) {
+      try {
+        SelectionKey key = channel.register(selector, operations, onReady);
+        interruptSelect();
+        return key;
+      } catch (CancelledKeyException watchedBefore) {
+        // Only a selection removes the old key: that of the waiting thread, or else this one.
+        interruptSelect();
+        var _ = selectIfFree(IGNORE);
+      }
+    }
+  }
+
+  @Override
+  public void unwatch(SelectionKey key) {
+    key.cancel();
     interruptSelect();
-    return key;
   }
 
   @Override
@@ -75,15 +90,8 @@ final class NioPoller implements Channels {
 
   /** Like {@link #poll}, but leaves a waiting thread where it is: it has seen nothing so far. */
   int pollIfFree() {
-    if (!state.compareAndSet(FREE, POLLING)) {
+    if (!selectIfFree(collect)) {
       return 0;
-    }
-    try {
-      selector.selectNow(collect);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    } finally {
-      state.set(FREE);
     }
     int count = ready.size();
     for (SelectionKey key; (key = ready.poll()) != null; ) {
@@ -149,6 +157,20 @@ final class NioPoller implements Channels {
       selector.close();
     } catch (IOException e) {
       CANNOT_CLOSE.logThrown(e, "cannot close the selector");
+    }
+  }
+
+  private boolean selectIfFree(Consumer<SelectionKey> onReady) {
+    if (!state.compareAndSet(FREE, POLLING)) {
+      return false;
+    }
+    try {
+      selector.selectNow(onReady);
+      return true;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } finally {
+      state.set(FREE);
     }
   }
 

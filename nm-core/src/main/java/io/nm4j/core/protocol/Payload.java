@@ -3,7 +3,6 @@ package io.nm4j.core.protocol;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 
 /** The bytes of one message, read from the caller's memory with checked access. */
 sealed interface Payload {
@@ -55,7 +54,11 @@ sealed interface Payload {
 
     Gathered(MemorySegment[] parts) {
       this.parts = parts;
-      length = Arrays.stream(parts).mapToLong(MemorySegment::byteSize).sum();
+      long sum = 0;
+      for (MemorySegment each : parts) {
+        sum += each.byteSize();
+      }
+      length = sum;
     }
 
     @Override

@@ -44,6 +44,12 @@ public interface Endpoint {
    */
   boolean trySend(int space, long tag, Object message);
 
+  /**
+   * Sends the first bytes of some segments now, as far as credit and the link allow, and returns
+   * how many. They are cut into eager messages at any byte. In the loop.
+   */
+  long trySendBytes(int space, long tag, MemorySegment[] parts);
+
   /** Unless it {@code holdsTag}, other sends on the tag may go between its messages. */
   <T> PublisherSendRequest<T> newPublisherSend(
       int space, long tag, boolean holdsTag, ElementSource<T> source);

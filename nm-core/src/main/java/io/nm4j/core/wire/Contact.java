@@ -134,6 +134,13 @@ public final class Contact {
     return new Contact(id, token, changed);
   }
 
+  /** A copy that lacks one driver's address. */
+  public Contact without(String driver) {
+    Map<String, byte[]> changed = new LinkedHashMap<>(addresses);
+    changed.remove(driver);
+    return new Contact(id, token, changed);
+  }
+
   /** Whether both name one node with one token, whatever their addresses. */
   public boolean sameNode(Contact other) {
     return id.equals(other.id) && MessageDigest.isEqual(token, other.token);

@@ -18,6 +18,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -25,24 +26,27 @@ import org.jspecify.annotations.Nullable;
 final class BootstrapClient implements LinkListener {
   /** Is told once how the look-up ended. */
   interface Listener {
-    /** The link, if there is one, is open and can serve the gate. */
-    void resolved(Contact contact, @Nullable LookupLink link);
+    /** Takes over the link, which is open, and the HELLO that has come on it. */
+    void resolved(Contact contact, Link link, byte[] hello);
 
     void failed(String reason, ConnectFailure.Cause cause);
   }
 
   private final GateContext node;
-  private final String secret;
+  private final List<String> secrets;
   private final Listener listener;
   private final Timers.Timer deadline;
   private @Nullable Link link;
   private byte[] hello = {};
   private @Nullable KeyExchange keys;
+  private byte[] transcript = {};
   private KeyExchange.@Nullable SessionKey session;
+  private int secretsTried;
 
-  BootstrapClient(GateContext node, String secret, Listener listener, Duration timeout) {
+  /** Takes several secrets only if the server is known to hear more than one on a link. */
+  BootstrapClient(GateContext node, List<String> secrets, Listener listener, Duration timeout) {
     this.node = node;
-    this.secret = secret;
+    this.secrets = secrets;
     this.listener = listener;
     deadline =
         node.loop()
@@ -115,28 +119,31 @@ final class BootstrapClient implements LinkListener {
     BootstrapPacket packet = BootstrapPacket.read(in);
     if (packet.step == Step.URL_ONLY) {
       lost("that node has neither tcp.port nor a secret set, so only its URL reaches it");
+    } else if (packet.step == Step.WRONG_SECRET
+        && session != null
+        && secretsTried < secrets.size()) {
+      proveNextSecret(to);
     } else if (packet.step == Step.WRONG_SECRET) {
       fail(
-          secret.isEmpty()
+          secrets.getFirst().isEmpty()
               ? "that node needs a secret, and this one has none set"
               : "the secret is not that node's",
           ConnectFailure.Cause.WRONG_SECRET);
     } else if (session == null) {
-      session =
-          KeyExchange.SessionKey.of(
-              secret, keys.agree(packet.expect(Step.SERVER_KEY), true), to.peer());
-      new BootstrapPacket(Step.CLIENT_PROOF, session.proof()).send(to);
+      transcript = keys.agree(packet.expect(Step.SERVER_KEY), true);
+      proveNextSecret(to);
     } else {
       Contact contact = contact(packet.step == Step.URL ? session.open(packet.body) : null);
-      if (to.peer().mayBeProxied()) {
-        deadline.cancel();
-        link = null;
-        listener.resolved(contact, new LookupLink(node.loop().timers(), to.established(), hello));
-      } else {
-        abandon();
-        listener.resolved(contact, null);
-      }
+      deadline.cancel();
+      link = null;
+      listener.resolved(contact, to.established(), hello);
     }
+  }
+
+  private void proveNextSecret(Link to) {
+    session = KeyExchange.SessionKey.of(secrets.get(secretsTried++), transcript, to.peer());
+    Step step = secretsTried < secrets.size() ? Step.CLIENT_PROOF_OF_SEVERAL : Step.CLIENT_PROOF;
+    new BootstrapPacket(step, session.proof()).send(to);
   }
 
   private static Contact contact(byte @Nullable [] url) {

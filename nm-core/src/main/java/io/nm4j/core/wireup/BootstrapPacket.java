@@ -1,12 +1,8 @@
 package io.nm4j.core.wireup;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
-import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Link;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -32,7 +28,11 @@ final class BootstrapPacket {
     URL,
     WRONG_SECRET,
     /** The node has no fixed address. */
-    URL_ONLY
+    URL_ONLY,
+    /**
+     * As CLIENT_PROOF, but if it is wrong another follows. Only on a socket that was handed over.
+     */
+    CLIENT_PROOF_OF_SEVERAL
   }
 
   final Step step;
@@ -79,12 +79,8 @@ final class BootstrapPacket {
 
   /** Each step answers the one before, so only a peer that does not read leaves no room. */
   void send(Link link) {
-    byte[] bytes = encode();
-    BufferClaim claim = new BufferClaim();
-    if (!link.claim(bytes.length, claim)) {
+    if (!HandshakePacket.trySend(link, encode())) {
       throw new MalformedException("a greeting without reading ours");
     }
-    MemorySegment.copy(bytes, 0, claim.memory(), JAVA_BYTE, claim.offset(), bytes.length);
-    link.send(bytes.length, false);
   }
 }

@@ -24,6 +24,8 @@ public final class BootstrapServer {
     void fetch(Consumer<List<String>> then);
   }
 
+  private static final int MAX_PROOFS = 16;
+
   private final GateContext node;
   private final Secrets secrets;
   private final byte[] url;
@@ -40,11 +42,15 @@ public final class BootstrapServer {
   /** The exchange with one caller. */
   final class Session {
     private byte @Nullable [] transcript;
-    private boolean proofReceived;
+    private boolean judging;
+    private int proofsLeft = MAX_PROOFS;
 
-    /**
-     * Replies to a packet, at once or later. Every reply but the server's key ends the exchange.
-     */
+    /** Whether the caller may try another secret on this link. */
+    boolean expectsAnotherProof() {
+      return proofsLeft > 0;
+    }
+
+    /** Replies to a packet, at once or later. */
     void answer(BootstrapPacket packet, LinkPeer link, Consumer<BootstrapPacket> reply) {
       byte[] agreed = transcript;
       if (agreed == null) {
@@ -52,12 +58,18 @@ public final class BootstrapServer {
         KeyExchange exchange = new KeyExchange(node.random());
         transcript = exchange.agree(theirs, false);
         reply.accept(new BootstrapPacket(Step.SERVER_KEY, exchange.publicKey()));
-      } else if (proofReceived) {
+      } else if (judging || proofsLeft == 0) {
         throw new MalformedException("a greeting out of turn");
       } else {
-        byte[] proof = packet.expect(Step.CLIENT_PROOF);
-        proofReceived = true;
-        secrets.fetch(known -> reply.accept(judge(known, agreed, link, proof)));
+        boolean several = packet.step == Step.CLIENT_PROOF_OF_SEVERAL;
+        byte[] proof = packet.expect(several ? packet.step : Step.CLIENT_PROOF);
+        proofsLeft = several ? proofsLeft - 1 : 0;
+        judging = true;
+        secrets.fetch(
+            known -> {
+              judging = false;
+              reply.accept(judge(known, agreed, link, proof));
+            });
       }
     }
   }

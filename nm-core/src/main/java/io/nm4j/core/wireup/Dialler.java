@@ -69,13 +69,15 @@ final class Dialler implements Connector.Attempt {
     for (Driver driver : toSelf ? List.<Driver>of() : wireup.node.drivers()) {
       byte[] address = peer.address(driver.name());
       try {
-        if (address == null) {
-          throw new UnusableException("the peer does not run it");
+        List<Route> routes = new ArrayList<>();
+        if (address != null) {
+          driver.routes(address).stream().limit(MAX_ROUTES).forEach(routes::add);
         }
-        List<Route> routes =
-            new ArrayList<>(driver.routes(address).stream().limit(MAX_ROUTES).toList());
         if (lookupLink != null && lookupLink.driver.equals(driver.name())) {
           routes.add(lookupLink.preferred ? 0 : routes.size(), lookupLink);
+        }
+        if (routes.isEmpty()) {
+          throw new UnusableException("the peer does not run it");
         }
         routes.forEach(route -> attempts.add(new RouteAttempt(driver.name(), route)));
       } catch (UnusableException e) {

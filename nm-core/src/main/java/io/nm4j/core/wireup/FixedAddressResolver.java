@@ -1,6 +1,7 @@
 package io.nm4j.core.wireup;
 
 import io.nm4j.core.driver.Driver;
+import io.nm4j.core.driver.Link;
 import io.nm4j.core.driver.Route;
 import io.nm4j.core.driver.UnusableException;
 import io.nm4j.core.gate.GateContext;
@@ -70,10 +71,44 @@ public final class FixedAddressResolver {
     }
   }
 
+  /**
+   * Asks the node at the other end of a socket that the application has connected. Its own routes
+   * come before that socket, since they can be dialled again.
+   *
+   * @param route can be dialled once
+   * @param result completed in the loop, or failed with a {@link FailureException}
+   */
+  public void resolveOver(
+      String driver, Route route, List<String> secrets, CompletableFuture<Contact> result) {
+    BootstrapClient.Listener listener =
+        new BootstrapClient.Listener() {
+          @Override
+          public void resolved(Contact contact, Link link, byte[] hello) {
+            wireup.keep(
+                contact.id(), new LookupLink(node.loop().timers(), driver, link, hello, false));
+            result.complete(contact);
+          }
+
+          @Override
+          public void failed(String reason, ConnectFailure.Cause cause) {
+            result.completeExceptionally(
+                new FailureException(report(driver, route.description(), reason, Set.of(cause))));
+          }
+        };
+    new BootstrapClient(node, secrets, listener, node.peerTimeout()).start(route);
+  }
+
   /** Fails every look-up, and every later one. */
   public void close(Failure why) {
     closed = why;
     List.copyOf(lookups.values()).forEach(lookup -> lookup.fail(why));
+  }
+
+  private Failure report(
+      String driver, String name, String reason, Set<ConnectFailure.Cause> causes) {
+    ConnectFailure detail = new ConnectFailure(Set.copyOf(causes), Map.of(), false);
+    node.events().publish(detail.isRefusal() ? Kind.REFUSED : Kind.LOST, "", driver, name, reason);
+    return Failure.unreachable("cannot connect to " + name + ": " + reason, detail);
   }
 
   private final class Lookup {
@@ -125,10 +160,7 @@ public final class FixedAddressResolver {
     }
 
     private void giveUp(String reason) {
-      ConnectFailure detail = new ConnectFailure(Set.copyOf(causes), Map.of(), false);
-      node.events()
-          .publish(detail.isRefusal() ? Kind.REFUSED : Kind.LOST, "", driver, name, reason);
-      fail(Failure.unreachable("cannot connect to " + name + ": " + reason, detail));
+      fail(report(driver, name, reason, causes));
     }
 
     private Driver running() throws UnusableException {
@@ -158,7 +190,8 @@ public final class FixedAddressResolver {
 
       void trySecret() {
         client =
-            new BootstrapClient(node, key.secrets.get(secretsTried++), this, node.peerTimeout());
+            new BootstrapClient(
+                node, List.of(key.secrets.get(secretsTried++)), this, node.peerTimeout());
         client.start(route);
       }
 
@@ -169,12 +202,15 @@ public final class FixedAddressResolver {
       }
 
       @Override
-      public void resolved(Contact contact, @Nullable LookupLink link) {
+      public void resolved(Contact contact, Link link, byte[] hello) {
         byte[] later = via.addressAfterLookUp(address, contact.address(driver));
-        if (link != null) {
-          link.driver = driver;
-          link.preferred = Arrays.equals(later, address);
-          wireup.keep(contact.id(), link);
+        if (link.peer().mayBeProxied()) {
+          wireup.keep(
+              contact.id(),
+              new LookupLink(
+                  node.loop().timers(), driver, link, hello, Arrays.equals(later, address)));
+        } else {
+          link.close();
         }
         FoundNode found = new FoundNode(contact.withAddress(driver, later), address);
         finish().forEach(result -> result.complete(found));

@@ -62,6 +62,7 @@ final class Handshake implements LinkListener {
   private @Nullable Predicate<Contact> holdsToken;
 
   private @Nullable LinkListener gateListener;
+  private @Nullable BootstrapServer bootstrapServer;
   private BootstrapServer.@Nullable Session bootstrap;
   private String remoteAddress = "";
 
@@ -87,6 +88,7 @@ final class Handshake implements LinkListener {
     this.origin = origin;
     this.onFailure = onFailure;
     gates = wireup.gates;
+    bootstrapServer = wireup.bootstrap;
     GateContext node = wireup.node;
     mine =
         Hello.of(
@@ -95,6 +97,15 @@ final class Handshake implements LinkListener {
 
   void attach(Link link) {
     this.link = link;
+  }
+
+  /** Answers a look-up on this link in place of the node's own fixed address. */
+  void answerLookUpWith(BootstrapServer server) {
+    bootstrapServer = server;
+  }
+
+  boolean hasGivenUrl() {
+    return urlGiven;
   }
 
   /** The id in the other end's HELLO, once that has come. */
@@ -216,8 +227,8 @@ final class Handshake implements LinkListener {
       fail("this node is closing", false);
       return;
     }
-    if (bootstrap == null && wireup.bootstrap != null) {
-      bootstrap = wireup.bootstrap.new Session();
+    if (bootstrap == null && bootstrapServer != null) {
+      bootstrap = bootstrapServer.new Session();
     }
     if (bootstrap == null) {
       sendBootstrap(new BootstrapPacket(Step.URL_ONLY));
@@ -230,12 +241,12 @@ final class Handshake implements LinkListener {
     if (over) {
       return;
     }
-    if (!HandshakePacket.trySend(link(), reply.encode())) {
+    if (!trySend(reply.encode())) {
       fail("the peer sent a greeting without reading ours", false);
     } else if (reply.step == Step.URL) {
       bootstrap = null;
       urlGiven = true;
-    } else if (reply.step != Step.SERVER_KEY) {
+    } else if (bootstrap == null || !bootstrap.expectsAnotherProof()) {
       reportRefusal(
           reply.step == Step.WRONG_SECRET
               ? "its secret is not this node's"

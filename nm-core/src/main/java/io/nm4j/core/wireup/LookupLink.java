@@ -13,10 +13,10 @@ import org.jspecify.annotations.Nullable;
  * balancer it is the only one that is sure to reach the same node. Owned by the engine.
  */
 final class LookupLink implements Route, LinkListener {
-  String driver = "";
+  final String driver;
 
   /** Whether a new link to the fixed address might reach another node. */
-  boolean preferred;
+  final boolean preferred;
 
   private final Timers timers;
   private final byte[] hello;
@@ -24,7 +24,9 @@ final class LookupLink implements Route, LinkListener {
   private @Nullable Link link;
 
   /** Takes the HELLO that the other node has already sent on the link. */
-  LookupLink(Timers timers, Link link, byte[] hello) {
+  LookupLink(Timers timers, String driver, Link link, byte[] hello, boolean preferred) {
+    this.driver = driver;
+    this.preferred = preferred;
     this.timers = timers;
     this.link = link;
     this.hello = hello;

@@ -83,6 +83,37 @@ public final class Wireup implements Connector {
     return handshake;
   }
 
+  /**
+   * The same for a socket that the application has accepted. Its caller is given a contact of its
+   * own if it proves a secret. Otherwise {@code onRefusal} runs.
+   */
+  public @Nullable LinkListener acceptCaller(
+      String driver,
+      Link link,
+      BootstrapServer.Secrets secrets,
+      Contact contact,
+      Runnable onRefusal) {
+    if (gates.isClosed()) {
+      return null;
+    }
+    Handshake handshake =
+        new Handshake(
+            this,
+            driver,
+            null,
+            (failed, reason, cause, retry) -> {
+              rejected(failed, reason, cause, retry);
+              if (!failed.hasGivenUrl()) {
+                onRefusal.run();
+              }
+            });
+    handshake.answerLookUpWith(new BootstrapServer(node, secrets, contact));
+    halfOpen.addBeyondLimit(handshake, () -> {});
+    handshake.attach(link);
+    handshake.connected();
+    return handshake;
+  }
+
   /** Prepares a link to another rank, on the driver that dialling would choose. */
   public void preconnect(int peerRank, Contact peer) {
     for (Driver driver : node.drivers()) {

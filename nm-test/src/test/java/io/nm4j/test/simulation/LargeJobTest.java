@@ -48,14 +48,14 @@ class LargeJobTest {
   private void connect(int size, BiPredicate<Integer, Integer> sends) {
     List<Adapter> adapters =
         Stream.generate(() -> cluster.fabric.add(Profile.CONNECTX_INFINIBAND)).limit(size).toList();
-    // Only rank 0 has pools of the default size, since all of them share this process's memory.
+    // Only the pools of rank 0 may grow, since all of them share this process's memory.
     List<SimulatedNode> ranks =
         IntStream.range(0, size)
             .mapToObj(
                 rank ->
                     rank == 0
                         ? cluster.node(adapters.getFirst())
-                        : cluster.node(adapters.get(rank), "ib.memory=1200k"))
+                        : cluster.node(adapters.get(rank), "ib.memory=4m"))
             .toList();
     List<NodeUrl> urls = ranks.stream().map(rank -> rank.node.url()).toList();
     cluster.run(Duration.ofSeconds(3));

@@ -1,7 +1,7 @@
 # The nm4j tool on a JDK 25, with rdma-core's libraries. Build it in the unpacked archive,
 # not in a checkout:
 #   docker build -t nm4j -f docker/Dockerfile .
-# docs/containers.md says what a container needs for RDMA.
+# docs/running/containers.md says what a container needs for RDMA.
 ARG BASE=eclipse-temurin:25-jdk
 FROM $BASE
 

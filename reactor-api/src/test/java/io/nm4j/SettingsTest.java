@@ -73,7 +73,7 @@ class SettingsTest {
 
   @Test
   void theManualListsEverySettingWithItsDefault() throws IOException {
-    List<String> page = Files.readAllLines(Path.of("../docs/settings.md"));
+    List<String> page = Files.readAllLines(Path.of("../docs/running/settings.md"));
 
     assertThat(SettingCatalog.ALL)
         .allSatisfy(

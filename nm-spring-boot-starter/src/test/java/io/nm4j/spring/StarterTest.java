@@ -127,7 +127,7 @@ nm4j:
             .readTree(Path.of("src/main/resources/META-INF/spring-configuration-metadata.json"));
     List<String> settings =
         Pattern.compile("(?m)^\\| `(?!join|world|eth0)([a-z.]+)` \\|")
-            .matcher(Files.readString(Path.of("../docs/settings.md")))
+            .matcher(Files.readString(Path.of("../docs/running/settings.md")))
             .results()
             .map(row -> "nm4j." + row.group(1))
             .toList();

@@ -33,7 +33,7 @@ class SmallHeapTest {
   @Test
   void everyLimitInTheManualHasATest() throws IOException {
     List<String> rows =
-        Files.readAllLines(Path.of("../docs/limits.md")).stream()
+        Files.readAllLines(Path.of("../docs/running/limits.md")).stream()
             .filter(
                 line ->
                     line.startsWith("| ")

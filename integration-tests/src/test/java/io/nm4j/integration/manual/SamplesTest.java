@@ -30,7 +30,7 @@ class SamplesTest {
         }
       }
     }
-    assertThat(samples).extracting(Sample::page).contains("README.md", "docs/services.md");
+    assertThat(samples).extracting(Sample::page).contains("README.md", "docs/using/services.md");
     assertThat(errors(samples)).as("errors; Sample.java says what a sample may assume").isEmpty();
   }
 

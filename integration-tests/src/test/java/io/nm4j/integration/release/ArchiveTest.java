@@ -48,7 +48,7 @@ class ArchiveTest {
   @Test
   void itHoldsTheManualAndNothingThatWasBuiltInTheExamples() {
     assertThat(home.resolve("README.md")).isRegularFile();
-    assertThat(home.resolve("docs/tool.md")).isRegularFile();
+    assertThat(home.resolve("docs/running/tool.md")).isRegularFile();
     assertThat(home.resolve("examples/spring/pom.xml")).isRegularFile();
     assertThat(home.resolve("examples/spring/target")).doesNotExist();
   }

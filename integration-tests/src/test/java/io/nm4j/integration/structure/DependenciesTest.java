@@ -48,6 +48,7 @@ class DependenciesTest {
       ranks: ffi core api
       disni: ffi verbs
       rsocket: core api
+      netty: core api
       test: verbs softhca core ibverbs api
       cli: ffi verbs softhca core udconnect ibverbs shm tcp api ranks
       """;
@@ -77,6 +78,7 @@ class DependenciesTest {
   private static final String VISIBLE =
       """
       ranks rsocket: spi log
+      netty: log driver.Channels
       shm tcp ibverbs udconnect srq: driver counter log setting time
       test: spi driver counter setting time progress Engine Platform
       api cli: spi driver counter log setting Engine Platform wire.Contact wire.Feature wire.NodeId wire.MalformedException
@@ -173,7 +175,7 @@ class DependenciesTest {
 
   @Test
   void theEngineAndItsDriversKnowNothingOfReactor() {
-    Set<String> reactive = Set.of(API, "ranks", "disni", "rsocket", "test", "cli");
+    Set<String> reactive = Set.of(API, "ranks", "disni", "rsocket", "netty", "test", "cli");
     forbid(
         "Give the engine a callback, and adapt it in reactor-api",
         use ->

@@ -405,6 +405,7 @@
     <profile>
       <id>full</id>
       <modules>
+        <module>examples/netty</module>
         <module>examples/spring</module>
       </modules>
       <properties>

@@ -81,7 +81,7 @@
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>
-      <artifactId>netty-tcnative-classes</artifactId>
+      <artifactId>netty-tcnative-boringssl-static</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -154,10 +154,6 @@
         <exclusion>
           <groupId>org.apache.arrow</groupId>
           <artifactId>arrow-memory-netty</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>io.netty</groupId>
-          <artifactId>netty-tcnative-boringssl-static</artifactId>
         </exclusion>
       </exclusions>
     </dependency>

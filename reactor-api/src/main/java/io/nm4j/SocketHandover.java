@@ -63,7 +63,9 @@ final class SocketHandover implements SocketWireup {
 
   @Override
   public Mono<Opened> connect(SocketChannel socket, String host) {
-    return Mono.<List<String>>create(read -> node.secrets().fetch(engine.host(), read::success))
+    return Mono.<List<String>>create(
+            read ->
+                node.secrets().fetch(engine.host(), read.onCancel(() -> close(socket))::success))
         .flatMap(secrets -> lookUp(socket, host, secrets))
         .onErrorMap(FailureException.class, e -> Failures.of(e.failure()));
   }
@@ -73,6 +75,7 @@ final class SocketHandover implements SocketWireup {
     try {
       route = new RecordingRoute(tcp.routeOver(socket, host));
     } catch (IOException e) {
+      close(socket);
       return Mono.error(e);
     }
     return Mono.fromFuture(engine.resolveOver(DriverNames.TCP, route, secrets), true)
@@ -82,6 +85,15 @@ final class SocketHandover implements SocketWireup {
               return node.connect(new NodeUrl(contact.without(TICKET)), service(ticket));
             })
         .map(connection -> new Opened(connection, route.principal()));
+  }
+
+  /** For a socket that the driver has not taken. */
+  private static void close(SocketChannel socket) {
+    try {
+      socket.close();
+    } catch (IOException alreadyBroken) {
+      // Its descriptor is free all the same.
+    }
   }
 
   private static String service(byte[] ticket) {

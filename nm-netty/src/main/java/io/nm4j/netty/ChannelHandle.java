@@ -45,6 +45,13 @@ final class ChannelHandle implements IoHandle {
             });
   }
 
+  /** Tells the pipeline why the channel is about to close, so that it does not see a clean end. */
+  void report(Throwable cause) {
+    if (channel.isOpen() && channel.isRegistered()) {
+      channel.pipeline().fireExceptionCaught(cause);
+    }
+  }
+
   void deregister() {
     if (registration != null) {
       registration.cancel();

@@ -58,8 +58,11 @@ final class ChannelReader implements CoreSubscriber<Boolean> {
     }
   }
 
+  /** It may have been set again, since another thread cleared it. */
   void autoReadCleared() {
-    readPending = reading = false;
+    if (!config.isAutoRead()) {
+      readPending = reading = false;
+    }
   }
 
   /** The channel is about to fail, and what the peer sent before must not be lost with it. */

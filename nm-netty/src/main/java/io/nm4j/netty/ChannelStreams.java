@@ -7,7 +7,6 @@ import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import io.netty.channel.socket.SocketChannel;
 import io.nm4j.Connection;
 import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Both directions of a channel. It orders their events: the bytes that have arrived, then a failed
@@ -22,6 +21,7 @@ final class ChannelStreams {
   private final LoopNode.Task task;
   private final Runnable flush;
   private volatile boolean inputShutdown;
+  private boolean failureReported;
   private boolean endReported;
 
   /** {@code flush} writes what the pipeline has flushed, and nothing that it has not. */
@@ -31,7 +31,7 @@ final class ChannelStreams {
     this.flush = flush;
     task = node.newTask(this::fireEvents);
     reader = new ChannelReader(channel, task);
-    writer = new ChannelWriter(task);
+    writer = new ChannelWriter(node, task);
   }
 
   void start(Connection connection) {
@@ -79,6 +79,10 @@ final class ChannelStreams {
     if (SocketExceptions.isEndOfConnection(failure) && !reader.isAtEnd()) {
       reader.drain();
     } else {
+      if (channel.config().isAutoClose()) {
+        // Netty closes the channel for this, and its readers must not take that for a clean end.
+        reportFailure();
+      }
       throw SocketExceptions.ofTransfer(failure) instanceof IOException known
           ? known
           : new IOException(failure);
@@ -91,16 +95,22 @@ final class ChannelStreams {
       flush.run();
       if (reader.isAtEnd() && !endReported && channel.isActive()) {
         endReported = true;
-        endInput(reader.failure());
+        endInput();
       }
     }
   }
 
-  private void endInput(@Nullable Throwable failure) {
-    ChannelPipeline pipeline = channel.pipeline();
-    if (failure != null) {
-      pipeline.fireExceptionCaught(SocketExceptions.ofTransfer(failure));
+  private void reportFailure() {
+    Throwable failure = reader.failure();
+    if (failure != null && !failureReported) {
+      failureReported = true;
+      channel.pipeline().fireExceptionCaught(SocketExceptions.ofTransfer(failure));
     }
+  }
+
+  private void endInput() {
+    ChannelPipeline pipeline = channel.pipeline();
+    reportFailure();
     if (!channel.isActive()) {
       return;
     }

@@ -30,6 +30,7 @@ final class ChannelWriter implements ChannelOutboundBuffer.MessageProcessor, Wri
   private static final int MAX_GATHERED_PARTS = 1024;
   private static final NodeAccess ACCESS = NodeAccess.get();
 
+  private final LoopNode node;
   private final LoopNode.Task onEvent;
   private final List<MemorySegment> parts = new ArrayList<>(0);
   private int gatheredBytes;
@@ -46,7 +47,8 @@ final class ChannelWriter implements ChannelOutboundBuffer.MessageProcessor, Wri
 
   private Runnable afterEarly = () -> {};
 
-  ChannelWriter(LoopNode.Task onEvent) {
+  ChannelWriter(LoopNode node, LoopNode.Task onEvent) {
+    this.node = node;
     this.onEvent = onEvent;
   }
 
@@ -63,6 +65,11 @@ final class ChannelWriter implements ChannelOutboundBuffer.MessageProcessor, Wri
   /** Whether writes have succeeded whose bytes are not in the link yet. */
   boolean holdsEarlyBytes() {
     return early != null;
+  }
+
+  void dropEarlyBytes() {
+    early = null;
+    node.earlyWriters.remove(this);
   }
 
   /** Why it can write no more, if that is so. */
@@ -93,8 +100,9 @@ final class ChannelWriter implements ChannelOutboundBuffer.MessageProcessor, Wri
         queuedBytes = 0;
         out.removeBytes(sent);
       } else if (connection == null) {
-        writeEarly(out);
-        return;
+        if (!writeEarly(out)) {
+          return;
+        }
       } else if (out.current() instanceof FileRegion region) {
         writeRegion(out, region);
       } else {
@@ -181,15 +189,23 @@ final class ChannelWriter implements ChannelOutboundBuffer.MessageProcessor, Wri
     }
   }
 
-  /** Stands in for a socket's send buffer, which takes bytes before the server has accepted. */
-  private void writeEarly(ChannelOutboundBuffer out) throws Exception {
+  /**
+   * Stands in for a socket's send buffer, which takes bytes before the server has accepted. Returns
+   * whether it took any.
+   */
+  private boolean writeEarly(ChannelOutboundBuffer out) throws Exception {
     ByteBuffer held = early == null ? ByteBuffer.allocate(MESSAGE_BYTES) : early;
     int before = held.position();
     for (MemorySegment part : first(gather(out), held.remaining())) {
       held.put(part.asByteBuffer());
     }
-    early = held.position() == 0 ? null : held;
-    out.removeBytes(held.position() - before);
+    int taken = held.position() - before;
+    if (taken > 0) {
+      early = held;
+      node.earlyWriters.add(this);
+    }
+    out.removeBytes(taken);
+    return taken > 0;
   }
 
   private void queue(Mono<Void> send, int bytes) {
@@ -202,7 +218,7 @@ final class ChannelWriter implements ChannelOutboundBuffer.MessageProcessor, Wri
     waiting = false;
     failure = cause;
     if (early != null) {
-      early = null;
+      dropEarlyBytes();
       afterEarly.run();
     }
     onEvent.schedule();

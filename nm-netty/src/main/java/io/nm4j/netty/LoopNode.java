@@ -11,9 +11,11 @@ import io.nm4j.core.log.Log;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The node of one event loop, and the events that are due. The engine's callbacks only record what
@@ -35,6 +37,9 @@ final class LoopNode {
 
   final Set<SocketWatch> watches = new LinkedHashSet<>();
 
+  /** The writers that hold bytes of successful writes, because the server has yet to accept. */
+  final Set<ChannelWriter> earlyWriters = new HashSet<>();
+
   final SocketWireup wireup;
   final Channels channels;
   final Duration peerTimeout;
@@ -42,7 +47,7 @@ final class LoopNode {
   private final NodeLoop loop;
   private final ArrayDeque<Task> due = new ArrayDeque<>();
   private long lastPoll;
-  private boolean failed;
+  private @Nullable Throwable failure;
 
   LoopNode(NodeConfig config) throws IOException {
     peerTimeout = NodeAccess.get().setting(config, "peer.timeout", Duration.class);
@@ -55,7 +60,7 @@ final class LoopNode {
       loop.close();
       throw e;
     }
-    var _ = loop.node().onClose().subscribe(null, _ -> failed = true);
+    var _ = loop.node().onClose().subscribe(null, cause -> failure = cause);
   }
 
   /** Runs once after the current or next poll, however often it is scheduled until then. */
@@ -84,7 +89,7 @@ final class LoopNode {
   }
 
   boolean hasFailed() {
-    return failed;
+    return failure != null;
   }
 
   /** Polls, for up to {@code maxWaitNanos} if nothing is due. Returns how many tasks it ran. */
@@ -116,6 +121,9 @@ final class LoopNode {
   void closeChannels() {
     for (Registration registration : List.copyOf(registrations)) {
       try {
+        if (failure != null && registration.handle instanceof ChannelHandle ours) {
+          ours.report(SocketExceptions.ofTransfer(failure));
+        }
         registration.handle.close();
       } catch (Exception e) {
         CANNOT_CLOSE.logThrown(e, "cannot close a channel");
@@ -127,6 +135,17 @@ final class LoopNode {
   void close() {
     var _ = runDue();
     closeChannels();
+    long deadline = System.nanoTime() + peerTimeout.toNanos();
+    for (long left;
+        !earlyWriters.isEmpty() && failure == null && (left = deadline - System.nanoTime()) > 0; ) {
+      var _ = Thread.interrupted();
+      var _ = run(left);
+    }
+    if (!earlyWriters.isEmpty()) {
+      CANNOT_CLOSE.log(
+          "an event loop has ended, and no server has accepted what {} of its channels wrote",
+          earlyWriters.size());
+    }
     List.copyOf(watches).forEach(SocketWatch::close);
     try {
       loop.close();

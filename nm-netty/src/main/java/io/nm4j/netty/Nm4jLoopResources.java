@@ -19,9 +19,10 @@ import reactor.netty.resources.LoopResources;
 
 /**
  * Puts a Reactor Netty server or client on nm4j: pass it to {@code runOn}. Several may share one.
- * Safe for any thread. Whoever creates it disposes of it; its threads are daemons.
+ * Safe for any thread. Whoever creates it closes it. Its threads are daemons, and {@code dispose}
+ * does not wait for them.
  */
-public final class Nm4jLoopResources implements LoopResources {
+public final class Nm4jLoopResources implements LoopResources, AutoCloseable {
   private final EventLoopGroup group;
   private final EventLoopGroup colocated;
 
@@ -106,6 +107,18 @@ public final class Nm4jLoopResources implements LoopResources {
                       quietPeriod.toNanos(), timeout.toNanos(), TimeUnit.NANOSECONDS)
                   .addListener(_ -> done.success());
         });
+  }
+
+  /**
+   * Closes the channels, and returns when the loops have ended, so that the peers hold what was
+   * written. Not from one of the loops. It may be called again.
+   */
+  @Override
+  public void close() {
+    var _ =
+        group
+            .shutdownGracefully(0, DEFAULT_SHUTDOWN_TIMEOUT, TimeUnit.SECONDS)
+            .syncUninterruptibly();
   }
 
   private static final class Threads extends DefaultThreadFactory {

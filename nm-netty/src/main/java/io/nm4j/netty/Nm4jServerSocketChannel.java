@@ -159,7 +159,7 @@ public final class Nm4jServerSocketChannel extends AbstractServerChannel
     protected void autoReadCleared() {
       if (isRegistered() && !eventLoop().inEventLoop()) {
         eventLoop().execute(this::autoReadCleared);
-      } else {
+      } else if (!isAutoRead()) {
         readPending = false;
       }
     }

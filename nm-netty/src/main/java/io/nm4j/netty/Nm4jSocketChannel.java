@@ -464,6 +464,7 @@ public final class Nm4jSocketChannel extends AbstractChannel implements SocketCh
 
     @Override
     public void failed(Throwable cause) {
+      streams().writer.dropEarlyBytes();
       if (!connected) {
         ((SocketUnsafe) unsafe()).failConnect(promise, cause, to);
       } else if (open) {

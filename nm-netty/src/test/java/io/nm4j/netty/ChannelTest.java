@@ -17,6 +17,7 @@ import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import io.nm4j.NodeConfig;
 import io.nm4j.PeerLostException;
 import io.nm4j.bridge.NodeAccess;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.SocketAddress;
 import java.net.SocketException;
@@ -152,8 +153,10 @@ class ChannelTest {
   void theFailureOfThePeersNodeIsAResetAndItsLoopRecovers(Driver driver) {
     Bootstrap clients = ends.client(driver.config);
     SocketAddress server = ends.bind(ends.server(driver.config)).localAddress();
-    Recorder client = ends.connect(clients, server);
+    Recorder client = ends.connect(clients.clone().option(ChannelOption.AUTO_READ, false), server);
     Recorder child = ends.nextChild();
+    child.write(new byte[10]).syncUninterruptibly();
+    until(() -> client.channel().gate().orElseThrow().counters().get("bytes.received") >= 20);
     var loop = (IoEventLoop) client.channel().eventLoop();
     LoopNode node =
         loop.register(new ChannelHandle(client.channel()))
@@ -168,6 +171,7 @@ class ChannelTest {
             });
     child.expectClose();
     client.expectClose();
+    assertThat(client.errors).isNotEmpty().hasOnlyElementsOfType(SocketException.class);
     assertThat(child.errors)
         .singleElement()
         .isInstanceOf(SocketException.class)
@@ -189,6 +193,40 @@ class ChannelTest {
     child.expect(random(7, 2 << 20));
     child.expectClose();
     assertThat(child.errors).isEmpty();
+  }
+
+  @Test
+  void aResetReachesTheReaderAlthoughAWriteFailsFirst() {
+    Recorder client =
+        ends.connect(
+            Driver.SHM.client(),
+            ends.bind(
+                    Driver.SHM
+                        .server()
+                        .childOption(ChannelOption.AUTO_READ, false)
+                        .childOption(ChannelOption.SO_LINGER, 0))
+                .localAddress());
+    ChannelFuture written = client.write(new byte[4 << 20]);
+    until(() -> client.channel().gate().orElseThrow().counters().get("sends.pending") > 0);
+    ends.nextChild().channel().close().syncUninterruptibly();
+    client.expectClose();
+    assertThat(written.awaitUninterruptibly().cause()).isInstanceOf(IOException.class);
+    assertThat(client.errors).singleElement().asString().contains("Connection reset by peer");
+  }
+
+  @Test
+  void autoReadThatIsSetAgainSurvivesAnEarlierClearFromAnotherThread() {
+    Recorder client =
+        ends.connect(Driver.SHM.client(), ends.bind(Driver.SHM.server()).localAddress());
+    var cleared = new CompletableFuture<Boolean>();
+    client
+        .channel()
+        .eventLoop()
+        .execute(() -> client.channel().config().setAutoRead(cleared.join()));
+    client.channel().config().setAutoRead(false);
+    cleared.complete(true);
+    ends.nextChild().write(random(11, 10)).syncUninterruptibly();
+    client.expect(random(11, 10));
   }
 
   @Test

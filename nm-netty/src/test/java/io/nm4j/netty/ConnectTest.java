@@ -166,10 +166,12 @@ class ConnectTest {
   @Test
   void whatIsWrittenAndClosedInTheBacklogArrivesAfterTheAccept() {
     Channel server = ends.bind(Driver.SHM.server().option(ChannelOption.AUTO_READ, false));
-    Recorder client = ends.connect(Driver.SHM.client(), server.localAddress());
+    Recorder client =
+        ends.connect(ends.client(PLAIN.with("peer.timeout", "60s")), server.localAddress());
     assertThat(client.channel().driver()).isEqualTo("none");
     client.write(random(3, 5000)).syncUninterruptibly();
-    client.channel().close().syncUninterruptibly();
+    var _ = client.channel().eventLoop().shutdownGracefully(0, 30, TimeUnit.SECONDS);
+    client.expectClose();
     server.read();
     Recorder child = ends.nextChild();
     child.expect(random(3, 5000));

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelHandler.Sharable;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.SocketChannel;
@@ -48,6 +49,9 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.SocketAddress;
 import java.util.List;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Disabled;
@@ -65,6 +69,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 @MethodSource("io.nm4j.netty.Driver#forLongSuites")
 @ExtendWith(LeakCheck.class)
 class NettySuiteTest {
+  /** The suite logs each run. */
+  private static final Logger SUITE_LOG = Logger.getLogger("io.netty.testsuite");
+
   private static ServerSocket silent;
 
   @Parameter Driver driver;
@@ -72,6 +79,7 @@ class NettySuiteTest {
   /** Left alone, the suite's host that never answers would be one on the Internet. */
   @BeforeAll
   static void listenAndNeverAnswer() throws IOException {
+    SUITE_LOG.setLevel(Level.SEVERE);
     if (silent == null) {
       silent = new ServerSocket(0, 100, InetAddress.getLoopbackAddress());
       System.setProperty("io.netty.testsuite.badHost", silent.getInetAddress().getHostAddress());
@@ -290,6 +298,12 @@ class NettySuiteTest {
   @Nested
   @Tag("full")
   class SslEcho extends SocketSslEchoTest {
+    /** Its 192 cases take long enough with one. */
+    @Override
+    protected List<ByteBufAllocator> newAllocators() {
+      return List.of(ByteBufAllocator.DEFAULT);
+    }
+
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
       return both();
@@ -335,6 +349,10 @@ class NettySuiteTest {
   @Nested
   @Tag("full")
   class TrafficShapingHandler extends TrafficShapingHandlerTest {
+    /** Hides the suite's own, which ends an executor that the next driver's run needs. */
+    @AfterAll
+    public static void destroyGroup() {}
+
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
       return both();

@@ -39,10 +39,9 @@ class ReactorNettyTest {
   @AfterEach
   void dispose() {
     server.disposeNow(PATIENCE);
-    Mono.when(
-            clientLoops.disposeLater(Duration.ZERO, PATIENCE),
-            serverLoops.disposeLater(Duration.ZERO, PATIENCE))
-        .block(PATIENCE);
+    clientLoops.disposeLater(Duration.ZERO, PATIENCE).block(PATIENCE);
+    serverLoops.close();
+    assertThat(serverLoops.onServer(false).isTerminated()).isTrue();
     assertThat(drivers).containsExactly("shm");
   }
 

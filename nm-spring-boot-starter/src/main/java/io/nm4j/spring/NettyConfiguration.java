@@ -10,10 +10,10 @@ import io.nm4j.netty.Nm4jLoopResources;
 import io.nm4j.netty.Nm4jServerSocketChannel;
 import io.nm4j.netty.Nm4jSocketChannel;
 import java.net.InetSocketAddress;
+import java.util.Objects;
 import java.util.Set;
-import org.springframework.beans.factory.ObjectProvider;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.http.client.autoconfigure.reactive.ClientHttpConnectorBuilderCustomizer;
 import org.springframework.boot.http.client.reactive.ClientHttpConnectorBuilder;
 import org.springframework.boot.http.client.reactive.ReactorClientHttpConnectorBuilder;
@@ -22,7 +22,6 @@ import org.springframework.boot.web.server.WebServerFactory;
 import org.springframework.boot.web.server.WebServerFactoryCustomizer;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 import org.springframework.grpc.client.GrpcChannelBuilderCustomizer;
 import org.springframework.grpc.server.ServerBuilderCustomizer;
@@ -33,22 +32,30 @@ import org.springframework.grpc.server.ServerBuilderCustomizer;
  */
 @Configuration(proxyBeanMethods = false)
 class NettyConfiguration {
-  /** Made only if something is put on it. */
-  @Bean(destroyMethod = "dispose")
-  @Lazy
-  @ConditionalOnMissingBean
-  Nm4jLoopResources nm4jLoopResources(NodeConfig config) {
-    return Nm4jLoopResources.create(config);
-  }
-
   @Bean
-  Choice nm4jNettyChoice(Environment environment, ObjectProvider<Nm4jLoopResources> loops) {
-    return new Choice(new Nm4jProperties(environment).nettyUses(), loops);
+  Choice nm4jNettyChoice(Environment environment, NodeConfig config) {
+    return new Choice(new Nm4jProperties(environment).nettyUses(), config);
   }
 
-  record Choice(Set<NettyUse> uses, ObjectProvider<Nm4jLoopResources> provider) {
+  /** Owns the loops. It is made before the servers and clients on them, and so is closed after. */
+  static final class Choice implements AutoCloseable {
+    private final Set<NettyUse> uses;
+    private final @Nullable Nm4jLoopResources loops;
+
+    Choice(Set<NettyUse> uses, NodeConfig config) {
+      this.uses = uses;
+      loops = uses.isEmpty() ? null : Nm4jLoopResources.create(config);
+    }
+
     Nm4jLoopResources loops() {
-      return provider.getObject();
+      return Objects.requireNonNull(loops);
+    }
+
+    @Override
+    public void close() {
+      if (loops != null) {
+        loops.close();
+      }
     }
 
     /**

@@ -156,6 +156,13 @@ public final class PublisherSend<T> extends PostedSend implements PublisherSendR
     staging.setEncoding(true);
     try {
       size = knownSize == UNKNOWN ? checked(source.size(element)) : knownSize;
+      byte[] array =
+          size >= EagerSender.DIRECT_BYTES && size <= Frame.EAGER_LIMIT
+              ? source.asArray(element)
+              : null;
+      if (array != null) {
+        return sendDirect(to, array);
+      }
       offset = size > Frame.EAGER_LIMIT ? -1 : gate.eagerSender.begin(to, size);
       if (offset < 0) {
         headSize = size;
@@ -178,11 +185,30 @@ public final class PublisherSend<T> extends PostedSend implements PublisherSendR
     if (requesting) {
       queuedDuringBatch = !queue.isEmpty();
       eagerBatch.open(to, outstanding, largest);
-    } else if (!writer.isReceiving() || outstanding <= prefetch / 2) {
-      // A reply to the packet that is being read needs no turn: it leaves when that packet ends.
-      to.resume(this);
+    } else {
+      resumeUnlessReplying(to);
     }
     return true;
+  }
+
+  private boolean sendDirect(SendStream to, byte[] array) {
+    if (!gate.eagerSender.writeDirect(to, Payload.of(array), 0, array.length, this)) {
+      headSize = array.length;
+      return false;
+    }
+    outstanding--;
+    idleChecks = 0;
+    if (!requesting) {
+      resumeUnlessReplying(to);
+    }
+    return true;
+  }
+
+  /** A reply to the packet that is being read needs no turn: it leaves when that packet ends. */
+  private void resumeUnlessReplying(SendStream to) {
+    if (!writer.isReceiving() || outstanding <= prefetch / 2) {
+      to.resume(this);
+    }
   }
 
   private void fail(Throwable thrown, T element) {

@@ -29,9 +29,7 @@ final class BootstrapPacket {
     WRONG_SECRET,
     /** The node has no fixed address. */
     URL_ONLY,
-    /**
-     * As CLIENT_PROOF, but if it is wrong another follows. Only on a socket that was handed over.
-     */
+    /** As CLIENT_PROOF, but if it is wrong another follows. The first release lacks it. */
     CLIENT_PROOF_OF_SEVERAL
   }
 

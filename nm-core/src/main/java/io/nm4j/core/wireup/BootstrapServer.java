@@ -45,6 +45,11 @@ public final class BootstrapServer {
     private boolean judging;
     private int proofsLeft = MAX_PROOFS;
 
+    /** Whether the caller has tried a secret, and said that it has another. */
+    boolean isBetweenProofs() {
+      return proofsLeft > 0 && proofsLeft < MAX_PROOFS;
+    }
+
     /** Whether the caller may try another secret on this link. */
     boolean expectsAnotherProof() {
       return proofsLeft > 0;

@@ -422,6 +422,9 @@ final class Handshake implements LinkListener {
   }
 
   private void fail(String reason, ConnectFailure.Cause cause, boolean retry) {
+    if (bootstrap != null && bootstrap.isBetweenProofs()) {
+      reportRefusal("it proved none of this node's secrets");
+    }
     if (!over) {
       abandon();
       onFailure.failed(this, reason, cause, retry);

@@ -4,6 +4,7 @@ import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.testsuite.transport.TestsuitePermutation.BootstrapComboFactory;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.nm4j.NodeConfig;
 import java.util.List;
@@ -11,7 +12,7 @@ import java.util.Locale;
 
 /** Each driver that carries a channel, with event loops that the tests share. */
 @SuppressWarnings("ImmutableEnumChecker")
-enum Driver {
+enum Driver implements BootstrapComboFactory<ServerBootstrap, Bootstrap> {
   SHM(NodeConfig.defaults().with("drivers", "shm, tcp")),
   TCP(NodeConfig.defaults().with("drivers", "tcp")),
   IBVERBS(NodeConfig.defaults().with("drivers", "ibverbs, tcp").with("ib.device", "soft"));
@@ -45,6 +46,16 @@ enum Driver {
 
   Bootstrap client() {
     return new Bootstrap().group(clients).channel(Nm4jSocketChannel.class);
+  }
+
+  @Override
+  public ServerBootstrap newServerInstance() {
+    return server();
+  }
+
+  @Override
+  public Bootstrap newClientInstance() {
+    return client();
   }
 
   String driverName() {

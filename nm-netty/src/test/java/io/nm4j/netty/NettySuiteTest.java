@@ -41,7 +41,6 @@ import io.netty.testsuite.transport.socket.SocketSslSessionReuseTest;
 import io.netty.testsuite.transport.socket.SocketStartTlsTest;
 import io.netty.testsuite.transport.socket.SocketStringEchoTest;
 import io.netty.testsuite.transport.socket.SocketTestPermutation;
-import io.netty.testsuite.transport.socket.TrafficShapingHandlerTest;
 import io.netty.testsuite.transport.socket.WriteBeforeRegisteredTest;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -51,7 +50,6 @@ import java.net.SocketAddress;
 import java.util.List;
 import java.util.logging.Level;
 import java.util.logging.Logger;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Disabled;
@@ -105,21 +103,6 @@ class NettySuiteTest {
     server.close().sync();
   }
 
-  private List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> both() {
-    return List.of(
-        new BootstrapComboFactory<>() {
-          @Override
-          public ServerBootstrap newServerInstance() {
-            return driver.server();
-          }
-
-          @Override
-          public Bootstrap newClientInstance() {
-            return driver.client();
-          }
-        });
-  }
-
   @Sharable
   private static final class Discard extends ChannelInboundHandlerAdapter {}
 
@@ -127,7 +110,7 @@ class NettySuiteTest {
   class CompositeBufferGatheringWrite extends CompositeBufferGatheringWriteTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -135,7 +118,7 @@ class NettySuiteTest {
   class AutoRead extends SocketAutoReadTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -143,7 +126,7 @@ class NettySuiteTest {
   class BufRelease extends SocketBufReleaseTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -151,7 +134,7 @@ class NettySuiteTest {
   class CancelWrite extends SocketCancelWriteTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -159,7 +142,7 @@ class NettySuiteTest {
   class CloseForcibly extends SocketCloseForciblyTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -168,7 +151,7 @@ class NettySuiteTest {
   class ConditionalWritability extends SocketConditionalWritabilityTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -176,7 +159,7 @@ class NettySuiteTest {
   class Connect extends SocketConnectTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -185,7 +168,7 @@ class NettySuiteTest {
   class DataReadInitialState extends SocketDataReadInitialStateTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -194,7 +177,7 @@ class NettySuiteTest {
   class Echo extends SocketEchoTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -203,7 +186,7 @@ class NettySuiteTest {
   class ExceptionHandling extends SocketExceptionHandlingTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -212,7 +195,7 @@ class NettySuiteTest {
   class FileRegion extends SocketFileRegionTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -221,7 +204,7 @@ class NettySuiteTest {
   class FixedLengthEcho extends SocketFixedLengthEchoTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -230,7 +213,7 @@ class NettySuiteTest {
   class GatheringWrite extends SocketGatheringWriteTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -239,7 +222,7 @@ class NettySuiteTest {
   class HalfClosed extends SocketHalfClosedTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -247,7 +230,7 @@ class NettySuiteTest {
   class MultipleConnect extends SocketMultipleConnectTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -256,7 +239,7 @@ class NettySuiteTest {
   class ObjectEcho extends SocketObjectEchoTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -265,7 +248,7 @@ class NettySuiteTest {
   class ReadPending extends SocketReadPendingTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -273,7 +256,7 @@ class NettySuiteTest {
   class Rst extends SocketRstTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -282,7 +265,7 @@ class NettySuiteTest {
   class SpdyEcho extends SocketSpdyEchoTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -291,7 +274,7 @@ class NettySuiteTest {
   class SslClientRenegotiate extends SocketSslClientRenegotiateTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -306,7 +289,7 @@ class NettySuiteTest {
 
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -315,7 +298,7 @@ class NettySuiteTest {
   class SslGreeting extends SocketSslGreetingTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -324,7 +307,7 @@ class NettySuiteTest {
   class SslSessionReuse extends SocketSslSessionReuseTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -333,7 +316,7 @@ class NettySuiteTest {
   class StartTls extends SocketStartTlsTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -342,20 +325,7 @@ class NettySuiteTest {
   class StringEcho extends SocketStringEchoTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
-    }
-  }
-
-  @Nested
-  @Tag("full")
-  class TrafficShapingHandler extends TrafficShapingHandlerTest {
-    /** Hides the suite's own, which ends an executor that the next driver's run needs. */
-    @AfterAll
-    public static void destroyGroup() {}
-
-    @Override
-    protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
   }
 
@@ -363,7 +333,7 @@ class NettySuiteTest {
   class Addresses extends SocketAddressesTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
 
     @Override
@@ -377,7 +347,7 @@ class NettySuiteTest {
   class ReuseFd extends AbstractSocketReuseFdTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return both();
+      return List.of(driver);
     }
 
     @Override

@@ -103,7 +103,10 @@ class ConnectTest {
             .with("tls.client.auth", "required");
     int port = ((InetSocketAddress) ends.bind(ends.server(tls)).localAddress()).getPort();
     Bootstrap clients = ends.client(tls);
-    assertThatThrownBy(() -> ends.connect(clients, new InetSocketAddress("127.0.0.1", port)))
+    assertThatThrownBy(
+            () ->
+                ends.connect(
+                    clients, new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port)))
         .isInstanceOf(ConnectException.class)
         .hasMessageContaining("TLS");
     assertThatThrownBy(

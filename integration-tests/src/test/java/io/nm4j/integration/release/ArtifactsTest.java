@@ -49,7 +49,8 @@ class ArtifactsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"reactor-api", "nm-ranks", "nm-rsocket", "nm-netty", "nm-test", "nm-disni"})
+  @ValueSource(
+      strings = {"reactor-api", "nm-ranks", "nm-rsocket", "nm-netty", "nm-test", "nm-disni"})
   void javadocCoversExactlyTheExportedPackages(String module) throws IOException {
     List<String> exported =
         ModuleFinder.of(Release.jar(module, "")).findAll().stream()

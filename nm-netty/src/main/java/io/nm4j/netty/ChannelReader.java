@@ -101,7 +101,9 @@ final class ChannelReader implements CoreSubscriber<Boolean> {
     do {
       ByteBuf buffer = buffers.remove();
       bufferedBytes -= buffer.readableBytes();
-      handle.attemptedBytesRead(buffer.readableBytes() + buffer.writableBytes());
+      // Only the last buffer has room because the bytes ran out.
+      handle.attemptedBytesRead(
+          buffer.readableBytes() + (buffers.isEmpty() ? buffer.writableBytes() : 0));
       handle.lastBytesRead(buffer.readableBytes());
       handle.incMessagesRead(1);
       readPending = false;
@@ -155,7 +157,7 @@ final class ChannelReader implements CoreSubscriber<Boolean> {
   private Boolean copy(MessageView message) {
     int length = discarding ? 0 : message.length();
     for (int at = 0; at < length; ) {
-      ByteBuf buffer = writableBuffer();
+      ByteBuf buffer = writableBuffer(length - at);
       int count = Math.min(length - at, buffer.writableBytes());
       int index = buffer.writerIndex();
       if (buffer.nioBufferCount() == 1) {
@@ -171,9 +173,13 @@ final class ChannelReader implements CoreSubscriber<Boolean> {
     return true;
   }
 
-  private ByteBuf writableBuffer() {
+  /**
+   * A message that fits a buffer is not split between two. Messages end where the peer's writes do,
+   * so a decoder then has no partial frame to join with the next buffer, which would be a copy.
+   */
+  private ByteBuf writableBuffer(int wanted) {
     ByteBuf last = buffers.peekLast();
-    if (last == null || !last.isWritable()) {
+    if (last == null || !last.isWritable(wanted <= last.capacity() ? wanted : 1)) {
       last = channel.unsafe().recvBufAllocHandle().allocate(config.getAllocator());
       buffers.add(last);
       last.ensureWritable(1);

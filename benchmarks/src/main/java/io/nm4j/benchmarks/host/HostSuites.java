@@ -1,4 +1,5 @@
 package io.nm4j.benchmarks.host;
+import io.nm4j.benchmarks.host.Workers.Round;
 
 import static io.nm4j.benchmarks.model.Quantity.BANDWIDTH;
 import static io.nm4j.benchmarks.model.Quantity.LONG_TIME;
@@ -150,8 +151,8 @@ public record HostSuites(
   private Suite tls() {
     String name = "Netty SslHandler";
     List<Implementation> ours =
-        styles(Map.of(builds.getFirst(), jvms().tls("nm4j tcp 0")), "stream", "decoder");
-    List<Implementation> netty = List.of(jvms().tls("netty-tls").contender(name, "stream"));
+        styles(Map.of(builds.getFirst(), jvms().tls("nm4j tcp 0", "stream-decoder")), "stream", "decoder");
+    List<Implementation> netty = List.of(jvms().tls("netty-tls", "stream").contender(name, "stream"));
     var rate = row("tls-rate", RATE, List.of(64), ours, netty);
     var bandwidth = row("tls-bandwidth", BANDWIDTH, List.of(MIB), ours, netty);
     return new HostSuite(
@@ -247,9 +248,10 @@ public record HostSuites(
   }
 
   private Suite netty() {
-    Map<String, Workers> echo = onTransports("netty-echo %s", "echo");
-    Map<String, Workers> direct = onTransports("grpc %s direct", "unary");
-    Map<String, Workers> pooled = onTransports("grpc %s pooled", "unary");
+    Round[] calls = {new Round("unary", 8, 512), new Round("stream", MIB, 32)};
+    Map<String, Workers> echo = onTransports("netty-echo %s", new Round("echo", 8, 4096));
+    Map<String, Workers> direct = onTransports("grpc %s direct", calls);
+    Map<String, Workers> pooled = onTransports("grpc %s pooled", calls);
     var roundTrip = nettyRow("netty-echo", TIME, 8, echo, "echo");
     var unary = nettyRow("grpc-unary", TIME, 8, direct, "unary");
     var stream = nettyRow("grpc-stream", BANDWIDTH, MIB, direct, "stream");
@@ -273,7 +275,7 @@ public record HostSuites(
   }
 
   /** The workers of one program, by the name of their transport. */
-  private Map<String, Workers> onTransports(String spec, String warmUp) {
+  private Map<String, Workers> onTransports(String spec, Round... warmUp) {
     return Stream.of("nm4j", "epoll", "domain")
         .collect(
             Collectors.toMap(
@@ -305,13 +307,14 @@ public record HostSuites(
   }
 
   private HostRow rsocket(String name, Quantity quantity, int size, String workload) {
+    var warmUp = new Round(workload, size, 1024);
     return row(
         name,
         quantity,
         List.of(size),
-        List.of(jvms().onNetty("rsocket nm4j " + workload, workload).contender(ON_NM4J, workload)),
+        List.of(jvms().onNetty("rsocket nm4j " + workload, warmUp).contender(ON_NM4J, workload)),
         List.of(
-            jvms().onNetty("rsocket netty " + workload, workload).contender(ON_NETTY, workload)));
+            jvms().onNetty("rsocket netty " + workload, warmUp).contender(ON_NETTY, workload)));
   }
 
   private Suite extras() {

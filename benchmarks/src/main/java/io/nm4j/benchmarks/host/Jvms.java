@@ -48,21 +48,19 @@ record Jvms(List<String> options, Duration mixedWarmUp) {
     return new Workers("nm4j ranks " + ranks, ranks, mixed(), launch);
   }
 
-  /**
-   * A program on Netty's buffers. Its compiler needs many seconds, so it warms up with a workload.
-   */
-  Workers onNetty(String spec, String workload) {
+  /** A program on Netty's buffers. */
+  Workers onNetty(String spec, Workers.Round... warmUp) {
     String noLeakDetection = "-Dio.netty.leakDetection.level=disabled";
     Workers.Launch pair = pair(ClassPath.tool().entries(), spec, noLeakDetection);
-    return new Workers(spec, 2, new Workers.WarmUp(workload, mixedWarmUp.multipliedBy(2)), pair);
+    return new Workers(spec, 2, longWarmUp(warmUp), pair);
   }
 
   /** Workers with TLS on, which share a key store that is made for the run. */
-  Workers tls(String spec) {
+  Workers tls(String spec, String stream) {
     return new Workers(
         "tls " + spec,
         2,
-        null,
+        longWarmUp(new Workers.Round(stream, 64, 1 << 16), new Workers.Round(stream, 1 << 20, 16)),
         (host, sockets) -> {
           Path store = host.temporary().resolve("node.p12");
           if (!Files.exists(store)) {
@@ -117,7 +115,12 @@ record Jvms(List<String> options, Duration mixedWarmUp) {
   }
 
   private Workers.WarmUp mixed() {
-    return new Workers.WarmUp(Worker.MIXED, mixedWarmUp);
+    return new Workers.WarmUp(mixedWarmUp, List.of(new Workers.Round(Worker.MIXED, 8, 256)));
+  }
+
+  /** Netty, gRPC and the JDK's ciphers take the compiler longer than nm4j does. */
+  private Workers.WarmUp longWarmUp(Workers.Round... rounds) {
+    return new Workers.WarmUp(mixedWarmUp.multipliedBy(2), List.of(rounds));
   }
 
   private Workers.Launch pair(List<Path> classPath, String spec, String... ownOptions) {

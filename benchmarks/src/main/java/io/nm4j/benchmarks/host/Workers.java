@@ -23,18 +23,24 @@ final class Workers {
   /** A JVM judges its compiler by the last whole second, so it takes two to notice new work. */
   private static final Duration SHORTEST_WARM_UP = Duration.ofSeconds(2);
 
-  private static final int MIXED_COUNT = 256;
 
   /** Frees the cores for the JIT compiler. */
-  private static final Duration MIXED_PAUSE = Duration.ofMillis(30);
+  private static final Duration WARM_UP_PAUSE = Duration.ofMillis(30);
 
   /** Gives the commands that start the workers, whose sockets are in a directory. */
   interface Launch {
     List<List<String>> commands(Host host, String sockets) throws IOException, InterruptedException;
   }
 
-  /** What they run after they start, until their compilers are idle or the time is up. */
-  record WarmUp(String workload, Duration limit) {}
+  /** What they run in turn after they start, until their compilers are idle or the time is up. */
+  record WarmUp(Duration limit, List<Round> rounds) {}
+
+  /** So many messages or calls of one size. */
+  record Round(String workload, int size, int count) {
+    private String command() {
+      return "run " + size + " " + count + " " + workload;
+    }
+  }
 
   private final String name;
   private final int ranks;
@@ -117,7 +123,7 @@ final class Workers {
       if (warmFrom == 0) {
         warmFrom = System.nanoTime() + SHORTEST_WARM_UP.toNanos();
       }
-      return command("run " + size + " " + count + " " + workload);
+      return command(new Round(workload, size, count).command());
     }
 
     @Override
@@ -152,8 +158,10 @@ final class Workers {
     if (warmUp != null) {
       long deadline = System.nanoTime() + warmUp.limit().toNanos();
       do {
-        var _ = command("run 8 " + MIXED_COUNT + " " + warmUp.workload());
-        Thread.sleep(MIXED_PAUSE);
+        for (Round round : warmUp.rounds()) {
+          var _ = command(round.command());
+        }
+        Thread.sleep(WARM_UP_PAUSE);
       } while (compiling && System.nanoTime() - deadline < 0);
     }
   }

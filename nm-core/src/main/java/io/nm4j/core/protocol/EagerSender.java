@@ -81,8 +81,13 @@ public final class EagerSender {
     SendStream stream = table.stream(space, tag);
     Payload payload = Payload.of(parts);
     long at = 0;
-    while (stream.isIdle() && at < payload.length()) {
-      int length = (int) Math.min(payload.length() - at, Frame.EAGER_LIMIT);
+    long partsEnd = 0;
+    for (int next = 0; stream.isIdle() && at < payload.length(); ) {
+      while (next < parts.length
+          && (partsEnd == at || partsEnd + parts[next].byteSize() - at <= Frame.EAGER_LIMIT)) {
+        partsEnd += parts[next++].byteSize();
+      }
+      int length = (int) Math.min(partsEnd - at, Frame.EAGER_LIMIT);
       int offset = length < DIRECT_BYTES ? begin(stream, length) : -1;
       if (offset >= 0) {
         payload.copy(at, stagingMemory, offset, length);

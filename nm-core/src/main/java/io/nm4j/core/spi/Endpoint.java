@@ -46,7 +46,7 @@ public interface Endpoint {
 
   /**
    * Sends the first bytes of some segments now, as far as credit and the link allow, and returns
-   * how many. They are cut into eager messages at any byte. In the loop.
+   * how many. They are cut into eager messages, between segments where possible. In the loop.
    */
   long trySendBytes(int space, long tag, MemorySegment[] parts);
 

@@ -487,7 +487,7 @@
     </profile>
 
     <profile>
-      <!-- The formatter reads Java 25 only when it runs on 25. "mvn spotless:apply" formats. -->
+      <!-- The formatter reads Java 25 only when it runs on 25. -->
       <id>format</id>
       <activation>
         <jdk>[25,)</jdk>

@@ -1,5 +1,4 @@
 package io.nm4j.benchmarks.host;
-import io.nm4j.benchmarks.host.Workers.Round;
 
 import static io.nm4j.benchmarks.model.Quantity.BANDWIDTH;
 import static io.nm4j.benchmarks.model.Quantity.LONG_TIME;
@@ -9,6 +8,7 @@ import static io.nm4j.benchmarks.model.Quantity.TIME;
 import static io.nm4j.benchmarks.model.Target.Bound.AT_LEAST;
 import static io.nm4j.benchmarks.model.Target.Bound.AT_MOST;
 
+import io.nm4j.benchmarks.host.Workers.Round;
 import io.nm4j.benchmarks.model.Quantity;
 import io.nm4j.benchmarks.model.Target;
 import io.nm4j.benchmarks.model.Unit;
@@ -151,8 +151,12 @@ public record HostSuites(
   private Suite tls() {
     String name = "Netty SslHandler";
     List<Implementation> ours =
-        styles(Map.of(builds.getFirst(), jvms().tls("nm4j tcp 0", "stream-decoder")), "stream", "decoder");
-    List<Implementation> netty = List.of(jvms().tls("netty-tls", "stream").contender(name, "stream"));
+        styles(
+            Map.of(builds.getFirst(), jvms().tls("nm4j tcp 0", "stream-decoder")),
+            "stream",
+            "decoder");
+    List<Implementation> netty =
+        List.of(jvms().tls("netty-tls", "stream").contender(name, "stream"));
     var rate = row("tls-rate", RATE, List.of(64), ours, netty);
     var bandwidth = row("tls-bandwidth", BANDWIDTH, List.of(MIB), ours, netty);
     return new HostSuite(
@@ -313,8 +317,7 @@ public record HostSuites(
         quantity,
         List.of(size),
         List.of(jvms().onNetty("rsocket nm4j " + workload, warmUp).contender(ON_NM4J, workload)),
-        List.of(
-            jvms().onNetty("rsocket netty " + workload, warmUp).contender(ON_NETTY, workload)));
+        List.of(jvms().onNetty("rsocket netty " + workload, warmUp).contender(ON_NETTY, workload)));
   }
 
   private Suite extras() {

@@ -23,7 +23,6 @@ final class Workers {
   /** A JVM judges its compiler by the last whole second, so it takes two to notice new work. */
   private static final Duration SHORTEST_WARM_UP = Duration.ofSeconds(2);
 
-
   /** Frees the cores for the JIT compiler. */
   private static final Duration WARM_UP_PAUSE = Duration.ofMillis(30);
 

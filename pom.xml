@@ -50,10 +50,13 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- Operations, threads and buffers are compared by identity on purpose. -->
     <errorprone>-Xplugin:ErrorProne -Xep:ReferenceEquality:OFF</errorprone>
-    <!-- Error Prone takes most of each javac's time, so it reads the tests only under -Pfull. -->
+    <!-- Error Prone takes most of each javac's time, so it runs only under -Pfull. -->
+    <errorprone.main>-Xlint:-options</errorprone.main>
     <errorprone.tests>-Xlint:-options</errorprone.tests>
     <!-- Whether tests that come in two sizes run at the larger; -Pfull sets it. -->
     <full.size>false</full.size>
+    <!-- Short tests end before the optimising compiler repays its time; -Pfull turns it on. -->
+    <test.compiler>-XX:TieredStopAtLevel=1</test.compiler>
     <!-- Seconds after which all the tests of one module count as hung. -->
     <module.timeout>1500</module.timeout>
   </properties>
@@ -274,7 +277,7 @@
           <version>3.5.4</version>
           <configuration>
             <useModulePath>false</useModulePath>
-            <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+            <argLine>${test.compiler} --enable-native-access=ALL-UNNAMED</argLine>
             <excludedGroups>${excluded.tags}</excludedGroups>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <forkedProcessTimeoutInSeconds>${module.timeout}</forkedProcessTimeoutInSeconds>
@@ -412,13 +415,15 @@
         <excluded.tags>none</excluded.tags>
         <full.size>true</full.size>
         <module.timeout>5400</module.timeout>
+        <test.compiler>-XX:TieredStopAtLevel=4</test.compiler>
+        <errorprone.main>${errorprone} -Xep:NullAway:ERROR -Xep:RequireExplicitNullMarking:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</errorprone.main>
         <errorprone.tests>${errorprone} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</errorprone.tests>
         <release.phase>package</release.phase>
       </properties>
     </profile>
 
     <profile>
-      <!-- Error Prone, NullAway and every javac warning on the main source. Off with -Dquick. -->
+      <!-- Every javac warning, and under -Pfull Error Prone and NullAway. Off with -Dquick. -->
       <id>lint</id>
       <activation>
         <property>
@@ -468,7 +473,7 @@
                 <configuration>
                   <compilerArgs combine.children="append">
                     <arg>-Xlint:all,-requires-automatic,-requires-transitive-automatic</arg>
-                    <arg>${errorprone} -Xep:NullAway:ERROR -Xep:RequireExplicitNullMarking:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</arg>
+                    <arg>${errorprone.main}</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

@@ -183,7 +183,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- Arrow reads the addresses of direct buffers. -->
-          <argLine>--enable-native-access=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
+          <argLine>${test.compiler} --enable-native-access=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
           <systemPropertyVariables>
             <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
             <!-- A stack trace for every access to a buffer would take most of the time. -->

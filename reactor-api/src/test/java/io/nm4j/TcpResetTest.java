@@ -29,10 +29,13 @@ class TcpResetTest {
   private static final int MESSAGES = 600;
   private static final int RESETS = 5;
 
-  private final NodeConfig config =
-      NodeConfig.defaults().with("drivers", "tcp").with("peer.timeout", "4s");
-  private final Node client = Node.open(config);
-  private final Node server = Node.open(config);
+  private final NodeConfig config = NodeConfig.defaults().with("drivers", "tcp");
+
+  /** It waits longer than a test does, so a loss that it reports is not a timeout. */
+  private final Node client =
+      Node.open(config.with("peer.timeout", 2 * PATIENCE.toSeconds() + "s"));
+
+  private final Node server = Node.open(config.with("peer.timeout", "4s"));
   private final List<NodeEvent.Kind> events = new CopyOnWriteArrayList<>();
   private Wiretap proxy;
   private Gate toServer;
@@ -87,7 +90,7 @@ class TcpResetTest {
   }
 
   @Test
-  void aPeerThatRefusesTheNewLinkIsLost() throws IOException {
+  void aPeerThatRefusesTheNewLinkIsLostAtOnce() throws IOException {
     proxy.stopListening();
     proxy.reset();
 

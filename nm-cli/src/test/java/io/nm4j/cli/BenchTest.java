@@ -28,6 +28,7 @@ class BenchTest {
   }
 
   @Test
+  @Tag("full")
   void theMessagesThatARateCountsWereReceived() throws Exception {
     everyApiMovesTheMessagesThatItCounts("rate", "decoder");
   }

@@ -44,6 +44,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("full")
   void wordCountIsRightForOneHugeLineInManyScripts() throws Exception {
     String text = "\uFEFF" + text(150_000) + ("long".repeat(20_000) + " ").repeat(2) + "the";
     Path file = Files.writeString(directory.resolve("text"), text);
@@ -51,6 +52,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("full")
   void wordCountTakesACombiningAccentForTheComposedLetter() throws Exception {
     // Seven characters each, so that some read ends between a letter and its accent.
     String text = "cafe\u0301  ".repeat(40_000) + "Caf\u00e9 cafe \u0301 हिन्दी";
@@ -60,6 +62,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("full")
   void trainingLosesARankAndFinishes() throws Exception {
     try (var job =
         Tool.start(
@@ -95,6 +98,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("full")
   void integerSortVerifiesOnAnOddNumberOfRanks() throws Exception {
     integerSortPassesThePublishedVerification("S", "3");
   }
@@ -122,6 +126,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("full")
   void keyValueFindsWhatRankZeroStored() throws Exception {
     assertThat(run("-n", "3", "KeyValue").lines())
         .containsExactlyInAnyOrder(

@@ -78,6 +78,7 @@ class RunTest {
   }
 
   @Test
+  @Tag("full")
   void aRankThatEndsOrStallsBeforeJoiningIsNamed() throws Exception {
     try (var job = Tool.scenario(directory, "run -n 2", "quit-before-joining")) {
       assertThat(job.expectStatus(1).err()).contains("rank 1 ended without joining");
@@ -88,6 +89,7 @@ class RunTest {
   }
 
   @Test
+  @Tag("full")
   void onlyRanksThatOutnumberTheirCoresYield() throws Exception {
     for (int cores : new int[] {1, 2}) {
       String options = "run -n 2 -XX:ActiveProcessorCount=%d --counters".formatted(cores);
@@ -126,6 +128,7 @@ class RunTest {
   }
 
   @Test
+  @Tag("full")
   void theHeapIsDividedAndTheJobStartsUnderALongPath() throws Exception {
     Path deep = Files.createDirectories(directory.resolve("d".repeat(150)));
     try (var job = Tool.scenario(deep, "run -n 5", "heap")) {
@@ -156,6 +159,7 @@ class RunTest {
   }
 
   @Test
+  @Tag("full")
   void withKeepGoingTheJobFailsOnlyIfEveryRankDoes() throws Exception {
     try (var job = Tool.scenario(directory, "run -n 2 --keep-going", "exit-in-barrier")) {
       assertThat(job.process.waitFor(Tool.PATIENCE)).isTrue();

@@ -84,11 +84,8 @@ record PortPair(PortEndpoint local, PortAddress remote, boolean aligned) impleme
     return local.vector.isPreconnectedTo(remote.context());
   }
 
-  /** The software HCA's addresses are on loopback, which is one subnet. */
   boolean sharesSubnet() {
-    Gid theirs = remote.context().gid();
-    return local.port().gid().sharesSubnetWith(theirs)
-        || (theirs.isIpv4() && theirs.toInetAddress().isLoopbackAddress());
+    return local.port().gid().sharesSubnetWith(remote.context().gid());
   }
 
   private long tieBreaker() {

@@ -53,10 +53,10 @@ final class DemandPacer {
    * @return false if the frame is to be withheld
    */
   synchronized boolean received(byte[] frame, boolean mayInject) {
-    int type = FrameHeader.type(frame);
-    if (!enabled || type == FrameHeader.PAYLOAD) {
+    if (!enabled) {
       return true;
     }
+    int type = FrameHeader.type(frame);
     switch (type) {
       case FrameHeader.REQUEST_STREAM, FrameHeader.REQUEST_CHANNEL -> {
         int id = FrameHeader.stream(frame);

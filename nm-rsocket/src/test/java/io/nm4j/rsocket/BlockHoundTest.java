@@ -10,8 +10,6 @@ import io.rsocket.SocketAcceptor;
 import io.rsocket.core.RSocketConnector;
 import io.rsocket.core.RSocketServer;
 import io.rsocket.util.DefaultPayload;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -85,10 +83,7 @@ class BlockHoundTest {
     }
 
     private static void byFixedAddress(NodeConfig config) throws Exception {
-      int port;
-      try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-        port = socket.getLocalPort();
-      }
+      int port = FreePort.find();
       try (Node server = Node.open(config.with("tcp.port", String.valueOf(port)));
           Node client = Node.open(config)) {
         String address = "nm4j://localhost:" + port + "/echo";

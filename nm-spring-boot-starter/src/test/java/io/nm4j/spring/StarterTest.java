@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.WebApplicationType;
@@ -113,6 +114,7 @@ nm4j:
   }
 
   @Test
+  @Tag("full")
   void aBadPropertyStopsTheApplicationByName() {
     assertThatThrownBy(() -> start("nm4j.peer-timeout: soon"))
         .hasStackTraceContaining("bad value \"soon\" for peer-timeout");

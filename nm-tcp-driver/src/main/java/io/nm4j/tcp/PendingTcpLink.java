@@ -103,7 +103,10 @@ final class PendingTcpLink extends PendingLink implements TlsHandshake.Listener 
       connection.channel.connect(peer);
     }
     connection.await(OP_CONNECT, () -> attempt(() -> sendHelloIfConnected(connection, hello)));
-    sendHelloIfConnected(connection, hello);
+    // On loopback a refusal is known by now too, but it must reach the listener as any other does.
+    if (connection.channel.isConnected()) {
+      sendHelloIfConnected(connection, hello);
+    }
   }
 
   private void sendHelloIfConnected(TcpConnection connection, TcpHello hello) throws IOException {

@@ -218,6 +218,11 @@ final class TcpLink implements Link {
     try {
       return work + read();
     } catch (EOFException e) {
+      if (state == State.FAILING) {
+        // A connection that was reset reads as ended afterwards. The deadline reports the cause.
+        packets.await(0);
+        return 0;
+      }
       reportLoss(TcpConnection.reason(e));
       return 1;
     } catch (IOException e) {

@@ -8,12 +8,14 @@ import io.nm4j.Gate;
 import io.nm4j.Node;
 import io.nm4j.PeerLostException;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 
 /** For drivers whose links hold descriptors before the peer's engine has answered. */
 public interface HalfOpenContract extends Contract {
   @Test
+  @Tag("full")
   default void peersThatAreKilledWhileConnectingLeaveNothingInTheSurvivor() {
     Node node = cluster().node("peer.timeout=1h");
     PeerJvm warmUp = cluster().peer();

@@ -20,6 +20,7 @@ import reactor.core.publisher.Mono;
 /** What holds when peers or the application itself would take all of a node's heap. */
 public interface HeapContract extends Contract {
   @Test
+  @Tag("full")
   default void anEngineThatFailsInAFullHeapTellsEverySubscriberAndPeerAndCloses() {
     PeerJvm child = cluster().peer(List.of(), List.of("-Xmx24m"));
     Node node = cluster().node();

@@ -69,6 +69,7 @@ public interface MonitoringContract extends Contract {
   }
 
   @Test
+  @Tag("full")
   default void onlyAnUnresponsivePeerIsLost() {
     loseBlockedPeer(cluster().node());
   }

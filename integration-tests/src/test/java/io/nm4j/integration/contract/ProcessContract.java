@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -43,6 +44,7 @@ public interface ProcessContract extends Contract {
   }
 
   @Test
+  @Tag("full")
   default void aWriterThatIsStoppedAndThenKilledNeverTearsAMessage() {
     for (int size : new int[] {3_000, 1 << 20}) {
       PeerJvm peer = cluster().peer();

@@ -44,6 +44,7 @@ public interface ShortageContract extends HeapContract {
 
   @Test
   @EnabledOnOs(OS.LINUX)
+  @Tag("full")
   default void aServerThatStaysShortOfDescriptorsTellsCallersSo() {
     assumeFalse(driver().equals("ibverbs"), "an RDMA connection takes no descriptor");
     PeerJvm server = cluster().peer(FEW_DESCRIPTORS, List.of(), "peer.timeout=4s");

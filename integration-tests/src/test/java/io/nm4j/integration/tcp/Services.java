@@ -11,9 +11,8 @@ import io.nm4j.Node;
 import io.nm4j.NodeConfig;
 import io.nm4j.NodeEvent;
 import io.nm4j.PeerLostException;
+import io.nm4j.integration.contract.Ports;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -40,10 +39,7 @@ final class Services implements AutoCloseable {
 
   /** Opens a node at a fixed port, with an echo service. */
   Server server(NodeConfig config) throws IOException {
-    int port;
-    try (var probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = probe.getLocalPort();
-    }
+    int port = Ports.free();
     var server =
         new Server(node(config.with("tcp.port", "" + port)), port, new CopyOnWriteArrayList<>());
     server.node.events().subscribe(server.events::add);

@@ -82,9 +82,9 @@ public final class AotCache {
     if (ranks > Runtime.getRuntime().availableProcessors()) {
       options.addAll(PROFILE_LATER);
     }
-    options.addAll(program.jvmOptions());
     // The JVM accepts a cache only if the class path starts with the one that was recorded.
-    return new Program(program.main(), library.then(own), options, program.arguments());
+    return new Program(program.main(), library.then(own), program.jvmOptions(), program.arguments())
+        .withDefaults(options);
   }
 
   /** Starts a builder at the lowest priority, which outlives this process, unless one has been. */

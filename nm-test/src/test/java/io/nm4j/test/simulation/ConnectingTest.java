@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The handshake and vector connect, on queue pairs of the software HCA. */
@@ -75,6 +76,7 @@ class ConnectingTest {
   }
 
   @Test
+  @Tag("full")
   void aThousandNodesDialOneUnderLossAndItRegistersNoMoreMemory() {
     cluster.fabric.setFaults(Faults.NONE.withLoss(0.1));
     SimulatedNode hub = cluster.node(Profile.ROCE.withLockedMemoryLimit(8 << 20));

@@ -20,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 
@@ -106,6 +107,7 @@ class QueuesTest {
   }
 
   @Test
+  @Tag("full")
   void theSharedReceiveQueueIsWholeAfterAThousandSendersDieMidMessage() {
     for (Profile profile : List.of(Profile.ROCE, Profile.ROCE.withoutLastWqeEvent())) {
       SimulatedNode hub = cluster.node(profile, "peer.timeout=100ms");

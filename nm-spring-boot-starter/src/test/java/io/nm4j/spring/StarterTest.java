@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.nm4j.Node;
+import io.nm4j.NodeConfig;
+import io.nm4j.NodeUrl;
 import io.nm4j.micrometer.NodeMetrics;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -24,6 +26,10 @@ import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.boot.ssl.SslBundle;
+import org.springframework.boot.ssl.SslBundleRegistry;
+import org.springframework.boot.ssl.jks.JksSslStoreBundle;
+import org.springframework.boot.ssl.jks.JksSslStoreDetails;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.messaging.handler.annotation.MessageMapping;
@@ -64,7 +70,7 @@ nm4j:
   drivers: [tcp, shm]
   tls.bundle: pods
 """
-            .formatted(keyStore());
+            .formatted(keyStore("node.p12"));
     int port;
     try (var probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       port = probe.getLocalPort();
@@ -115,6 +121,38 @@ nm4j:
 
   @Test
   @Tag("full")
+  void aRenewedBundleServesTheNextCaller() throws Exception {
+    Path renewed = keyStore("renewed.p12");
+    String yaml =
+"""
+spring.ssl.bundle.jks.pods.keystore: {location: "file:%s", password: changeit}
+nm4j: {drivers: tcp, tls.bundle: pods}
+"""
+            .formatted(keyStore("first.p12"));
+    NodeConfig trustsTheRenewed =
+        NodeConfig.defaults()
+            .with("tls.truststore", renewed.toString())
+            .with("tls.password", "changeit");
+    try (var server = start(yaml);
+        Node early = Node.open(trustsTheRenewed);
+        Node late = Node.open(trustsTheRenewed)) {
+      NodeUrl url = server.getBean(Node.class).url();
+      assertThatThrownBy(() -> early.gate(url).send(1, new byte[1]).block(PATIENCE))
+          .hasMessageContaining("TLS");
+
+      var keys = JksSslStoreDetails.forLocation("file:" + renewed).withPassword("changeit");
+      server
+          .getBean(SslBundleRegistry.class)
+          .updateBundle("pods", SslBundle.of(new JksSslStoreBundle(keys, null)));
+
+      late.gate(url).send(1, new byte[] {7}).block(PATIENCE);
+      assertThat(server.getBean(Node.class).receiveOne(1).block(PATIENCE).bytes())
+          .containsExactly(7);
+    }
+  }
+
+  @Test
+  @Tag("full")
   void aBadPropertyStopsTheApplicationByName() {
     assertThatThrownBy(() -> start("nm4j.peer-timeout: soon"))
         .hasStackTraceContaining("bad value \"soon\" for peer-timeout");
@@ -147,8 +185,8 @@ nm4j:
             "--spring.grpc.server.enabled=false");
   }
 
-  private Path keyStore() throws Exception {
-    Path file = directory.resolve("node.p12");
+  private Path keyStore(String name) throws Exception {
+    Path file = directory.resolve(name);
     String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
     assertThat(
             new ProcessBuilder(

@@ -32,12 +32,14 @@ final class Sample extends SimpleJavaFileObject {
   private static final Pattern IMPORT = Pattern.compile("\\bimport (?:static |module )?[\\w.*]+;");
 
   private final String page;
+  private final String className;
   private final String source;
 
   private Sample(String page, long linesBefore, String given, String code) {
     String name = page.replaceAll("\\W", "_") + "_" + linesBefore;
     super(URI.create("sample:/" + name + ".java"), Kind.SOURCE);
     this.page = page;
+    className = name;
     String body = "\n".repeat((int) linesBefore) + code;
     source = code.contains("void main(") ? body : wrap(name, given, body);
   }
@@ -54,6 +56,10 @@ final class Sample extends SimpleJavaFileObject {
 
   String page() {
     return page;
+  }
+
+  String className() {
+    return className;
   }
 
   @Override

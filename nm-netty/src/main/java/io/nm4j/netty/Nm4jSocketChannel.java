@@ -38,8 +38,8 @@ import org.jspecify.annotations.Nullable;
  * Threading and the ownership of buffers are as for any Netty channel.
  *
  * <p>Its addresses are those of the TCP connection on which the two ends met. A refusal for a wrong
- * secret or certificate is a {@link ConnectException}, and a lost peer is a {@link
- * SocketException}. The cause of each is nm4j's own exception.
+ * secret or certificate is a {@link java.net.ConnectException}, and a lost peer is a {@link
+ * java.net.SocketException}. The cause of each is nm4j's own exception.
  */
 public final class Nm4jSocketChannel extends AbstractChannel implements SocketChannel {
   private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);

@@ -56,6 +56,9 @@ final class MovingConnection implements DuplexConnection {
   private final Sinks.Empty<Void> closed = Sinks.empty();
   private final Disposable.Swap moving = Disposables.swap();
 
+  /** Keeps the error that ends {@link #receive}, since its subscriber may come after the close. */
+  private final Sinks.Empty<Void> readEnded = Sinks.empty();
+
   // Guarded by this.
   private final IntObjectMap<Stream> streams = new IntObjectHashMap<>();
   private final List<Server> servers = new ArrayList<>();
@@ -145,6 +148,7 @@ final class MovingConnection implements DuplexConnection {
                 }
               });
           first.read();
+          engine.executor().execute(() -> readEnded.asMono().subscribe(null, subscriber::onError));
         });
   }
 
@@ -422,9 +426,9 @@ final class MovingConnection implements DuplexConnection {
       }
       if (last) {
         dispose();
-        if (reader != null) {
-          reader.onError(Objects.requireNonNullElseGet(readError, ClosedChannelException::new));
-        }
+        var _ =
+            readEnded.tryEmitError(
+                Objects.requireNonNullElseGet(readError, ClosedChannelException::new));
         var _ = error == null ? closed.tryEmitEmpty() : closed.tryEmitError(error);
       } else if (!moving.isDisposed()) {
         moveIfAsked();

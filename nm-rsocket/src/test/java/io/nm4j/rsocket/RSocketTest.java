@@ -94,6 +94,19 @@ class RSocketTest {
     assertNumbered(connect().requestStream(payload(0, 4)), 400);
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aReaderThatComesAfterTheCloseIsToldOfIt(boolean fixedAddress) {
+    serve(SocketAcceptor.forRequestResponse(Mono::just));
+    DuplexConnection out =
+        (fixedAddress ? atFixedAddress(client) : calling).connect().block(PATIENCE);
+    out.dispose();
+    out.onClose().block(PATIENCE);
+
+    assertThatThrownBy(() -> out.receive().blockLast(PATIENCE))
+        .hasCauseInstanceOf(ClosedChannelException.class);
+  }
+
   @Test
   void handlersOnASchedulerMayBlockAndRunAtOnce() {
     CountDownLatch both = new CountDownLatch(2);

@@ -28,8 +28,8 @@ class LargeJobTest {
   }
 
   /**
-   * {@code -Dranks=N} sets the size. Each pair takes about 32 kB of heap, and 1,024 ranks need more
-   * than 16 GiB.
+   * {@code -Dranks=N} sets the size. Each pair takes about 24 kB of heap and 10 kB outside it, so
+   * 1,024 ranks need about 18 GB.
    */
   @Test
   @Timeout(value = 30, unit = TimeUnit.MINUTES)

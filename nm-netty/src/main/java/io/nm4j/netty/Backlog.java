@@ -72,8 +72,7 @@ final class Backlog {
     for (SocketChannel socket; (socket = greeted.poll()) != null; ) {
       socket.close();
     }
-    // A selection frees the descriptor, and with it the port.
-    var _ = node.channels.poll();
+    node.channels.removeCancelledKeys();
   }
 
   private void accept() {

@@ -142,7 +142,7 @@ class ConnectTest {
   }
 
   @Test
-  void closingAServerFreesItsPortAndLeavesItsChildren() {
+  void closingAServerFreesItsPortAndLeavesItsChildren() throws InterruptedException {
     EventLoopGroup boss = ends.group(1, PLAIN);
     Channel server =
         ends.bind(
@@ -153,8 +153,10 @@ class ConnectTest {
     Recorder child = ends.nextChild();
     assertThatThrownBy(() -> ends.bind(Driver.SHM.server(), server.localAddress()))
         .isInstanceOf(BindException.class);
-    for (int i = 0; i < 20; i++) {
+    for (int i = 0; i < 200; i++) {
       Channel again = ends.bind(Driver.SHM.server());
+      // An idle loop leaves its selector to a helper thread.
+      Thread.sleep(1);
       again.close().syncUninterruptibly();
       ends.bind(Driver.SHM.server(), again.localAddress()).close().syncUninterruptibly();
     }

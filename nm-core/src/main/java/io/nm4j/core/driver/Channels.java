@@ -26,6 +26,12 @@ public interface Channels {
   void close(SelectionKey key);
 
   /**
+   * Returns once the selector has let go of closed and unwatched channels. Only then is a closed
+   * listener's port free. Costs a system call.
+   */
+  void removeCancelledKeys();
+
+  /**
    * Runs the handlers of ready channels now, for a driver that cannot wait until the engine polls
    * them. Costs a system call. Not for use from a handler.
    *

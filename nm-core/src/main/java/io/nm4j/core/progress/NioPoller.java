@@ -52,9 +52,7 @@ final class NioPoller implements Channels {
         interruptSelect();
         return key;
       } catch (CancelledKeyException watchedBefore) {
-        // Only a selection removes the old key: that of the waiting thread, or else this one.
-        interruptSelect();
-        var _ = selectIfFree(IGNORE);
+        removeCancelledKeys();
       }
     }
   }
@@ -80,6 +78,15 @@ final class NioPoller implements Channels {
     }
     // The descriptor is freed by the next selection.
     interruptSelect();
+  }
+
+  @Override
+  @SuppressWarnings("ThreadPriorityCheck") // The waiting thread may need this core to leave.
+  public void removeCancelledKeys() {
+    while (selector.isOpen() && !selectIfFree(IGNORE)) {
+      interruptSelect();
+      Thread.yield();
+    }
   }
 
   @Override

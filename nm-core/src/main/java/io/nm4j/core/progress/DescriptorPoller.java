@@ -86,9 +86,9 @@ public final class DescriptorPoller implements Descriptors, LoopLock.Poller, Aut
       WaitThread helper = sleepsInSelector ? epollThread : selectorThread;
       if (!helper.isAvailable()) {
         nanos = nanos < 0 ? UNWATCHED_SLEEP : Math.min(nanos, UNWATCHED_SLEEP);
-      } else if (sleepsInSelector || channels.reserve()) {
+      } else if (sleepsInSelector) {
         helper.request();
-      } else {
+      } else if (!channels.reserveFor(helper)) {
         return;
       }
     }

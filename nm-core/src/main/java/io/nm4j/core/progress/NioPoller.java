@@ -137,10 +137,16 @@ final class NioPoller implements Channels {
   }
 
   /**
-   * Reserves the selector for {@link #awaitForOthers}, unless it is. False if it is being polled.
+   * Has a helper run {@link #awaitForOthers}, unless it still has the selector. A second request
+   * could outlive the reservation, and its wait would then block every poll. Returns false if the
+   * selector is being polled.
    */
-  boolean reserve() {
-    return state.compareAndExchange(FREE, WAITING) != POLLING;
+  boolean reserveFor(WaitThread helper) {
+    int before = state.compareAndExchange(FREE, WAITING);
+    if (before == FREE) {
+      helper.request();
+    }
+    return before != POLLING;
   }
 
   /** Blocks a helper thread until a channel is ready, even while the engine is awake. */

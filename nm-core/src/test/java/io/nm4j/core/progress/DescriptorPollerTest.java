@@ -14,6 +14,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -57,6 +58,25 @@ class DescriptorPollerTest {
       sleep().get(60, SECONDS);
       progress.submit(wakeups::poll).get();
     }
+  }
+
+  /** Each poll sends the helper out of the selector, just as the next sleep asks for it again. */
+  @Test
+  void noPollWaitsBehindTheHelperThread() throws Exception {
+    watchDescriptor(true);
+    watchChannel(OP_READ);
+    long end = System.nanoTime() + SECONDS.toNanos(2);
+    Future<?> cycles =
+        progress.submit(
+            () -> {
+              while (System.nanoTime() < end) {
+                wakeups.prepareToSleep();
+                wakeups.sleep(0);
+                wakeups.channels().poll();
+              }
+              return null;
+            });
+    assertThat(cycles).succeedsWithin(30, SECONDS);
   }
 
   @ParameterizedTest

@@ -49,6 +49,11 @@ class SoftwareContractTest {
     @Disabled(
         "This device keeps its packets on the heap, and so takes the last of it from the engine")
     public void aMessageWaitsOutAShortageOfHeap() {}
+
+    @Test
+    @Override
+    @Disabled("This device's thread can die in the full heap, before any packet reaches the engine")
+    public void anEngineThatFailsInAFullHeapTellsEverySubscriberAndPeerAndCloses() {}
   }
 
   @Nested

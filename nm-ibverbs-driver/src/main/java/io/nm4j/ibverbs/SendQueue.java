@@ -36,8 +36,12 @@ final class SendQueue {
   private final int inlineBytes;
   private final int mask;
   private final int[] buffers;
-  private final int[] lengths;
-  private final Rdma.@Nullable Completion[] completions;
+
+  /** Of the staged packets, oldest first. */
+  private final int[] lengths = new int[SendPool.BATCH];
+
+  /** Null until the first RDMA request, since most connections only send. */
+  private Rdma.@Nullable Completion @Nullable [] completions;
 
   // Sequence numbers. They start just before overflow, so that any test exposes a wraparound bug.
   private int head = Integer.MAX_VALUE - 20;
@@ -64,8 +68,6 @@ final class SendQueue {
     inlineBytes = queuePair.capacities().inlineBytes();
     mask = Integer.highestOneBit(2 * depth - 1) - 1;
     buffers = new int[mask + 1];
-    lengths = new int[mask + 1];
-    completions = new Rdma.Completion[mask + 1];
   }
 
   /** Whether a completion's id is that of a send. A receive's id is never negative. */
@@ -110,7 +112,7 @@ final class SendQueue {
       postInline(length);
     } else {
       buffers[tail & mask] = claimed;
-      lengths[tail++ & mask] = length;
+      lengths[tail++ - posted] = length;
       claimed = NO_BUFFER;
     }
     if (!more || tail - posted == SendPool.BATCH) {
@@ -120,6 +122,9 @@ final class SendQueue {
 
   /** Ends the claim by posting an RDMA request. No packet may be staged. */
   void request(Rdma.Request request, Rdma.Completion completion) {
+    if (completions == null) {
+      completions = new Rdma.Completion[mask + 1];
+    }
     Rdma.Registration local = request.local();
     int localKey = local == null ? pool.localKey(claimed) : local.localKey();
     int sequence = tail++;
@@ -179,13 +184,13 @@ final class SendQueue {
       return;
     }
     while (posted != tail) {
-      addToList(buffers[posted & mask], lengths[posted & mask]);
+      addToList(buffers[posted & mask], lengths[posted - first]);
     }
     queuePair.post(pool.list);
     pool.posts.increment();
     pool.sends.add(tail - first);
     for (int sequence = first; sequence != tail; sequence++) {
-      if (lengths[sequence & mask] <= inlineBytes) {
+      if (lengths[sequence - first] <= inlineBytes) {
         pool.inlineSends.increment();
         release(buffers[sequence & mask]);
         buffers[sequence & mask] = NO_BUFFER;
@@ -291,8 +296,7 @@ final class SendQueue {
 
   private void finishUpTo(int end, boolean succeeded) {
     for (; head != end; head++) {
-      Rdma.Completion completion = completions[head & mask];
-      if (completion != null) {
+      if (completions != null && completions[head & mask] instanceof Rdma.Completion completion) {
         completions[head & mask] = null;
         completion.done(succeeded);
       }

@@ -35,7 +35,6 @@ import io.nm4j.core.wire.NodeId;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.security.Principal;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -184,7 +183,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
 
   @Override
   public Request newRma(RmaOperation operation, RmaOperation.Handler handler) {
-    return new RmaRequest(protocols.rma.initiator(), operation, handler);
+    return new RmaRequest(protocols.rma, operation, handler);
   }
 
   @Override
@@ -283,7 +282,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
     reporter.connected(name, chosen.link().remoteAddress(), attempt);
     stopDialling();
     reasons.remove(name);
-    unusedDrivers = Collections.unmodifiableMap(reasons);
+    unusedDrivers = table.shareUnusedDrivers(reasons);
     driver = name;
     state = State.OPEN;
     linkPeer = chosen.link().peer();
@@ -439,7 +438,7 @@ public final class GateEndpoint implements GateProtocols.Owner {
     Map<String, String> reasons = new LinkedHashMap<>(unusedDrivers);
     reasons.put(driver, reason == null ? name + " comes first" : reason);
     reasons.remove(name);
-    unusedDrivers = Collections.unmodifiableMap(reasons);
+    unusedDrivers = table.shareUnusedDrivers(reasons);
     driver = name;
   }
 

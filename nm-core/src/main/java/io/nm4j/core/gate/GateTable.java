@@ -10,6 +10,7 @@ import io.nm4j.core.spi.RailStatus;
 import io.nm4j.core.wire.Contact;
 import io.nm4j.core.wire.NodeId;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +46,7 @@ public final class GateTable {
 
   private final Map<String, Long> pastCounts = new HashMap<>();
   private @Nullable Failure closed;
+  private Map<String, String> lastUnusedDrivers = Map.of();
 
   public GateTable(GateContext context, Connector connector, int limit) {
     this.context = context;
@@ -70,6 +72,14 @@ public final class GateTable {
                   .formatted(limit)));
     }
     return add(new GateEndpoint(this, peer.id(), peer, peer::sameNode));
+  }
+
+  /** A read-only view of a gate's reasons, which most gates of a job can share. Engine only. */
+  Map<String, String> shareUnusedDrivers(Map<String, String> reasons) {
+    if (!reasons.equals(lastUnusedDrivers)) {
+      lastUnusedDrivers = Collections.unmodifiableMap(reasons);
+    }
+    return lastUnusedDrivers;
   }
 
   /** The gate for a link that a peer dialled, made if none waits for it. Null if none may be. */

@@ -24,7 +24,6 @@ public final class EagerSender {
   private final EventLoop loop;
   private final PacketWriter writer;
   private final StagingBuffer staging;
-  private final MemorySegment stagingMemory;
   private final CreditSender credit;
   private final SendTable table;
   private final Counter messages;
@@ -37,7 +36,6 @@ public final class EagerSender {
     loop = gate.node.loop();
     writer = gate.writer;
     staging = gate.node.staging();
-    stagingMemory = MemorySegment.ofArray(staging.bytes);
     credit = gate.creditSender;
     table = gate.sends;
     messages = counters.counter("messages.sent");
@@ -90,7 +88,7 @@ public final class EagerSender {
       int length = (int) Math.min(partsEnd - at, Frame.EAGER_LIMIT);
       int offset = length < DIRECT_BYTES ? begin(stream, length) : -1;
       if (offset >= 0) {
-        payload.copy(at, stagingMemory, offset, length);
+        payload.copy(at, staging.memory, offset, length);
         end(stream, offset, length);
       } else if (!writeDirect(stream, payload, at, length, null)) {
         break;

@@ -3,7 +3,7 @@ package io.nm4j.core.protocol;
 import io.nm4j.core.driver.Rdma;
 import io.nm4j.core.progress.EventLoop;
 import io.nm4j.core.protocol.rma.ImportedLease;
-import io.nm4j.core.protocol.rma.RmaInitiator;
+import io.nm4j.core.protocol.rma.RmaEndpoint;
 import io.nm4j.core.protocol.rma.RmaRequest;
 import io.nm4j.core.spi.Failure;
 import io.nm4j.core.spi.RmaOperation;
@@ -71,7 +71,7 @@ sealed interface RendezvousFetch {
     private @Nullable Runnable afterAbort;
     private boolean released;
 
-    Read(RmaInitiator rma, RendezvousTransfer transfer, Source source, MemorySegment target) {
+    Read(RmaEndpoint rma, RendezvousTransfer transfer, Source source, MemorySegment target) {
       this.transfer = transfer;
       var read =
           new RmaOperation(Rdma.Operation.READ, source.lease.id(), source.offset, target, 0, 0);

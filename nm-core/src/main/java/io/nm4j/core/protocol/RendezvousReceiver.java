@@ -1,6 +1,7 @@
 package io.nm4j.core.protocol;
 
 import io.nm4j.core.collection.IntrusiveList;
+import io.nm4j.core.collection.SmallLongMap;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.match.ReceiveStream;
@@ -11,8 +12,6 @@ import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
 import java.lang.foreign.MemorySegment;
-import java.util.List;
-import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +27,7 @@ final class RendezvousReceiver {
   final GateProtocols gate;
   final Counter copied;
 
-  private final Int2ObjectHashMap<RendezvousTransfer> open = new Int2ObjectHashMap<>();
+  private final SmallLongMap<RendezvousTransfer> open = new SmallLongMap<>();
   private final IntrusiveList<RendezvousTransfer> replies = new IntrusiveList<>();
   private final Timers.Timer stallCheck;
   private final Counter messages;
@@ -93,7 +92,7 @@ final class RendezvousReceiver {
 
   /** Asks again for the rest of each message whose chunks were coming. */
   void chunksLost() {
-    for (RendezvousTransfer transfer : List.copyOf(open.values())) {
+    for (RendezvousTransfer transfer : open.snapshot()) {
       if (transfer.awaitsChunks()) {
         reply(transfer, Frame.PULL);
       }
@@ -183,7 +182,7 @@ final class RendezvousReceiver {
   /** Bounces the spare offers whose receives have gone. Returns whether any are left. */
   boolean bounceUnwanted() {
     if (spareOffers > 0) {
-      for (RendezvousTransfer transfer : List.copyOf(open.values())) {
+      for (RendezvousTransfer transfer : open.snapshot()) {
         if (transfer.spare && !transfer.rejected && !transfer.isWanted()) {
           resolve(transfer, Frame.BOUNCE);
         }
@@ -229,7 +228,7 @@ final class RendezvousReceiver {
   void stop() {
     stopped = true;
     stallCheck.cancel();
-    List.copyOf(open.values()).forEach(this::drop);
+    open.snapshot().forEach(this::drop);
   }
 
   private RendezvousTransfer open(ReceiveStream stream, int type, int id, long length) {
@@ -275,7 +274,7 @@ final class RendezvousReceiver {
     heardFromSender = true;
     if (suspended) {
       suspended = false;
-      for (RendezvousTransfer transfer : List.copyOf(open.values())) {
+      for (RendezvousTransfer transfer : open.snapshot()) {
         if (transfer.reply == Frame.PULL && !transfer.awaitsSender()) {
           reply(transfer, Frame.HOLD);
         }
@@ -288,7 +287,7 @@ final class RendezvousReceiver {
     boolean silent = !heardFromSender;
     heardFromSender = false;
     boolean moving = false;
-    for (RendezvousTransfer transfer : List.copyOf(open.values())) {
+    for (RendezvousTransfer transfer : open.snapshot()) {
       if (silent && transfer.awaitsSender() && transfer.blocksOthers()) {
         suspended = true;
         transfer.restart();

@@ -1,5 +1,6 @@
 package io.nm4j.core.protocol;
 
+import io.nm4j.core.collection.SmallLongMap;
 import io.nm4j.core.counter.Counter;
 import io.nm4j.core.counter.Counters;
 import io.nm4j.core.log.Trace;
@@ -11,8 +12,6 @@ import io.nm4j.core.wire.Feature;
 import io.nm4j.core.wire.Frame;
 import io.nm4j.core.wire.MalformedException;
 import java.lang.foreign.MemorySegment;
-import java.util.List;
-import org.agrona.collections.Int2ObjectHashMap;
 
 /**
  * Offers the messages that are too large for one frame or have no credit, and sends their chunks.
@@ -29,7 +28,7 @@ final class RendezvousSender {
   private final GateProtocols gate;
   private final PacketWriter writer;
   private final CreditSender credit;
-  private final Int2ObjectHashMap<RendezvousOffer> open = new Int2ObjectHashMap<>();
+  private final SmallLongMap<RendezvousOffer> open = new SmallLongMap<>();
   private final Counter offers;
   private final Counter spareOffers;
   private final Counter pushes;
@@ -176,7 +175,7 @@ final class RendezvousSender {
 
   /** The gate has ended, so nothing need be withdrawn. */
   void stop() {
-    List.copyOf(open.values()).forEach(offer -> close(offer, "gate ended"));
+    open.snapshot().forEach(offer -> close(offer, "gate ended"));
   }
 
   private long writeData(RendezvousOffer offer) {

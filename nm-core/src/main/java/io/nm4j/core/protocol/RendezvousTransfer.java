@@ -264,9 +264,7 @@ final class RendezvousTransfer extends PendingOffer {
     if (from != null && from.lease().mapping() != null) {
       fetch = new RendezvousFetch.Copy(receiver.gate.node.loop(), this, from);
     } else if (from != null && from.lease().isReadByRdma() && target != null) {
-      var read =
-          new RendezvousFetch.Read(
-              receiver.gate.rma.initiator(), this, from, target.asSlice(0, length));
+      var read = new RendezvousFetch.Read(receiver.gate.rma, this, from, target.asSlice(0, length));
       fetch = read;
       read.request.start();
     } else if (!pushed) {

@@ -25,6 +25,7 @@ public final class StagingBuffer {
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
   public final byte[] bytes = new byte[CAPACITY];
+  public final MemorySegment memory = MemorySegment.ofArray(bytes);
 
   /** The writer whose messages it may hold. */
   @Nullable PacketWriter user;

@@ -21,7 +21,6 @@ public final class ExportedLeases {
   private int sources;
   private int announcedDomains;
   private boolean attachPending;
-  private boolean open = true;
 
   private static final class Lease {
     final MemoryWindow window;
@@ -47,7 +46,7 @@ public final class ExportedLeases {
 
   /** The peer asks for a lease on a window. It has one such request open at a time. */
   public void attach(long id) {
-    if (!open) {
+    if (gate.linkClosed) {
       return;
     }
     if (attachPending || leases.containsKey(id)) {
@@ -132,7 +131,7 @@ public final class ExportedLeases {
   }
 
   boolean isOpen() {
-    return open;
+    return !gate.linkClosed;
   }
 
   void grant(MemoryWindow window, int terms) {
@@ -169,7 +168,6 @@ public final class ExportedLeases {
 
   /** The link is closed, and the peer can start nothing more. */
   void end() {
-    open = false;
     frames.clear();
     List.copyOf(leases.keySet()).forEach(this::released);
   }

@@ -2,8 +2,6 @@ package io.nm4j.core.protocol.rma;
 
 import static io.nm4j.core.wire.Frame.WORD;
 
-import io.nm4j.core.counter.Counter;
-import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.BufferClaim;
 import io.nm4j.core.driver.Rdma;
 import io.nm4j.core.driver.Rdma.Operation;
@@ -40,20 +38,12 @@ final class FragmentSender {
   private final BufferClaim claim = new BufferClaim();
   private final ArrayDeque<Fragment> served = new ArrayDeque<>(0);
   private final ArrayDeque<Fragment> awaitingFence = new ArrayDeque<>(0);
-  private final Counter byRdma;
-  private final Counter byEngine;
-  private final Counter direct;
-  private final Counter copied;
   private int fragments;
   private int bytes;
 
-  FragmentSender(RmaEndpoint gate, RmaInitiator initiator, Counters counters) {
+  FragmentSender(RmaEndpoint gate, RmaInitiator initiator) {
     this.gate = gate;
     this.initiator = initiator;
-    byRdma = counters.counter("access.rdma");
-    byEngine = counters.counter("access.served");
-    direct = counters.counter("bytes.direct");
-    copied = counters.counter("bytes.copied");
   }
 
   boolean hasRoom() {
@@ -80,7 +70,7 @@ final class FragmentSender {
   /** The peer's engine answers the oldest fragment that it was sent. */
   void result(boolean allowed, MemorySegment memory, long offset, int length) {
     Fragment fragment = served.poll();
-    if (fragment == null && gate.closing) {
+    if (fragment == null && gate.ended != null) {
       return;
     }
     if (fragment == null || (allowed && length != answerLength(fragment))) {
@@ -134,8 +124,8 @@ final class FragmentSender {
       return true;
     }
     begin(fragment);
-    byRdma.increment();
-    direct.add(local == null ? 0 : part.length());
+    gate.byRdma.increment();
+    gate.direct.add(local == null ? 0 : part.length());
     slot.post(
         new Rdma.Request(
             spec.kind(),
@@ -162,7 +152,7 @@ final class FragmentSender {
 
   private void failed(Fragment fragment, RdmaRails rails) {
     RmaRequest request = fragment.request;
-    if (!rails.canFailOver() || gate.closing || ++request.failedFragments > MAX_FAILURES) {
+    if (!rails.canFailOver() || gate.ended != null || ++request.failedFragments > MAX_FAILURES) {
       request.fail(Failure.lost("the RDMA device could not reach the peer's memory"));
       done(fragment);
     } else if (request.spec.kind() == Operation.READ) {
@@ -206,7 +196,7 @@ final class FragmentSender {
       writer.end(payload);
       begin(fragment);
       served.add(fragment);
-      byEngine.increment();
+      gate.byEngine.increment();
     }
     return true;
   }
@@ -218,7 +208,7 @@ final class FragmentSender {
     if (request.spec.kind() != Operation.WRITE) {
       return true;
     }
-    copied.add(part.length());
+    gate.copied.add(part.length());
     return request.copy(request.spec.local(), part.position(), to, offset, part.length());
   }
 
@@ -228,7 +218,7 @@ final class FragmentSender {
     if (request.spec.isAtomic()) {
       request.result = from.get(WORD, offset);
     } else if (request.spec.kind() == Operation.READ) {
-      copied.add(part.length());
+      gate.copied.add(part.length());
       request.copy(from, offset, request.spec.local(), part.position(), part.length());
     }
   }

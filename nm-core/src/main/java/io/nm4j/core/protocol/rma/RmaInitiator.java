@@ -1,6 +1,5 @@
 package io.nm4j.core.protocol.rma;
 
-import io.nm4j.core.counter.Counters;
 import io.nm4j.core.driver.Rdma.Operation;
 import io.nm4j.core.progress.EventLoop;
 import io.nm4j.core.spi.Failure;
@@ -11,8 +10,6 @@ import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One gate's operations on its peer's memory. They take turns, one fragment each. Owned by the
@@ -26,23 +23,19 @@ public final class RmaInitiator {
 
   private final RmaEndpoint gate;
   private final EventLoop loop;
-  private final int limit;
-  private final AtomicInteger pending = new AtomicInteger();
   private final Set<RmaRequest> open = new LinkedHashSet<>();
   private final ArrayDeque<RmaRequest> ready = new ArrayDeque<>(0);
   private final LeaseWaiters awaitingLease = new LeaseWaiters();
   private final ArrayDeque<RmaRequest> changed = new ArrayDeque<>(0);
   private final FragmentSender fragments;
-  private @Nullable Failure ended;
 
   /** Cancels since the queues were last searched. */
   private int stale;
 
-  RmaInitiator(RmaEndpoint gate, int limit, Counters counters) {
+  RmaInitiator(RmaEndpoint gate) {
     this.gate = gate;
-    this.limit = limit;
     loop = gate.regions.loop;
-    fragments = new FragmentSender(gate, this, counters);
+    fragments = new FragmentSender(gate, this);
   }
 
   /** The peer's engine answers the oldest fragment that it was sent. */
@@ -50,39 +43,24 @@ public final class RmaInitiator {
     fragments.result(allowed, memory, offset, length);
   }
 
-  void start(RmaRequest request) {
-    if (pending.incrementAndGet() > limit) {
-      pending.decrementAndGet();
-      request.handler.finished(
-          Failure.limit(
-              limit + " one-sided operations are pending on one gate, which is the send.limit"),
-          0);
-      request.handler.memoryReleased();
-      return;
-    }
-    loop.execute(
-        () -> {
-          loop.operationOpened();
-          open.add(request);
-          request.region = gate.regions.retain(request.spec.local());
-          request.failure = ended;
-          request.queued = true;
-          ready.add(request);
-          gate.connect.run();
-          dropStopped(ended != null);
-        });
+  void add(RmaRequest request) {
+    loop.operationOpened();
+    open.add(request);
+    request.region = gate.regions.retain(request.spec.local());
+    request.failure = gate.ended;
+    request.queued = true;
+    ready.add(request);
+    gate.connect.run();
+    dropStopped(gate.ended != null);
   }
 
   /** Ends an operation at once. The queues are purged only when half of their entries are stale. */
   void cancelled(RmaRequest request) {
-    loop.execute(
-        () -> {
-          if (request.queued) {
-            dequeue(request);
-            stale++;
-          }
-          dropStopped(2 * stale > ready.size() + awaitingLease.size());
-        });
+    if (request.queued) {
+      dequeue(request);
+      stale++;
+    }
+    dropStopped(2 * stale > ready.size() + awaitingLease.size());
   }
 
   /** The lease on a window has been granted, or has ended. */
@@ -153,9 +131,9 @@ public final class RmaInitiator {
       if (last && request.region != null) {
         request.region.release();
       }
-      if ((released || ended != null) && !request.signalled) {
+      if ((released || gate.ended != null) && !request.signalled) {
         request.signalled = true;
-        pending.decrementAndGet();
+        gate.pending.decrementAndGet();
         loop.operationClosed();
         if (!request.isCancelled()) {
           request.handler.finished(
@@ -170,7 +148,6 @@ public final class RmaInitiator {
 
   /** Fails every operation. Those that a device still holds stay open until it lets go. */
   void end(Failure why) {
-    ended = why;
     for (RmaRequest request : open) {
       if (request.queued || request.fragments > 0) {
         request.fail(why);

@@ -16,7 +16,7 @@ public final class RmaRequest implements Request {
   final RmaOperation spec;
   final RmaOperation.Handler handler;
 
-  private final RmaInitiator initiator;
+  private final RmaEndpoint gate;
   private volatile boolean cancelled;
 
   /** The parts that must be moved again because their rail failed, or null if none ever had to. */
@@ -38,15 +38,15 @@ public final class RmaRequest implements Request {
   boolean queued;
   boolean signalled;
 
-  public RmaRequest(RmaInitiator initiator, RmaOperation spec, RmaOperation.Handler handler) {
-    this.initiator = initiator;
+  public RmaRequest(RmaEndpoint gate, RmaOperation spec, RmaOperation.Handler handler) {
+    this.gate = gate;
     this.spec = spec;
     this.handler = handler;
   }
 
   @Override
   public void start() {
-    initiator.start(this);
+    gate.start(this);
   }
 
   @Override
@@ -54,7 +54,7 @@ public final class RmaRequest implements Request {
     synchronized (this) {
       cancelled = true;
     }
-    initiator.cancelled(this);
+    gate.cancelled(this);
     return true;
   }
 

@@ -54,7 +54,7 @@ public final class RmaTarget {
   /** Serves a request whose payload is at {@code payload}. */
   public void serve(
       int type, long window, long offset, int length, MemorySegment memory, long payload) {
-    if (!gate.exports().isOpen() || gate.closing) {
+    if (gate.linkClosed || gate.ended != null) {
       return;
     }
     boolean atomic = type == Frame.ADD || type == Frame.SWAP;

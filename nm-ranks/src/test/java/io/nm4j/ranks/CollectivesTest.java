@@ -220,6 +220,21 @@ class CollectivesTest {
     }
   }
 
+  /** A collective makes its gates on the engine, which a read from the launcher would block. */
+  @Example
+  void aLargeJobAsksItsLauncherNothingOnceItHasJoined() {
+    var lazy = NodeConfig.defaults().with("join.preconnect", "4").with("spin", "0");
+    try (var large = new LocalJob(8, lazy)) {
+      int whileJoining = large.launcherReads.get();
+      List<byte[]> parts = Collections.nCopies(8, new byte[20_000]);
+
+      large.run(world -> world.allToAll(parts).block());
+
+      assertThat(large.run(world -> world.node().counters().get("gates"))).containsOnly(7L);
+      assertThat(large.launcherReads).hasValue(whileJoining);
+    }
+  }
+
   @Example
   void withNoLauncherAProgramIsRankZeroOfOne() {
     try (World world = World.join()) {

@@ -11,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
@@ -19,6 +20,9 @@ final class LocalJob implements AutoCloseable {
   static final Duration PATIENCE = Duration.ofSeconds(60);
 
   final List<World> worlds;
+
+  /** How often the ranks have read from their launcher. */
+  final AtomicInteger launcherReads = new AtomicInteger();
 
   LocalJob(int size) {
     this(size, NodeConfig.defaults());
@@ -32,7 +36,7 @@ final class LocalJob implements AutoCloseable {
             IntStream.range(0, size).boxed().toList(),
             rank -> {
               try {
-                return World.join(new Member(rank, size, store, fence), config);
+                return World.join(new Member(rank, size, store, fence, launcherReads), config);
               } catch (IOException e) {
                 throw new UncheckedIOException(e);
               }
@@ -66,7 +70,8 @@ final class LocalJob implements AutoCloseable {
     worlds.forEach(World::close);
   }
 
-  private record Member(int rank, int size, Map<String, String> store, Phaser all)
+  private record Member(
+      int rank, int size, Map<String, String> store, Phaser all, AtomicInteger reads)
       implements Launcher {
     @Override
     public int localSize() {
@@ -85,6 +90,7 @@ final class LocalJob implements AutoCloseable {
 
     @Override
     public String get(int owner, String key) {
+      reads.incrementAndGet();
       return store.get(key + owner);
     }
 

@@ -64,6 +64,18 @@ class ClusterLaunchersTest {
   }
 
   @Test
+  void aLongValueArrivesWholeThroughPmix6() throws Exception {
+    assertThat(System.getenv("PMIX_6"))
+        .as("PMIX_6, the directory in which PMIx 6 is installed")
+        .isNotNull();
+    String mpirun =
+        "$OPEN_MPI_5/bin/mpirun --allow-run-as-root --oversubscribe --bind-to none -n 2"
+            + " env LD_LIBRARY_PATH=$PMIX_6/lib ./nm4j exec -cp integration-tests/target/test-classes ";
+    assertThat(onCluster(mpirun + LongValueCheck.class.getName()).succeeded().out())
+        .isEqualTo("whole\nwhole\n");
+  }
+
+  @Test
   void srunWithNoPluginIsAnErrorAndNotManyJobsOfOne() throws Exception {
     Command job = onCluster("srun --mpi=none -n 2 ./nm4j exec" + PROGRAM);
     assertThat(job.status()).isOne();

@@ -98,7 +98,7 @@ class LineRateTest {
         share(
             "an incast, with " + naks + " RNR NAKs,", gigabits, 64L * each * message.length, start);
     assertThat(share).isBetween(0.85, 1.0);
-    assertThat(naks).isLessThan(64 * each / 200);
+    assertThat(naks).isLessThan(64 * each / 1000);
   }
 
   @Test
@@ -122,8 +122,8 @@ class LineRateTest {
     Traffic.finish(cluster, List.of(receiver.node.receive(3).take(800).then().toFuture()));
     cluster.run(Duration.ofMillis(1));
 
-    assertThat(senders).allMatch(sender -> sender.counter("sends.no.credit") > 0);
     assertThat(receiver.adapter.counters()).containsEntry("out_of_buffer", 0L);
+    assertThat(senders).allMatch(sender -> sender.counter("sends.no.credit") > 0);
     assertThat(receiver.counter("registered.bytes")).isGreaterThan(before);
   }
 

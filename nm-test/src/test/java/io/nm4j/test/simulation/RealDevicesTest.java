@@ -67,12 +67,11 @@ class RealDevicesTest {
   @Test
   void amongEqualPortsTheOneOnItsOwnNumaNodeIsUsed() {
     for (int i = 0; i < 8; i++) {
-      Ports own =
-          Ports.of(
-              cluster.fabric.add("a", Profile.ROCE.withOtherNumaNode()),
-              cluster.fabric.add("b", Profile.ROCE));
+      Adapter far = cluster.fabric.add(i % 2 == 0 ? "a" : "b", Profile.ROCE.withOtherNumaNode());
+      Adapter near = cluster.fabric.add(i % 2 == 0 ? "b" : "a", Profile.ROCE);
+      Ports own = i % 2 == 0 ? Ports.of(far, near) : Ports.of(near, far);
       send(cluster, cluster.node(own), cluster.node(Ports.add(cluster.fabric, Profile.ROCE, 2)), 8);
-      assertThat(sent(own.get(0))).isZero();
+      assertThat(sent(far)).isZero();
     }
   }
 

@@ -11,15 +11,16 @@ import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** Ranks that all dial at once, with default timeouts, on devices whose control calls take time. */
+/** Ranks that all dial at once, with default settings, on devices whose control calls take time. */
 class LargeJobTest {
+  private static final double MIB = 1 << 20;
+
   private final Cluster cluster = new Cluster(1);
 
   @AfterEach
@@ -27,12 +28,9 @@ class LargeJobTest {
     cluster.close();
   }
 
-  /**
-   * {@code -Dranks=N} sets the size. Each pair takes about 24 kB of heap and 10 kB outside it, so
-   * 1,024 ranks need about 18 GB.
-   */
+  /** {@code -Dranks=N} sets the size. docs/changing/ibverbs.md has the command for 1,024. */
   @Test
-  @Timeout(value = 30, unit = TimeUnit.MINUTES)
+  @Timeout(value = 90, unit = TimeUnit.MINUTES)
   void ranksConnectAllToAll() {
     connect(
         Integer.getInteger("ranks", Boolean.getBoolean("full.size") ? 128 : 24), (_, _) -> true);
@@ -48,15 +46,8 @@ class LargeJobTest {
   private void connect(int size, BiPredicate<Integer, Integer> sends) {
     List<Adapter> adapters =
         Stream.generate(() -> cluster.fabric.add(Profile.CONNECTX_INFINIBAND)).limit(size).toList();
-    // Only the pools of rank 0 may grow, since all of them share this process's memory.
     List<SimulatedNode> ranks =
-        IntStream.range(0, size)
-            .mapToObj(
-                rank ->
-                    rank == 0
-                        ? cluster.node(adapters.getFirst())
-                        : cluster.node(adapters.get(rank), "ib.memory=4m"))
-            .toList();
+        adapters.stream().map(adapter -> cluster.node(adapter, SparsePools.on(adapter))).toList();
     List<NodeUrl> urls = ranks.stream().map(rank -> rank.node.url()).toList();
     cluster.run(Duration.ofSeconds(3));
     cluster.allowEvents(Long.MAX_VALUE);
@@ -83,12 +74,17 @@ class LargeJobTest {
     cluster.await(Duration.ofSeconds(30), () -> pending.get() == 0 || failed.get() > 0);
 
     assertThat(failed).hasValue(0);
+    var locked = adapters.stream().mapToLong(Adapter::lockedBytes).summaryStatistics();
     System.out.printf(
         Locale.ROOT,
-        "simulated: %d ranks connected in %.1f s; the first adapter has %d queue pairs and locks %.1f MiB%n",
+        "simulated: %d ranks connected in %.1f s; each locks from %.1f to %.1f MiB, %.1f on average%n",
         size,
         (cluster.fabric.now() - start) / 1e9,
-        adapters.getFirst().usage().queuePairs(),
-        adapters.getFirst().lockedBytes() / 1048576.0);
+        locked.getMin() / MIB,
+        locked.getMax() / MIB,
+        locked.getAverage() / MIB);
+    assertThat(ranks).allMatch(rank -> rank.counter("connections.failed") == 0);
+    // 32 KiB for each queue pair, and as much again for the growth of the receive pool.
+    assertThat(locked.getMax()).isLessThan((12L << 20) + size * (64L << 10));
   }
 }

@@ -16,6 +16,7 @@ import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
+import java.util.concurrent.locks.LockSupport;
 import java.util.random.RandomGenerator;
 
 /**
@@ -25,6 +26,13 @@ import java.util.random.RandomGenerator;
 final class LoopbackEndpoint implements Fabric {
   /** Linux gives a socket about 400 KiB by default, which a few senders at once overflow. */
   private static final long EARLY_RESEND_NANOS = 10_000_000;
+
+  private static final long HEAP_RETRY_NANOS = 20_000_000;
+
+  static {
+    // The first use of a class takes heap, which failAdapter may not have.
+    LockSupport.parkNanos(0);
+  }
 
   private final long origin = System.nanoTime();
   private final RandomGenerator random = new SecureRandom();
@@ -154,9 +162,23 @@ final class LoopbackEndpoint implements Fabric {
         sockets.receive(adapter, runDueTasks());
       }
     } catch (IOException | RuntimeException | Error e) {
-      // The fatal event tells threads that wait for a completion that none will come.
-      adapter.fail();
+      failAdapter();
       System.getLogger(getClass().getName()).log(Level.ERROR, "the software HCA stopped", e);
+    }
+  }
+
+  /**
+   * The fatal event tells threads that wait for a completion that none will come. Raising it takes
+   * heap, and a full heap may be why the adapter stopped.
+   */
+  private void failAdapter() {
+    while (!closed) {
+      try {
+        adapter.fail();
+        return;
+      } catch (OutOfMemoryError stillFull) {
+        LockSupport.parkNanos(HEAP_RETRY_NANOS);
+      }
     }
   }
 

@@ -127,6 +127,29 @@ class LineRateTest {
     assertThat(receiver.counter("registered.bytes")).isGreaterThan(before);
   }
 
+  @Test
+  void withNoSrqTheFortiethConnectionStreamsAsFastAsTheFirst() {
+    cluster.hostsStall = false;
+    Profile profile = Profile.NO_SRQ.withGigabits(100);
+    SimulatedNode receiver = cluster.node(profile);
+    List<SimulatedNode> senders =
+        Stream.generate(() -> cluster.node(profile, "ib.memory=1m")).limit(40).toList();
+    senders.forEach(sender -> Traffic.send(cluster, sender, receiver, 8));
+
+    long first = nanosToStream(senders.getFirst(), receiver);
+
+    assertThat(nanosToStream(senders.getLast(), receiver)).isLessThan(2 * first);
+    assertThat(receiver.adapter.counters()).containsEntry("out_of_buffer", 0L);
+  }
+
+  private long nanosToStream(SimulatedNode from, SimulatedNode to) {
+    int[] lengths = new int[200];
+    Arrays.fill(lengths, 9_000);
+    long start = cluster.fabric.now();
+    Traffic.send(cluster, from, to, lengths);
+    return cluster.fabric.now() - start;
+  }
+
   /** For 200 µs in each 2 ms, as a collector or the kernel might. */
   private void pauseNowAndThen(SimulatedNode node, CompletableFuture<?> until) {
     if (!until.isDone()) {

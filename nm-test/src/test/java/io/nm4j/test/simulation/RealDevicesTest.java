@@ -67,11 +67,13 @@ class RealDevicesTest {
   @Test
   void amongEqualPortsTheOneOnItsOwnNumaNodeIsUsed() {
     for (int i = 0; i < 8; i++) {
-      Adapter far = cluster.fabric.add(i % 2 == 0 ? "a" : "b", Profile.ROCE.withOtherNumaNode());
-      Adapter near = cluster.fabric.add(i % 2 == 0 ? "b" : "a", Profile.ROCE);
-      Ports own = i % 2 == 0 ? Ports.of(far, near) : Ports.of(near, far);
+      int far = i % 2;
+      Ports own =
+          Ports.of(
+              cluster.fabric.add("a", far == 0 ? Profile.ROCE.withOtherNumaNode() : Profile.ROCE),
+              cluster.fabric.add("b", far == 1 ? Profile.ROCE.withOtherNumaNode() : Profile.ROCE));
       send(cluster, cluster.node(own), cluster.node(Ports.add(cluster.fabric, Profile.ROCE, 2)), 8);
-      assertThat(sent(far)).isZero();
+      assertThat(sent(own.get(far))).isZero();
     }
   }
 

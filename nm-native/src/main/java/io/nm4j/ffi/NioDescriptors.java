@@ -34,7 +34,7 @@ public final class NioDescriptors {
     SocketAddress remote = channel instanceof SocketChannel tcp ? tcp.getRemoteAddress() : null;
     int type = channel instanceof DatagramChannel ? InetSocket.SOCK_DGRAM : InetSocket.SOCK_STREAM;
     try {
-      int fd = InetSocket.find(type, channel.getLocalAddress(), remote);
+      int fd = SocketSearch.find(type, channel.getLocalAddress(), remote);
       if (fd != UNKNOWN) {
         Fd.setCloseOnExec(fd);
       }

@@ -296,7 +296,8 @@ final class SendQueue {
 
   private void finishUpTo(int end, boolean succeeded) {
     for (; head != end; head++) {
-      if (completions != null && completions[head & mask] instanceof Rdma.Completion completion) {
+      Rdma.Completion completion = completions == null ? null : completions[head & mask];
+      if (completions != null && completion != null) {
         completions[head & mask] = null;
         completion.done(succeeded);
       }

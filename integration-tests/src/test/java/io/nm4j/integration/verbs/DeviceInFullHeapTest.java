@@ -8,6 +8,7 @@ import io.nm4j.softhca.Profile;
 import io.nm4j.softhca.fabric.LoopbackFabric;
 import io.nm4j.verbs.Device;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
@@ -45,7 +46,7 @@ class DeviceInFullHeapTest {
   public static void main(String[] arguments) throws IOException {
     try (Device device = new LoopbackFabric(Profile.ROCE).open(LoopbackFabric.DEVICE);
         DatagramChannel sender = DatagramChannel.open()) {
-      sender.connect(new InetSocketAddress("127.0.0.1", portOfDevice()));
+      sender.connect(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), portOfDevice()));
       ByteBuffer packet = ByteBuffer.allocateDirect(8);
       // These calls are linked now, since that takes heap.
       send(sender, packet, 1);

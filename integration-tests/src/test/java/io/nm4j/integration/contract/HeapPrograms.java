@@ -22,8 +22,6 @@ import reactor.core.publisher.Flux;
 
 /** The child's side of the {@link HeapContract}. */
 final class HeapPrograms {
-  private static Object[] ballast;
-
   private HeapPrograms() {}
 
   /** Prints the live heap and {@code budget.used}. */
@@ -57,7 +55,7 @@ final class HeapPrograms {
       for (int i = 0; i < 100; i++) {
         LockSupport.parkNanos(10_000_000);
       }
-      ballast = null;
+      Ballast.release();
     }
   }
 
@@ -106,7 +104,7 @@ final class HeapPrograms {
       } catch (Throwable e) {
         closing = e;
       }
-      ballast = null;
+      Ballast.release();
 
       System.out.printf(
           "%s; %s; not failed exactly once: %s%n",
@@ -166,17 +164,7 @@ final class HeapPrograms {
     out.write(line, 0, 0);
     LockSupport.parkNanos(1);
     byte[][] room = {new byte[spare]};
-    for (int size = 1 << 16; size > 0; size /= 4) {
-      try {
-        while (true) {
-          Object[] link = new Object[size];
-          link[0] = ballast;
-          ballast = link;
-        }
-      } catch (OutOfMemoryError full) {
-        // Smaller pieces may still fit.
-      }
-    }
+    Ballast.fill();
     room[0] = null;
     out.write(line, 0, line.length);
   }

@@ -3,6 +3,8 @@ package io.nm4j.integration.verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.nm4j.integration.contract.Ballast;
+import io.nm4j.integration.contract.ChildClassPath;
 import io.nm4j.integration.jobs.Command;
 import io.nm4j.softhca.Profile;
 import io.nm4j.softhca.fabric.LoopbackFabric;
@@ -26,7 +28,6 @@ import org.junit.jupiter.api.condition.OS;
 @Tag("full")
 class DeviceInFullHeapTest {
   private static final String THREAD = "nm4j-soft-hca-";
-  private static Object[] ballast;
 
   @Test
   void aDeviceThatRanOutOfHeapReportsItsFailureOnceThereIsRoom() throws Exception {
@@ -37,7 +38,7 @@ class DeviceInFullHeapTest {
             "-XX:+UseSerialGC",
             "--enable-native-access=ALL-UNNAMED",
             "-cp",
-            System.getProperty("java.class.path"),
+            ChildClassPath.VALUE,
             DeviceInFullHeapTest.class.getName());
 
     assertThat(Command.run(Path.of("."), words).succeeded().out()).isEqualTo("DEVICE_FATAL\n");
@@ -51,9 +52,9 @@ class DeviceInFullHeapTest {
       // These calls are linked now, since that takes heap.
       send(sender, packet, 1);
 
-      fillHeap();
+      Ballast.fill();
       send(sender, packet, 100);
-      ballast = null;
+      Ballast.release();
 
       System.out.println(await().until(device::nextEvent, Objects::nonNull).type());
     }
@@ -77,20 +78,6 @@ class DeviceInFullHeapTest {
     } catch (IOException | OutOfMemoryError refused) {
       // The device has closed its socket, and now tries to report that.
       LockSupport.parkNanos(1_000_000_000);
-    }
-  }
-
-  private static void fillHeap() {
-    for (int size = 1 << 16; size > 0; size /= 4) {
-      try {
-        while (true) {
-          Object[] link = new Object[size];
-          link[0] = ballast;
-          ballast = link;
-        }
-      } catch (OutOfMemoryError full) {
-        // Smaller pieces may still fit.
-      }
     }
   }
 }

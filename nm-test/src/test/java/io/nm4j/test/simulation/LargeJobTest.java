@@ -30,7 +30,7 @@ class LargeJobTest {
 
   /** {@code -Dranks=N} sets the size. docs/changing/ibverbs.md has the command for 1,024. */
   @Test
-  @Timeout(value = 90, unit = TimeUnit.MINUTES)
+  @Timeout(value = 30, unit = TimeUnit.MINUTES)
   void ranksConnectAllToAll() {
     connect(
         Integer.getInteger("ranks", Boolean.getBoolean("full.size") ? 128 : 24), (_, _) -> true);

@@ -11,10 +11,14 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** What holds while a caller of {@code block()} drives the engine. */
 public interface BlockingContract extends Contract {
+  long PUBLISHED = 20;
+  long SUBSCRIBED = 21;
+
   @Test
   default void anInterruptEndsACallThatSleepsOnTheDriversAndLosesNothing() {
     Pair pair = cluster().pair();
@@ -51,21 +55,6 @@ public interface BlockingContract extends Contract {
     Pair pair = cluster().pair("tag.window=32k");
     Node node = pair.a();
     Set<String> threads = ConcurrentHashMap.newKeySet();
-    Runnable note = () -> threads.add(Thread.currentThread().getName());
-    int count = cluster().scaled(2000);
-    long published = 20;
-    long subscribed = 21;
-    CompletableFuture<Void> others =
-        Mono.when(
-                node.receive(subscribed, view -> threads.add(Thread.currentThread().getName()))
-                    .take(count)
-                    .then(),
-                pair.toB()
-                    .send(
-                        published,
-                        Payloads.stream(count, BlockingContract::size).doOnNext(_ -> note.run()))
-                    .doOnSuccess(_ -> note.run()))
-            .toFuture();
     // Each request lets the publisher move, and brings the subscriber a message.
     pair.toA()
         .receive(TAG)
@@ -73,12 +62,42 @@ public interface BlockingContract extends Contract {
         .concatMap(
             request ->
                 Mono.when(
-                        pair.toA().receiveOne(published),
-                        pair.toA().send(subscribed, new byte[size(request.getT1().intValue())]))
+                        pair.toA().receiveOne(PUBLISHED),
+                        pair.toA().send(SUBSCRIBED, new byte[size(request.getT1().intValue())]))
                     .then(pair.toA().send(OTHER_TAG, new byte[1])))
         .onErrorComplete()
         .subscribe();
     long loans = node.counters().get("progress.loans");
+
+    // A caller that finds the engine busy parks, and on a slow machine every caller of a round may.
+    awaitThat(
+        "a caller has driven the engine",
+        () -> {
+          callBesideOthers(pair, () -> threads.add(Thread.currentThread().getName()));
+          return node.counters().get("progress.loans") > loans;
+        });
+
+    assertThat(threads).containsExactly("nm4j-" + LogCapture.id(node));
+  }
+
+  /** Makes blocking calls while a subscriber and a publisher of the same node run the callback. */
+  private void callBesideOthers(Pair pair, Runnable callback) {
+    int count = cluster().scaled(2000);
+    Flux<?> subscriber =
+        pair.a()
+            .receive(
+                SUBSCRIBED,
+                view -> {
+                  callback.run();
+                  return view.length();
+                });
+    Flux<byte[]> publisher =
+        Payloads.stream(count, BlockingContract::size).doOnNext(_ -> callback.run());
+    CompletableFuture<Void> others =
+        Mono.when(
+                subscriber.take(count),
+                pair.toB().send(PUBLISHED, publisher).doOnSuccess(_ -> callback.run()))
+            .toFuture();
 
     for (int i = 0; i < count; i++) {
       await(pair.toB().send(TAG, new byte[1]));
@@ -86,8 +105,6 @@ public interface BlockingContract extends Contract {
     }
 
     await(Mono.fromFuture(others));
-    assertThat(node.counters().get("progress.loans")).isGreaterThan(loans);
-    assertThat(threads).containsExactly("nm4j-" + LogCapture.id(node));
   }
 
   private static int size(int number) {

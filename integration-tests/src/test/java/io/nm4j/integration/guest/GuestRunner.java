@@ -5,6 +5,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.launcher.EngineFilter;
@@ -18,6 +19,11 @@ import org.junit.platform.launcher.listeners.TestExecutionSummary;
 
 /** The guest's half of {@link GuestTest}: runs the tests whose unique ids a file lists. */
 final class GuestRunner implements TestExecutionListener {
+  /** Starts a line that names a failed test and says why it failed. */
+  static final String FAILURE = "Failed in the guest: ";
+
+  private static final int LONGEST_REASON = 600;
+
   private long started;
 
   private GuestRunner() {}
@@ -39,6 +45,7 @@ final class GuestRunner implements TestExecutionListener {
     TestExecutionSummary summary = listener.getSummary();
     PrintWriter out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
     summary.printFailuresTo(out, 30);
+    summary.getFailures().forEach(failure -> out.println(FAILURE + brief(failure)));
     out.printf(
         "In the guest, %d of %d tests passed%n",
         summary.getTestsSucceededCount(), summary.getTestsFoundCount());
@@ -48,6 +55,20 @@ final class GuestRunner implements TestExecutionListener {
             && summary.getTestsSucceededCount() > 0
             && summary.getTestsSucceededCount() == summary.getTestsFoundCount();
     Runtime.getRuntime().halt(passed ? 0 : 1);
+  }
+
+  private static String brief(TestExecutionSummary.Failure failure) {
+    String place =
+        Stream.of(failure.getException().getStackTrace())
+            .filter(frame -> frame.getClassName().startsWith("io.nm4j.integration."))
+            .findFirst()
+            .map(frame -> " at " + frame.getFileName() + ":" + frame.getLineNumber())
+            .orElse("");
+    String reason = failure.getException().toString().replaceAll("\\s+", " ");
+    return failure.getTestIdentifier().getLegacyReportingName()
+        + place
+        + ": "
+        + reason.substring(0, Math.min(reason.length(), LONGEST_REASON));
   }
 
   @Override

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.BufferedReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -57,7 +58,15 @@ class GuestTest {
     builder.environment().put("RXE_TIMEOUT", Integer.toString(LIMIT_SECONDS));
     Process guest = builder.redirectErrorStream(true).start();
     try (BufferedReader output = guest.inputReader()) {
-      output.lines().forEach(System.out::println);
+      List<String> failures = new ArrayList<>();
+      for (String line = output.readLine(); line != null; line = output.readLine()) {
+        System.out.println(line);
+        if (line.startsWith(GuestRunner.FAILURE)) {
+          failures.add(line);
+        }
+      }
+      // The build's summary shows this message, and the guest's output is far above it.
+      assertThat(failures).withFailMessage(() -> String.join("\n", failures)).isEmpty();
       assertThat(guest.waitFor()).as("the guest's exit status; its output is above").isZero();
     } finally {
       guest.descendants().forEach(ProcessHandle::destroy);

@@ -5,6 +5,7 @@ import static io.nm4j.integration.rdma.Guest.counter;
 import static io.nm4j.integration.rdma.Guest.pattern;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.nm4j.Gate;
 import io.nm4j.Node;
@@ -32,8 +33,14 @@ class SoftRoceTrafficTest {
       report("500 lone messages", one);
       long sends = counter(one, "ibverbs.sends");
       assertThat(sends).isGreaterThanOrEqualTo(500);
-      assertThat(counter(one, "ibverbs.sends.inline")).isEqualTo(sends);
       assertThat(counter(one, "ibverbs.sends.completions")).isLessThan(sends / 8);
+      // The node may send an acknowledgement between the reads of the two counters.
+      await()
+          .atMost(PATIENCE)
+          .untilAsserted(
+              () ->
+                  assertThat(counter(one, "ibverbs.sends.inline"))
+                      .isEqualTo(counter(one, "ibverbs.sends")));
     }
   }
 
